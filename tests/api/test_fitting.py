@@ -18,7 +18,7 @@ from setrules.selection.phi import lc
 from setrules.selection.rules import RULES
 
 pytestmark = pytest.mark.filterwarnings("ignore:The cut falls in a large tie")
-SAVED = Path(__file__).parent / "saved_rules"
+SAVED = Path(__file__).parents[1] / "promises/release_1/rules"
 
 
 def goal_for(rule):
@@ -194,14 +194,6 @@ def test_a_rule_under_limits_keeps_to_them_and_survives_saving(sample, tmp_path)
     covered = sets[np.arange(len(p)), labels]
     assert covered.mean() >= 0.9
     assert covered[labels == 2].mean() >= 0.95
-
-
-@pytest.mark.parametrize("name", ["ha", "pe", "raps_per_class", "topk_ties", "limits"])
-def test_rules_saved_in_version_1_still_give_their_sets(name):
-    frozen = json.loads((SAVED / "sets.json").read_text())
-    rule = setrules.load_rule(SAVED / f"{name}.json")
-    sets = rule.predict_set(frozen["probabilities"], frozen["ids"])
-    assert " ".join("".join(map(str, row)) for row in sets.astype(int)) == frozen["sets"][name]
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_the_scheduler_wakes_only_when_a_job_ends(fresh):
 
 
 def test_tables_keep_their_public_columns(base):
-    public = json.loads(Path(__file__).with_name("public_columns.json").read_text())
+    public = json.loads((Path(__file__).parents[1] / "promises/release_1/columns.json").read_text())
     for name, columns in public.items():
         header = base.read(f"reports/tables/{name}").partition("\n")[0]
         assert set(columns.split(",")) <= set(header.split(",")), name
