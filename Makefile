@@ -17,7 +17,7 @@ test: $(READY)
 
 # Needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2.
 test-slurm: $(READY)
-	SETRULES_TEST_SLURM=1 $(BIN)/python -m pytest tests/pipeline/test_slurm.py $(ARGS)
+	SETRULES_TEST_SLURM=1 $(BIN)/python -m pytest tests/study/pipeline/test_slurm.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from setrules.pipeline.configuration import config_files, validated
-from setrules.pipeline.faults import repeat_errors
+from setrules.study.configuration import config_files, validated
+from setrules.study.runner.faults import repeat_errors
 
 for path in config_files(Path(workflow.snakefile).parent, workflow.overwrite_configfiles):
 
@@ -55,4 +55,4 @@ rule clean:
     """Delete every result. Downloads and your own files stay."""
     localrule: True
     shell:
-        "{PYTHON:q} -P -m setrules.pipeline.clean"
+        "{PYTHON:q} -P -m setrules.study.runner.clean"

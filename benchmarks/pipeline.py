@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from setrules.settings import DEFAULT_RULES
+from setrules.study.settings import DEFAULT_RULES
 
 OWN_RULE = "def squared(p):\n    return p[:, 1:] ** 2\n"
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.measure import peak_mb, timed
-from setrules.files.posteriors import read_posteriors
+from setrules.user_files.posteriors import read_posteriors
 
 
 def compare(path, rows, classes):

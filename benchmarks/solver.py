@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.measure import peak_mb, timed
-from setrules.constrained.gaussians import PROBLEM, make_grid, true_masses
-from setrules.constrained.programme import solve_whole_programme
-from setrules.constrained.solver import solve
+from setrules.fitting.constrained.programme import solve_whole_programme
+from setrules.fitting.constrained.solver import solve
+from setrules.study.simulation.gaussians import PROBLEM, make_grid, true_masses
 
 
 def run() -> list[dict]:

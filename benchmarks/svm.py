@@ -8,10 +8,9 @@ import numpy as np
 from sklearn.svm import SVC
 
 from benchmarks.measure import peak_mb, timed
-from setrules.classifiers.outputs import Problem, Sample
-from setrules.classifiers.svm import decision_values
-from setrules.datasets.dataset import load_dataset
-from setrules.datasets.scaling import fit_scaler
+from setrules.study.classifiers.outputs import Problem, Sample
+from setrules.study.classifiers.svm import decision_values
+from setrules.study.datasets.dataset import load_dataset
 
 COST = 10.0
 # Each solver stops within 1e-3 of the optimality conditions, at a point of its own.
@@ -38,7 +37,7 @@ def run(mnist: Path) -> list[dict]:
 def mnist_problem(path: Path, n_rows: int) -> Problem:
     dataset = load_dataset(path)
     train = np.flatnonzero(~dataset.is_test)[:n_rows]
-    scaler = fit_scaler(dataset, train)
+    scaler = dataset.scaler(train)
     features = scaler.transform(dataset.features[train])
     sample = Sample(features, dataset.labels[train], dataset.classes)
     return Problem(sample, [], scaler.transform(dataset.features[dataset.is_test]), seed=0)

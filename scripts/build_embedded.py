@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 import rdata
 
-from setrules.datasets.catalogue import CATALOGUE
-from setrules.datasets.readers import Rows, read_table
+from setrules.study.datasets.catalogue import CATALOGUE
+from setrules.study.datasets.readers import Rows, read_table
 
 
 def from_mlbench(

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from setrules.api.comparison import compare_rules as compare_rules
+    from setrules.api.densities import gaussian_log_densities as gaussian_log_densities
     from setrules.api.display import CurveDisplay as CurveDisplay
     from setrules.api.estimators import LimitClassifier as LimitClassifier
     from setrules.api.estimators import SetClassifier as SetClassifier
-    from setrules.api.fitted import FittedRule as FittedRule
-    from setrules.api.fitted import load_rule as load_rule
     from setrules.api.fitting import fit_rule as fit_rule
     from setrules.api.functions import curve as curve
     from setrules.api.functions import predict_set as predict_set
@@ -22,31 +21,32 @@ if TYPE_CHECKING:
     from setrules.api.functions import threshold_for_mean_size as threshold_for_mean_size
     from setrules.api.functions import threshold_for_tradeoff as threshold_for_tradeoff
     from setrules.api.limits import fit_limits as fit_limits
-    from setrules.errors import InputError as InputError
-    from setrules.errors import InputWarning as InputWarning
-    from setrules.posteriors import Posteriors as Posteriors
-    from setrules.posteriors import load_posteriors as load_posteriors
-    from setrules.selection.curves import Curve as Curve
-    from setrules.selection.densities import gaussian_log_densities as gaussian_log_densities
-    from setrules.selection.rejection import distance_rejected as distance_rejected
+    from setrules.base.errors import InputError as InputError
+    from setrules.base.errors import InputWarning as InputWarning
+    from setrules.base.posteriors import Posteriors as Posteriors
+    from setrules.base.posteriors import load_posteriors as load_posteriors
+    from setrules.curves.exact import Curve as Curve
+    from setrules.fitting.fitted import FittedRule as FittedRule
+    from setrules.fitting.fitted import load_rule as load_rule
+    from setrules.rules.rejection import distance_rejected as distance_rejected
 
 _MODULE_OF = {
-    "Curve": "selection.curves",
+    "Curve": "curves.exact",
     "CurveDisplay": "api.display",
-    "FittedRule": "api.fitted",
-    "InputError": "errors",
-    "InputWarning": "errors",
+    "FittedRule": "fitting.fitted",
+    "InputError": "base.errors",
+    "InputWarning": "base.errors",
     "LimitClassifier": "api.estimators",
-    "Posteriors": "posteriors",
+    "Posteriors": "base.posteriors",
     "SetClassifier": "api.estimators",
     "compare_rules": "api.comparison",
     "curve": "api.functions",
-    "distance_rejected": "selection.rejection",
+    "distance_rejected": "rules.rejection",
     "fit_limits": "api.limits",
     "fit_rule": "api.fitting",
-    "gaussian_log_densities": "selection.densities",
-    "load_posteriors": "posteriors",
-    "load_rule": "api.fitted",
+    "gaussian_log_densities": "api.densities",
+    "load_posteriors": "base.posteriors",
+    "load_rule": "fitting.fitted",
     "predict_set": "api.functions",
     "threshold_for_costs": "api.functions",
     "threshold_for_coverage": "api.functions",

@@ -3,13 +3,14 @@ import pytest
 
 import setrules
 from setrules import InputWarning
-from setrules.api import comparison, tuning
-from setrules.api.area_errors import influences
-from setrules.api.best import p_of_being_best
+from setrules.api import comparison
 from setrules.api.rows import checked_labelled_rows
-from setrules.selection.curves import Curve
-from setrules.selection.rules import RULES
-from setrules.selection.scoring import score_rows
+from setrules.compare.best import p_of_being_best
+from setrules.curves.area_errors import influences
+from setrules.curves.exact import Curve
+from setrules.fitting import tuning
+from setrules.rules.registry import RULES
+from setrules.rules.scoring import score_rows
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +125,7 @@ def test_a_rows_influence_is_what_one_more_copy_of_it_does(sample, rule):
 
 
 def test_large_tables_get_the_intervals_and_verdict_of_the_bootstrap(sample, monkeypatch):
-    arguments = (*sample(1000), ["ha", "lc", "topk", "aps_random", "setrules.selection.phi.lc"])
+    arguments = (*sample(1000), ["ha", "lc", "topk", "aps_random", "setrules.rules.phi.lc"])
     resampled = setrules.compare_rules(*arguments)
     monkeypatch.setattr(comparison, "MOST_RESAMPLED_CELLS", 0)
     limit = setrules.compare_rules(*arguments)

@@ -13,9 +13,9 @@ from sklearn.linear_model import LogisticRegression
 
 import setrules
 from setrules import InputError, InputWarning
-from setrules.api import tuning
-from setrules.selection.phi import lc
-from setrules.selection.rules import RULES
+from setrules.fitting import tuning
+from setrules.rules.phi import lc
+from setrules.rules.registry import RULES
 
 pytestmark = pytest.mark.filterwarnings("ignore:The cut falls in a large tie")
 SAVED = Path(__file__).parents[1] / "promises/release_1/rules"
@@ -226,7 +226,7 @@ def test_a_damaged_rule_file_is_refused_with_the_cause(tmp_path, change, cause):
 
 def test_your_own_rule_is_saved_only_if_it_can_be_imported(sample, tmp_path):
     path, (p, labels) = tmp_path / "rule.json", sample(50)
-    setrules.fit_rule(p, labels, "setrules.selection.phi.lc", threshold=0.5).save(path)
+    setrules.fit_rule(p, labels, "setrules.rules.phi.lc", threshold=0.5).save(path)
     with pytest.raises(InputError, match="cannot be saved"):
         setrules.fit_rule(p, labels, lambda p: lc(p) / 2, threshold=0.5).save(path)
     sets = setrules.load_rule(path, allow_import=True).predict_set(p)

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import setrules
 from setrules import InputError, InputWarning
-from setrules.selection.rules import RULES
+from setrules.rules.registry import RULES
 
 NESTED = [name for name, rule in RULES.items() if rule.kind != "utility"]
 P = [[0.7, 0.2, 0.1], [0.5, 0.4, 0.1], [0.45, 0.3, 0.25], [0.6, 0.25, 0.15], [0.9, 0.06, 0.04]]
@@ -33,7 +33,7 @@ def test_a_function_for_phi_is_a_rule():
     def next_posterior(p):
         return p[:, 1:]
 
-    for own in (next_posterior, "setrules.selection.phi.ha"):
+    for own in (next_posterior, "setrules.rules.phi.ha"):
         assert setrules.curve(P, LABELS, own, classes=CLASSES).nauc == pytest.approx(47 / 60)
 
 

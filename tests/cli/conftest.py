@@ -31,7 +31,7 @@ def setrules(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def cases():
-    return Path(__file__).parents[1] / "files" / "cases"
+    return Path(__file__).parents[1] / "user_files" / "cases"
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from setrules.base.errors import InputError
 from setrules.cli.rank import OUTPUTS, rank
-from setrules.errors import InputError
 
 app = typer.Typer()
 app.command()(rank)
@@ -29,7 +29,7 @@ def run(tmp_path):
 
 @pytest.fixture(scope="module")
 def qb():
-    cells = pd.read_csv(files("setrules.reference") / "le-capitaine-table2.csv")
+    cells = pd.read_csv(files("setrules.study.reference") / "le-capitaine-table2.csv")
     return cells.query("classifier == 'QB'").pivot(index="dataset", columns="rule", values="nauc")
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from setrules.errors import InputError
+from setrules.base.errors import InputError
 from setrules.plots.ranks import critical_difference_figure, rank_gap_figure
 
 RANKS = pd.Series({"a": 1.0, "b": 2.5, "c": 3.5, "d": 3.5, "e": 4.5})

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import setrules
-from setrules.settings import parse_settings
+from setrules.study.settings import parse_settings
 
 RELEASE = Path(__file__).with_name("release_1")
 EXPECTED = json.loads((RELEASE / "rules/sets.json").read_text())

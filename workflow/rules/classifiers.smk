@@ -1,8 +1,8 @@
 # Training and calibration. Every decision rule works from what these rules cache.
 
-from setrules.classifiers.registry import classifier_module
-from setrules.evaluation.names import PROTOCOLS
-from setrules.pipeline.demands import training_memory, training_priority
+from setrules.study.classifiers.registry import classifier_module
+from setrules.study.selection.names import PROTOCOLS
+from setrules.study.classifiers.demands import training_memory, training_priority
 
 
 def outer_folds(wildcards):
@@ -22,7 +22,7 @@ def classifier_code(wildcards):
 rule train:
     input:
         recipe=step(
-            "train",
+            "classifiers.train",
             settings=lambda wildcards: settings.of_classifier(wildcards.classifier),
             code=classifier_code,
             **FOLDS,
@@ -45,7 +45,7 @@ rule train:
 
 rule neighbours:
     input:
-        recipe=step("neighbours", **FOLDS),
+        recipe=step("classifiers.neighbours", **FOLDS),
         prepared="data/prepared/{dataset}.npz",
     output:
         paper="data/neighbours/{dataset}/paper.npz",

@@ -2,10 +2,10 @@
 
 import sys
 
-from setrules.pipeline.captions import all_captioned, captioned, pdfs, table_paths, texts
-from setrules.pipeline.fingerprint import PACKAGE
-from setrules.pipeline.recipes import files, step
-from setrules.report import captions
+from setrules.study.runner.captions import all_captioned, captioned, pdfs, table_paths, texts
+from setrules.study.runner.fingerprint import PACKAGE
+from setrules.study.runner.recipes import files, step
+from setrules.study.report import captions
 
 PYTHON = sys.executable
 
@@ -14,8 +14,8 @@ PYTHON = sys.executable
 RUN_STEP = (
     "export {{OMP,OPENBLAS,MKL}}_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 "
     "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432; "
-    "{PYTHON:q} -P -m setrules.steps {log:q} {params:q} || "
-    "{PYTHON:q} -P -m setrules.pipeline.killed $? {log:q}"
+    "{PYTHON:q} -P -m setrules.study.runner {log:q} {params:q} || "
+    "{PYTHON:q} -P -m setrules.study.runner.killed $? {log:q}"
 )
 
 

@@ -15,7 +15,7 @@ def classifiers_of(wildcards):
 rule constrain:
     input:
         recipe=step(
-            "constrain",
+            "constraints.constrain",
             classifiers=classifiers_of,
             seed=settings.seed,
             settings=settings.constraints.model_dump(),
@@ -42,7 +42,7 @@ rule constrain:
 
 rule constraint_tables:
     input:
-        recipe=step("constraint_tables", version=available_cells),
+        recipe=step("constraints.constraint_tables", version=available_cells),
         trials=for_datasets("data/constraints/{dataset}.json"),
     output:
         summary=constraints_output("reports/tables/constraints.csv"),
@@ -60,7 +60,7 @@ rule constraint_tables:
 
 rule constraint_figures:
     input:
-        recipe=step("constraint_figures", version=available_cells),
+        recipe=step("constraints.constraint_figures", version=available_cells),
         trials=for_datasets("data/constraints/{dataset}.json"),
     output:
         breaks=constraints_output("figures/constraints/breaks.png"),

@@ -2,9 +2,9 @@
 
 import re
 
-from setrules.datasets.catalogue import CATALOGUE
-from setrules.pipeline.availability import RAW, STATUS, Availability
-from setrules.pipeline.demands import DATA_PRIORITY
+from setrules.study.datasets.catalogue import CATALOGUE
+from setrules.study.datasets.availability import RAW, STATUS, Availability
+from setrules.study.classifiers.demands import DATA_PRIORITY
 
 available = Availability(settings, checkpoints, workflow.is_main_process)
 
@@ -73,7 +73,7 @@ checkpoint fetch:
 rule prepare:
     input:
         recipe=step(
-            "prepare",
+            "datasets.prepare",
             raw=lambda wildcards: RAW.format(dataset=wildcards.dataset),
             version=lambda wildcards: CATALOGUE[wildcards.dataset].fingerprint(),
         ),
@@ -98,7 +98,7 @@ rule prepare:
 
 use rule prepare as prepare_custom with:
     input:
-        recipe=own_file_step("prepare_custom", settings.custom_datasets),
+        recipe=own_file_step("datasets.prepare_custom", settings.custom_datasets),
     log:
         "logs/prepare_custom/{dataset}.log",
     wildcard_constraints:
@@ -107,7 +107,7 @@ use rule prepare as prepare_custom with:
 
 use rule prepare as prepare_posteriors with:
     input:
-        recipe=own_file_step("prepare_posteriors", settings.custom_posteriors),
+        recipe=own_file_step("datasets.prepare_posteriors", settings.custom_posteriors),
     log:
         "logs/prepare_posteriors/{dataset}.log",
     wildcard_constraints:

@@ -1,7 +1,7 @@
 # The figures of the first study.
 
-from setrules.classifiers.registry import EXTERNAL
-from setrules.evaluation.names import ALL, DATASET_MEANS, RANKING_TITLES, rank_figure
+from setrules.study.classifiers.registry import EXTERNAL
+from setrules.study.selection.names import ALL, DATASET_MEANS, RANKING_TITLES, rank_figure
 
 ILLUSTRATIONS = texts(captions.ILLUSTRATIONS)
 SUMMARY_FIGURES = texts(captions.SUMMARY_FIGURES)
@@ -15,7 +15,7 @@ CLASSIFIERS = list(dict.fromkeys(name for _, name in settings.cells(settings.all
 
 rule illustrate:
     input:
-        recipe=step("illustrate", seed=settings.seed),
+        recipe=step("selection.illustrate", seed=settings.seed),
     output:
         figures=all_captioned(ILLUSTRATIONS, "Selection"),
         pdfs=pdfs(ILLUSTRATIONS),
@@ -32,7 +32,7 @@ rule illustrate:
 
 use rule illustrate as draw_summaries with:
     input:
-        recipe=step("draw_summaries"),
+        recipe=step("selection.draw_summaries"),
         tables=list(SELECTION_TABLES),
     output:
         figures=all_captioned(SUMMARY_FIGURES, "Selection"),
@@ -51,7 +51,7 @@ RANK_FIGURES = {
 
 use rule illustrate as draw_ranks with:
     input:
-        recipe=step("draw_ranks", rankings=list(RANK_FIGURES.values())),
+        recipe=step("selection.draw_ranks", rankings=list(RANK_FIGURES.values())),
         ranks="reports/tables/ranks.csv",
         tests="reports/tables/rank_tests.csv",
     output:
@@ -83,7 +83,7 @@ for suffix, datasets, classifiers in (
         name:
             f"draw_coverage{suffix}"
         input:
-            recipe=step("draw_coverage"),
+            recipe=step("selection.draw_coverage"),
             results=by_classifier(rules.evaluate.output.result, classifiers),
         output:
             paper_rules=drawn["paper_rules"],
@@ -105,7 +105,7 @@ for suffix, datasets, classifiers in (
         name:
             f"draw_reliability{suffix}"
         input:
-            recipe=step("draw_reliability"),
+            recipe=step("selection.draw_reliability"),
             posteriors=by_classifier(rules.train.output.heldout, classifiers),
         output:
             figures=drawn["reliability"],

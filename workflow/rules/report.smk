@@ -4,9 +4,12 @@
 rule write_report:
     input:
         recipe=step(
-            "report",
+            "report.report",
             settings=settings.for_provenance(),
-            watch=[PACKAGE / "report/templates", *sorted(PACKAGE.glob("reference/*.csv"))],
+            watch=[
+                PACKAGE / "study/report/templates",
+                *sorted(PACKAGE.glob("study/reference/*.csv")),
+            ],
         ),
         tables=STUDY_TABLES,
         figures=study_figures,

@@ -1,6 +1,6 @@
 # The study of Le Capitaine (2014): every decision rule on every dataset and classifier.
 
-from setrules.evaluation.names import LEARNED_RULES, PROTOCOLS
+from setrules.study.selection.names import LEARNED_RULES, PROTOCOLS
 
 SELECTION_TABLES = table_paths(captions.SELECTION_TABLES)
 LEARNED = [name for name in LEARNED_RULES if name in settings.rules]
@@ -14,7 +14,7 @@ def by_protocol(pattern):
 rule learn:
     input:
         recipe=step(
-            "learn",
+            "selection.learn",
             rules=LEARNED,
             thresholds=settings.thresholds,
             pe_star=settings.rule_settings.pe_star.model_dump(),
@@ -37,7 +37,7 @@ rule learn:
 rule evaluate:
     input:
         recipe=step(
-            "evaluate",
+            "selection.evaluate",
             code=settings.custom_rules,
             parameters=settings.rule_settings.model_dump(exclude={"pe_star"}),
             **settings.model_dump(
@@ -63,8 +63,8 @@ rule evaluate:
 rule tabulate:
     input:
         recipe=step(
-            "tabulate",
-            watch=[PACKAGE / "reference/le-capitaine-table2.csv"],
+            "selection.tabulate",
+            watch=[PACKAGE / "study/reference/le-capitaine-table2.csv"],
             version=available_cells,
         ),
         results=for_cells("data/results/{dataset}/{classifier}.json"),

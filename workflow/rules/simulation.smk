@@ -19,7 +19,7 @@ def bagging_replicates(wildcards):
 rule simulate:
     input:
         recipe=step(
-            "simulate",
+            "simulation.simulate",
             truth_grid=settings.simulation.truth_grid,
             replicates=settings.simulation.replicates,
             **SAMPLING,
@@ -39,7 +39,7 @@ rule simulate:
 
 rule simulate_bagging:
     input:
-        recipe=step("simulate_bagging", replicates=bagging_replicates, **SAMPLING),
+        recipe=step("simulation.simulate_bagging", replicates=bagging_replicates, **SAMPLING),
     output:
         result="data/simulation/bagging/{family}.npz",
     log:
@@ -56,7 +56,7 @@ rule simulate_bagging:
 
 rule simulation_tables:
     input:
-        recipe=step("simulation_tables", version=settings.simulation.draws),
+        recipe=step("simulation.simulation_tables", version=settings.simulation.draws),
         draws=expand(rules.simulate.output, draw=range(settings.simulation.draws)),
         bagging=expand(rules.simulate_bagging.output, family=["cv", "bootstrap", "holdout"]),
     output:
@@ -74,7 +74,7 @@ rule simulation_tables:
 
 rule simulation_figures:
     input:
-        recipe=step("simulation_figures"),
+        recipe=step("simulation.simulation_figures"),
         headline="data/simulation/draws/0.npz",
         tables=list(SIMULATION_TABLES),
     output:

@@ -9,26 +9,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.api.area_errors import MOST_RESAMPLED_CELLS, Bootstrap, NormalLimit
-from setrules.api.best import leader
-from setrules.api.calibration import Calibration
-from setrules.api.expectation import measure, sizes_and_covered
-from setrules.api.goals import Goal
-from setrules.api.named_rules import lacks_lambda, resolve_rule, scored
 from setrules.api.rows import LabelledRows, checked_labelled_rows, checked_seed
-from setrules.api.tuning import FOLDS, cross_fitted, fold_masks
-from setrules.arrays import Floats
-from setrules.errors import InputError, InputWarning
-from setrules.names import unknown_name
-from setrules.seeds import derive_seed
-from setrules.selection.bootstrap import interval
-from setrules.selection.breakpoints import ScoredRows
-from setrules.selection.curves import Curve, first_reaching
-from setrules.selection.guarantees import TooFewRows, describe_level
-from setrules.selection.operating import mean_size_cut
-from setrules.selection.ranking import true_ranks
-from setrules.selection.rules import RULES, Rule, RuleLike
-from setrules.storage import plain
+from setrules.base.arrays import Floats
+from setrules.base.errors import InputError, InputWarning
+from setrules.base.names import unknown_name
+from setrules.base.seeds import derive_seed
+from setrules.base.storage import plain
+from setrules.compare.best import leader
+from setrules.curves.area_errors import MOST_RESAMPLED_CELLS, Bootstrap, NormalLimit
+from setrules.curves.bootstrap import interval
+from setrules.curves.exact import Curve, first_reaching
+from setrules.curves.ranking import true_ranks
+from setrules.curves.scored_rows import ScoredRows
+from setrules.fitting.cuts import mean_size_cut
+from setrules.fitting.expectation import measure, sizes_and_covered
+from setrules.fitting.goals import Goal
+from setrules.fitting.guarantees import TooFewRows, describe_level
+from setrules.fitting.procedure import Calibration
+from setrules.fitting.tuning import FOLDS, cross_fitted, fold_masks
+from setrules.rules.named_rules import lacks_lambda, resolve_rule, scored
+from setrules.rules.registry import RULES, Rule, RuleLike
 
 MEAN_SIZES = (1.1, 1.25, 1.5, 2.0)
 _FEWEST_REPLICATES = 100

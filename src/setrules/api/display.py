@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from setrules.api.functions import curve
 from setrules.plots.display import draw_curve
 from setrules.plots.style import styled
-from setrules.selection.rules import RuleLike, get_rule
+from setrules.rules.registry import RuleLike, get_rule
 
 
 class CurveDisplay:

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from setrules.api.calibration import Calibration
-from setrules.api.fitted import FittedRule
 from setrules.api.fitting import fitted_rule
-from setrules.api.goals import Goal
 from setrules.api.limits import fitted_limits
 from setrules.api.local import LocalPosteriors
-from setrules.api.named_rules import resolve_rule
 from setrules.api.rows import LabelledRows
 from setrules.api.wrapper import SetWrapper
-from setrules.errors import InputError, InputWarning
-from setrules.limits.problem import TooFewRowsForLimits
-from setrules.selection.guarantees import TooFewRows
-from setrules.selection.rules import RULES, RuleLike
+from setrules.base.errors import InputError, InputWarning
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.goals import Goal
+from setrules.fitting.guarantees import TooFewRows
+from setrules.fitting.limits.problem import TooFewRowsForLimits
+from setrules.fitting.procedure import Calibration
+from setrules.rules.named_rules import resolve_rule
+from setrules.rules.registry import RULES, RuleLike
 
 _DEFAULT_COVERAGE = 0.9
 

@@ -6,22 +6,22 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.api.calibration import Calibration
-from setrules.api.cut_rule import CutRule, tie_draws
-from setrules.api.expectation import discounted_coverage, measure, sizes_and_covered
-from setrules.api.fitted import FittedRule
-from setrules.api.goals import Goal, warn_unless_costs_are_minimised
-from setrules.api.named_rules import resolve_rule, scored, scores_by_column
 from setrules.api.rows import (
     LabelledRows,
     checked_labelled_rows,
     checked_seed,
     warn_of_absent_classes,
 )
-from setrules.arrays import Bools
-from setrules.errors import InputWarning
-from setrules.selection.guarantees import warn_of_large_tie
-from setrules.selection.rules import RuleLike
+from setrules.base.arrays import Bools
+from setrules.base.errors import InputWarning
+from setrules.fitting.cut_rule import CutRule, tie_draws
+from setrules.fitting.expectation import discounted_coverage, measure, sizes_and_covered
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.goals import Goal, warn_unless_costs_are_minimised
+from setrules.fitting.guarantees import warn_of_large_tie
+from setrules.fitting.procedure import Calibration
+from setrules.rules.named_rules import resolve_rule, scored, scores_by_column
+from setrules.rules.registry import RuleLike
 
 
 def fit_rule(

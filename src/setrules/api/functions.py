@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.api.goals import Goal, warn_unless_costs_are_minimised
-from setrules.api.named_rules import lacks_lambda, resolve_rule, scored_unranked, scores_by_column
 from setrules.api.rows import checked_labelled_rows, checked_rows, checked_seed
-from setrules.arrays import Bools
-from setrules.errors import InputError
-from setrules.selection.curves import Curve
-from setrules.selection.guarantees import conformal_cut, conformal_thresholds, warn_of_large_tie
-from setrules.selection.operating import best_tradeoff_cut, cost_threshold, mean_size_cut
-from setrules.selection.rules import Rule, RuleLike
+from setrules.base.arrays import Bools
+from setrules.base.errors import InputError
+from setrules.curves.exact import Curve
+from setrules.fitting.cuts import best_tradeoff_cut, cost_threshold, mean_size_cut
+from setrules.fitting.goals import Goal, warn_unless_costs_are_minimised
+from setrules.fitting.guarantees import conformal_cut, conformal_thresholds, warn_of_large_tie
+from setrules.rules.named_rules import lacks_lambda, resolve_rule, scored_unranked, scores_by_column
+from setrules.rules.registry import Rule, RuleLike
 
 
 def curve(

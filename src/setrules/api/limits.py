@@ -6,9 +6,6 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from setrules.api.expectation import discounted_coverage, measure, sizes_and_covered
-from setrules.api.fitted import FittedRule
-from setrules.api.named_rules import LIMITS
 from setrules.api.rows import (
     LabelledRows,
     Rows,
@@ -16,9 +13,12 @@ from setrules.api.rows import (
     checked_seed,
     warn_of_absent_classes,
 )
-from setrules.arrays import Bools
-from setrules.errors import InputError
-from setrules.limits import rule as limits
+from setrules.base.arrays import Bools
+from setrules.base.errors import InputError
+from setrules.fitting.expectation import discounted_coverage, measure, sizes_and_covered
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.limits import rule as limits
+from setrules.rules.named_rules import LIMITS
 
 
 def fit_limits(

@@ -9,14 +9,13 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import validate_data
 
 from setrules.api.wrapper import posteriors_over
-from setrules.arrays import Floats, Ints
-from setrules.datasets.dataset import Dataset
-from setrules.datasets.folds import inner_splits
-from setrules.datasets.scaling import fit_scaler
-from setrules.errors import InputError
-from setrules.seeds import derive_seed
-from setrules.selection.local import fit_local
-from setrules.selection.neighbours import NEIGHBOURS, nearest
+from setrules.base.arrays import Floats, Ints
+from setrules.base.errors import InputError
+from setrules.base.seeds import derive_seed
+from setrules.rules.local import fit_local
+from setrules.rules.neighbours import NEIGHBOURS, nearest
+from setrules.study.datasets.dataset import Dataset
+from setrules.study.datasets.folds import inner_splits
 
 _INNER_FOLDS = 3
 
@@ -34,7 +33,7 @@ class LocalPosteriors(ClassifierMixin, BaseEstimator):
         (n, d), rows = features.shape, np.arange(len(features))
         names = tuple(map(str, self.classes_))
         data = Dataset(names, features, self.labels_, np.zeros(n, bool), rows, np.zeros(d, bool))
-        self.scaler_ = fit_scaler(data, rows)
+        self.scaler_ = data.scaler(rows)
         self.references_ = self.scaler_.transform(features)
         splits = inner_splits(data, rows, _INNER_FOLDS, derive_seed(self.seed, "folds"))
         self.k_ = min(NEIGHBOURS, *(len(split.train) for split in splits))

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from setrules.arrays import Bools, Floats, Ints
-from setrules.errors import InputError, InputWarning
-from setrules.names import some_of
-from setrules.selection.draws import row_draws
-from setrules.selection.ranking import row_blocks
+from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.errors import InputError, InputWarning
+from setrules.base.names import some_of
+from setrules.curves.ranking import row_blocks
+from setrules.rules.draws import row_draws
 
 Classes = tuple[Hashable, ...]
 

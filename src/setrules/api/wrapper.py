@@ -15,21 +15,21 @@ from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexabl
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from setrules.api.expectation import sizes_and_covered
-from setrules.api.fitted import FittedRule
 from setrules.api.rows import (
     LabelledRows,
     checked_labelled_rows,
     label_columns,
     warn_of_absent_classes,
 )
-from setrules.api.tuning import shuffled
-from setrules.arrays import Bools, Floats, Ints
-from setrules.errors import InputError, InputWarning
-from setrules.names import some_of
-from setrules.seeds import derive_seed
-from setrules.selection.operating import as_fraction
-from setrules.selection.utility import u65
+from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.errors import InputError, InputWarning
+from setrules.base.names import some_of
+from setrules.base.seeds import derive_seed
+from setrules.fitting.cuts import as_fraction
+from setrules.fitting.expectation import sizes_and_covered
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.tuning import shuffled
+from setrules.rules.utility import u65
 
 _SUSPICIOUSLY_MANY_RIGHT = 100
 

@@ -11,10 +11,10 @@ from jinja2 import Environment, StrictUndefined
 
 import setrules
 from setrules.api.comparison import Points
+from setrules.base.storage import write_json, write_text
 from setrules.cli.compare_tables import Result, headline, sections
 from setrules.plots.display import comparison_figure
 from setrules.plots.style import save_figure
-from setrules.storage import write_json, write_text
 
 
 def write_comparison(

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from setrules.errors import InputError
+from setrules.base.errors import InputError
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _WIDEST_PROSE = 100
@@ -45,7 +45,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_json(content: Any) -> None:
-    from setrules.storage import plain
+    from setrules.base.storage import plain
 
     print(json.dumps(plain(content), indent=2, allow_nan=False))
 

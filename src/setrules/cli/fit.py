@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from setrules.base.errors import InputError
 from setrules.cli import options
 from setrules.cli.console import check_outputs, note, print_json, say
-from setrules.errors import InputError
 
 if TYPE_CHECKING:
-    from setrules.api.fitted import FittedRule
+    from setrules.fitting.fitted import FittedRule
 
 _GOALS = "--threshold, --mean-size, --costs, --coverage and --best-tradeoff"
 
@@ -73,11 +73,11 @@ def fit(
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a rule for one goal, save it, and say what to expect of it."""
-    from setrules.api.calibration import Calibration
     from setrules.api.fitting import fitted_rule
-    from setrules.api.goals import Goal
     from setrules.api.limits import fitted_limits
-    from setrules.api.named_rules import LIMITS, resolve_rule
+    from setrules.fitting.goals import Goal
+    from setrules.fitting.procedure import Calibration
+    from setrules.rules.named_rules import LIMITS, resolve_rule
 
     check_outputs([out], [file])
     listed_costs = None if costs is None else options.parse_numbers("--costs", costs)

@@ -9,12 +9,12 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 import setrules
+from setrules.base.errors import InputError, InputWarning
 from setrules.cli.compare import compare
 from setrules.cli.console import note
 from setrules.cli.fit import fit
 from setrules.cli.predict import predict
 from setrules.cli.rank import rank
-from setrules.errors import InputError, InputWarning
 
 BAD_INPUT = 2
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from setrules.base.errors import InputError
 from setrules.cli.console import note
-from setrules.errors import InputError
 
 if TYPE_CHECKING:
     from setrules.api.rows import LabelledRows
-    from setrules.files.posteriors import PosteriorFile
+    from setrules.user_files.posteriors import PosteriorFile
 
 LabelledFile = Annotated[
     Path,
@@ -52,7 +52,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 def read_file(
     path: Path, softmax: bool, label: str | None = None, classes: Sequence[str] | None = None
 ) -> "PosteriorFile":
-    from setrules.files.posteriors import read_posteriors
+    from setrules.user_files.posteriors import read_posteriors
 
     table = read_posteriors(path, label=label, classes=classes, softmax=softmax)
     for text in table.notes:

@@ -31,9 +31,9 @@ def predict(
 
     Writes CSV: the file's other columns, then each set's size and its classes.
     """
-    from setrules.api.fitted import load_rule
+    from setrules.base.storage import replacing
     from setrules.cli.sets_csv import write_sets
-    from setrules.storage import replacing
+    from setrules.fitting.fitted import load_rule
 
     check_outputs([] if out is None else [out], [rule, file])
     fitted = load_rule(rule, allow_import=allow_import)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from setrules.base.errors import InputError
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
-from setrules.errors import InputError
 
 if TYPE_CHECKING:
-    from setrules.stats.comparison import Comparison
+    from setrules.compare.ranks.comparison import Comparison
 
 FIGURE = "critical-difference.png"
 OUTPUTS = (FIGURE, "critical-difference.pdf", "ranks.csv", "friedman.csv", "pairs.csv")
@@ -67,7 +67,7 @@ def rank(
 
 
 def _compare(path: Path, control: str | None, lower_is_better: bool, alpha: float) -> "Comparison":
-    from setrules.files.scores import read_scores
+    from setrules.user_files.scores import read_scores
 
     table = read_scores(path)
     for text in table.notes:
@@ -82,7 +82,7 @@ def _compare(path: Path, control: str | None, lower_is_better: bool, alpha: floa
 
     import pandas as pd
 
-    from setrules.stats.comparison import Comparison
+    from setrules.compare.ranks.comparison import Comparison
 
     scores = pd.DataFrame(table.scores, index=list(table.datasets), columns=list(table.methods))
     return Comparison.of(scores, control, lower_is_better, alpha)
@@ -107,9 +107,9 @@ def _statistics(comparison: "Comparison") -> dict[str, Any]:
 def _write(comparison: "Comparison", folder: Path) -> None:
     import pandas as pd
 
+    from setrules.base.tables import write_table
     from setrules.plots.ranks import critical_difference_figure
     from setrules.plots.style import save_figure
-    from setrules.tables import write_table
 
     test, ranks = comparison.test, comparison.ranks
     title = f"{len(ranks)} methods on {test.n} datasets: Friedman's {_p_equals(test.p)}"

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from setrules.errors import InputError
+from setrules.base.errors import InputError
 
 SLURM_PROFILE = "profiles/slurm"
 

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from setrules.arrays import Bools, Floats
-from setrules.errors import InputWarning
-from setrules.files.header import looks_numeric
-from setrules.files.posteriors import PosteriorFile
-from setrules.selection.ranking import row_blocks
-from setrules.text import spreadsheet_safe
+from setrules.base.arrays import Bools, Floats
+from setrules.base.errors import InputWarning
+from setrules.base.text import spreadsheet_safe
+from setrules.curves.ranking import row_blocks
+from setrules.user_files.header import looks_numeric
+from setrules.user_files.posteriors import PosteriorFile
 
 _OWN_COLUMNS = ("size", "set")
 

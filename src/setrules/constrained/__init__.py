@@ -1,1 +1,1 @@
-"""Least-cost rules under performance constraints (Jrad, Grall-Maës and Beauseroy 2008)."""
+"""Two import paths that release 1 documented. New code imports from `setrules` itself."""

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from setrules.arrays import Floats, Ints
+from setrules.base.arrays import Floats, Ints
 from setrules.plots.style import BLUE, GREY, INK, ORANGE, rule_look, styled
 
 # Fixed margins spare these many figures the layout engine, which is most of a figure's time.

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from setrules.arrays import Floats
+from setrules.base.arrays import Floats
+from setrules.curves.exact import first_reaching
 from setrules.plots.style import INK, rule_look, styled
-from setrules.selection.curves import first_reaching
 
 _MOST_ERRORS = 0.8  # the close view ends where the best rule has mended this share of the errors
 

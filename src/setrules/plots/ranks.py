@@ -13,9 +13,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
 
-from setrules.names import unknown_name
+from setrules.base.names import unknown_name
+from setrules.compare.ranks.groups import best_first, rank_groups
 from setrules.plots.style import BLUE, GREY, INK, ORANGE, styled
-from setrules.stats.groups import best_first, rank_groups
 
 # The diagram is laid out in inches, so that its text has the same room for any number of methods.
 WIDTH, MARGIN, LINE, BAR_SPACING = 6.8, 0.12, 0.155, 0.11

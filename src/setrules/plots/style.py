@@ -10,7 +10,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from setrules.storage import replacing
+from setrules.base.storage import replacing
 
 # Okabe and Ito's palette, and Paul Tol's muted one: both are safe for colour-blind readers.
 BLUE, ORANGE, GREEN, RED, PINK, SKY = (

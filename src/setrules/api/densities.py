@@ -1,0 +1,97 @@
+"""The class densities inside scikit-learn's Gaussian classifiers, for distance rejection."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from setrules.base.arrays import Floats
+from setrules.base.covariance import whiten
+from setrules.base.errors import InputError
+
+_GAUSSIAN = (GaussianNB, LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis)
+
+
+def gaussian_log_densities(classifier: Any, X: ArrayLike) -> tuple[Floats, Floats]:
+    """The log densities and priors that `distance_rejected` takes, from a fitted classifier.
+
+    Parameters
+    ----------
+    classifier : GaussianNB, LinearDiscriminantAnalysis or QuadraticDiscriminantAnalysis
+        Or a pipeline that ends in one. The densities are then those of the transformed rows.
+    X : array or DataFrame of shape (n, d)
+
+    Returns
+    -------
+    log_densities : array of shape (n, c)
+        ln p(x | class), in the order of `classifier.classes_`.
+    priors : array of shape (c,)
+
+    Examples
+    --------
+    >>> from setrules.rules.rejection import distance_rejected
+    >>> classifier = GaussianNB().fit([[0], [1], [4], [5]], ["a", "a", "b", "b"])
+    >>> log_densities, priors = gaussian_log_densities(classifier, [[0.5], [20]])
+    >>> distance_rejected(log_densities, priors, log_threshold=np.log(0.01)).tolist()
+    [False, True]
+    """
+    if isinstance(classifier, Pipeline):
+        transformed = classifier[:-1].transform(X) if len(classifier) > 1 else X
+        return gaussian_log_densities(classifier[-1], transformed)
+    if not isinstance(classifier, _GAUSSIAN):
+        raise InputError(
+            f"{type(classifier).__name__} has no Gaussian densities. Use one of "
+            f"{', '.join(kind.__name__ for kind in _GAUSSIAN)}."
+        )
+    check_is_fitted(classifier)
+    try:
+        rows = validate_data(classifier, X, reset=False, dtype=np.float64)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+    if isinstance(classifier, GaussianNB):
+        priors = classifier.class_prior_
+        densities = [
+            _log_normal((rows - mean) / np.sqrt(variances), np.log(variances).sum())
+            for mean, variances in zip(classifier.theta_, classifier.var_, strict=True)
+        ]
+    elif isinstance(classifier, QuadraticDiscriminantAnalysis):
+        priors, densities = classifier.priors_, _quadratic(classifier, rows)
+    else:
+        priors, densities = classifier.priors_, _linear(classifier, rows)
+    return np.column_stack(densities), np.array(priors, dtype=np.float64)
+
+
+def _quadratic(classifier: QuadraticDiscriminantAnalysis, rows: Floats) -> list[Floats]:
+    if any(len(variances) < rows.shape[1] for variances in classifier.scalings_):
+        raise InputError("A class has fewer training rows than features, so it has no density.")
+    gaussians = zip(classifier.means_, classifier.rotations_, classifier.scalings_, strict=True)
+    return [
+        _log_normal((rows - mean) @ axes / np.sqrt(variances), np.log(variances).sum())
+        for mean, axes, variances in gaussians
+    ]
+
+
+def _linear(classifier: LinearDiscriminantAnalysis, rows: Floats) -> list[Floats]:
+    if not hasattr(classifier, "covariance_"):
+        raise InputError("Fit LinearDiscriminantAnalysis with store_covariance=True.")
+    scales = np.sqrt(np.diag(classifier.covariance_))
+    whitening = whiten(classifier.covariance_, np.where(scales > 0, scales, 1), regularisation=1)
+    if whitening.regularised:
+        raise InputError(
+            "The shared covariance is singular, so the classes have no density. Drop the "
+            "redundant features, or fit with solver='lsqr' and a shrinkage such as 0.01."
+        )
+    return [
+        _log_normal((rows - mean) @ whitening.matrix, whitening.log_determinant)
+        for mean in classifier.means_
+    ]
+
+
+def _log_normal(whitened: Floats, log_determinant: float) -> Floats:
+    squares = np.square(whitened).sum(axis=1)
+    return -(squares + log_determinant + whitened.shape[1] * np.log(2 * np.pi)) / 2

@@ -1,0 +1,1 @@
+"""Measuring rules on labelled rows, and testing which is best."""

@@ -1,0 +1,109 @@
+"""All the rank tests of one table of scores, and what they show in plain words."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from setrules.compare.ranks.friedman import Friedman, friedman
+from setrules.compare.ranks.groups import best_first, rank_groups
+from setrules.compare.ranks.posthoc import against, pairwise
+
+FEW_DATASETS = 5
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Friedman's test, then Bonferroni and Dunn's against a `control`, or else Nemenyi's."""
+
+    test: Friedman
+    pairs: pd.DataFrame
+    control: str | None
+
+    @classmethod
+    def of(
+        cls, scores: pd.DataFrame, control: str | None, lower_is_better: bool, alpha: float
+    ) -> "Comparison":
+        merits = -scores if lower_is_better else scores
+        test = friedman(merits, alpha)
+        pairs = pairwise(merits) if control is None else against(merits, control)
+        if lower_is_better:  # back to the table's own units
+            pairs["mean_difference"] = 0 - pairs["mean_difference"]
+        return cls(test, pairs, control)
+
+    @property
+    def ranks(self) -> pd.Series:
+        return best_first(self.test.ranks)
+
+    @property
+    def posthoc(self) -> str:
+        return "Nemenyi" if self.control is None else "Bonferroni-Dunn"
+
+    @property
+    def cd(self) -> float:
+        return self.test.cd_nemenyi if self.control is None else self.test.cd_bonferroni_dunn
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """Methods that are not told apart: from each other, or if there is one, the control."""
+        if self.control is None:
+            return rank_groups(self.ranks, self.cd)
+        return [self.ranks.index[(self.ranks - self.ranks[self.control]).abs() < self.cd].tolist()]
+
+    def conclusion(self) -> list[str]:
+        """A few sentences for someone who does not know the tests."""
+        level = f"at the {100 * self.test.alpha:g}% level"
+        if self.test.significant:
+            sentences = [f"The methods differ {level}. {self._leaders()}", self._standing()]
+        elif self.ranks.nunique() == 1:
+            sentences = ["All methods have the same mean rank, so none comes out ahead."]
+        else:
+            sentences = [
+                f"Friedman's test finds no difference {level}. {self._leaders()} That may be "
+                "chance, and it does not show that the methods are equally good."
+            ]
+            if (self.pairs["rank_gap"].abs() >= self.cd).any():
+                sentences.append(
+                    "A gap in rank reaches the critical difference, but that counts only after "
+                    "Friedman's test has found a difference."
+                )
+        sentences.append(self._wilcoxon_summary())
+        if self.test.n < FEW_DATASETS:
+            sentences.append(f"With only {self.test.n} datasets, the rank tests are rough.")
+        return sentences
+
+    def _wilcoxon_summary(self) -> str:
+        n_pairs = len(self.pairs)
+        least_possible_p = n_pairs * 2 * 0.5**self.test.n  # one method wins on every dataset
+        if least_possible_p >= self.test.alpha:
+            return (
+                f"Wilcoxon's test with Holm's correction needs more than {self.test.n} datasets "
+                "to find a difference here, whatever the scores."
+            )
+        found = (self.pairs["p_wilcoxon_holm"] < self.test.alpha).sum()
+        return (
+            "Wilcoxon's test with Holm's correction, which also weighs the size of the "
+            f"differences, separates {found} of {n_pairs} {'pair' if n_pairs == 1 else 'pairs'}."
+        )
+
+    def _leaders(self) -> str:
+        best = self.ranks.index[self.ranks == self.ranks.min()].tolist()
+        return f"{_listed(best)} {'has' if len(best) == 1 else 'share'} the best mean rank."
+
+    def _standing(self) -> str:
+        subject = self.ranks.index[0] if self.control is None else self.control
+        gaps = self.ranks.drop(subject) - self.ranks[subject]
+        clauses = [
+            f"{verb} {_listed(gaps.index[which].tolist())}"
+            for verb, which in (
+                ("is better than", gaps >= self.cd),
+                ("is worse than", gaps <= -self.cd),
+                ("cannot be told apart from", gaps.abs() < self.cd),
+            )
+            if which.any()
+        ]
+        return f"By the {self.posthoc} test, {subject} {'. It '.join(clauses)}."
+
+
+def _listed(names: list[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,142 @@
+"""Mean ranks and Friedman's test, as in section 5.3 of Le Capitaine 2014.
+
+A table of scores has one row per dataset and one column per method. Higher is better.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from setrules.base.arrays import Floats
+from setrules.base.errors import InputError
+
+FLOAT_NOISE = 1e-12
+
+
+@dataclass(frozen=True)
+class Friedman:
+    """Friedman's test that all methods rank alike, and the critical differences at level `alpha`.
+
+    `ranks` holds each method's mean rank over the `n` datasets; 1 is best. `p` is that of Iman
+    and Davenport's `f`. If every dataset ranks the methods alike, `f` is infinite and `p` is the
+    exact chance of such agreement.
+    """
+
+    ranks: pd.Series
+    n: int
+    chi2: float
+    f: float
+    p: float
+    critical_f: float
+    cd_bonferroni_dunn: float
+    cd_nemenyi: float
+    alpha: float
+
+    @property
+    def significant(self) -> bool:
+        return self.p < self.alpha
+
+    @property
+    def note(self) -> str | None:
+        """What a reader must be told beside an infinite F."""
+        if math.isfinite(self.f):
+            return None
+        return (
+            "Every dataset ranks the methods in the same order, so F is infinite and p is the "
+            "exact chance of such agreement."
+        )
+
+
+def mean_ranks(scores: pd.DataFrame) -> pd.Series:
+    """Each method's mean rank, in the order of the columns. One dataset is enough."""
+    return pd.Series(row_ranks(checked_values(scores)).mean(axis=0), index=scores.columns)
+
+
+def friedman(scores: pd.DataFrame, alpha: float = 0.05) -> Friedman:
+    """Eqs. (44) to (46), with the correction for ties that (44) leaves out."""
+    if not 0 < alpha < 1:
+        raise InputError(f"The level alpha must lie between 0 and 1, not {alpha}.")
+    ranks = row_ranks(checked_values(scores, at_least=2))
+    n, k = ranks.shape
+    degrees = (k - 1, (k - 1) * (n - 1))
+
+    # (44) and (45) are an analysis of variance of the ranks. In that form they allow for ties,
+    # and perfect agreement leaves a residual of exactly 0.
+    means = ranks.mean(axis=0)
+    between = n * math.fsum((means - (k + 1) / 2) ** 2)
+    residual = math.fsum(((ranks - means) ** 2).ravel())
+    chi2 = n * (k - 1) * between / (between + residual) if between else 0.0
+    if not between:
+        f, p = 0.0, 1.0
+    elif not residual:
+        f, p = math.inf, _chance_of_one_order(ranks[0], n)
+    else:
+        f = (n - 1) * between / residual
+        p = float(stats.f.sf(f, *degrees))
+
+    standard_error = math.sqrt(k * (k + 1) / (6 * n))
+    q_bonferroni_dunn = float(stats.norm.isf(alpha / (2 * (k - 1))))
+    q_nemenyi = float(stats.studentized_range.isf(alpha, k, np.inf)) / math.sqrt(2)
+    return Friedman(
+        ranks=pd.Series(means, index=scores.columns),
+        n=n,
+        chi2=chi2,
+        f=f,
+        p=p,
+        critical_f=float(stats.f.isf(alpha, *degrees)),
+        cd_bonferroni_dunn=q_bonferroni_dunn * standard_error,
+        cd_nemenyi=q_nemenyi * standard_error,
+        alpha=alpha,
+    )
+
+
+def _chance_of_one_order(order: Floats, n: int) -> float:
+    """The chance that n - 1 random shuffles of a row's ranks all give that row back."""
+    _, tied = np.unique(order, return_counts=True)
+    log_arrangements = special.gammaln(len(order) + 1) - special.gammaln(tied + 1).sum()
+    return math.exp(-(n - 1) * log_arrangements)
+
+
+def checked_values(scores: pd.DataFrame, at_least: int = 1) -> Floats:
+    """The scores as an array. A gap is refused, as dropping its row would change every rank."""
+    for count, kind in zip(scores.shape, ("dataset", "method"), strict=True):
+        if count < at_least:
+            needed = f"{at_least} {kind}s" if at_least > 1 else f"one {kind}"
+            raise InputError(f"Comparing ranks needs at least {needed}; the table has {count}.")
+    if scores.columns.has_duplicates:
+        name = scores.columns[scores.columns.duplicated()][0]
+        raise InputError(f"The table has more than one column for the method {name!r}.")
+    values = scores.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        cell = scores.iat[row, column]
+        fault = "missing" if pd.isna(cell) else f"{str(cell)!r}, not a finite number"
+        raise InputError(
+            f"The score of {str(scores.columns[column])!r} on {str(scores.index[row])!r} is "
+            f"{fault}. Fill it in, or leave out that dataset or that method."
+        )
+    return values
+
+
+def float_noise(values: Floats) -> Floats:
+    """How far each score may be off by rounding: 1e-12, in proportion for other magnitudes."""
+    sizes = np.abs(values)
+    return FLOAT_NOISE * np.maximum(sizes, min(1.0, sizes.max()))
+
+
+def row_ranks(values: Floats) -> Floats:
+    """Ranks within each row, 1 for the highest score."""
+    return tied_ranks(-values, float_noise(values))
+
+
+def tied_ranks(values: Floats, noise: Floats) -> Floats:
+    """Rising ranks along the last axis. Values within `noise` of the next share a mean rank."""
+    order = np.argsort(values, axis=-1)
+    rising, slack = (np.take_along_axis(array, order, axis=-1) for array in (values, noise))
+    rises = np.diff(rising) > np.maximum(slack[..., 1:], slack[..., :-1])
+    levels = np.zeros(values.shape, dtype=np.int64)
+    np.put_along_axis(levels, order[..., 1:], rises.cumsum(axis=-1), axis=-1)
+    return stats.rankdata(levels, axis=-1)

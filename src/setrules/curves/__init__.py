@@ -1,0 +1,1 @@
+"""Curves of coverage against mean set size, their areas, and the quality of sets."""

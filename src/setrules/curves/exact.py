@@ -1,0 +1,137 @@
+"""The exact curve of coverage against mean set size, and the areas under it."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from setrules.base.arrays import Floats
+from setrules.curves.scored_rows import ScoredRows
+
+TABLE_2_GRID_POINTS = 101
+AREAS = ("nauc", "nauc_grid", "nauc_threshold")
+
+
+def threshold_grid(points: int) -> Floats:
+    """Evenly spaced thresholds on [0, 1]. Division gives 0.07 where linspace is an ulp off."""
+    return np.arange(points) / (points - 1)
+
+
+def normalised(mean_coverage: ArrayLike, accuracy: ArrayLike) -> Floats:
+    """(C - C0)/(1 - C0), the scale of eq. (43). NaN where C0 = 1, as there is nothing to gain."""
+    room = 1 - np.asarray(accuracy, dtype=np.float64)
+    return 1 - (1 - np.asarray(mean_coverage)) / np.where(room > 0, room, np.nan)
+
+
+def polyline_area(sizes: Floats, coverages: Floats, n_classes: int, accuracy: ArrayLike) -> Floats:
+    """Normalised area from size 1 to c, by trapezoids through the points along the last axis."""
+    ends = np.maximum(sizes, 1)
+    widths = np.diff(sizes)
+    slopes = np.divide(np.diff(coverages), widths, out=np.zeros_like(widths), where=widths != 0)
+    offsets = (ends[..., :-1] + ends[..., 1:]) / 2 - sizes[..., :-1]
+    area = np.sum(np.diff(ends) * (coverages[..., :-1] + slopes * offsets), axis=-1)
+    return normalised(area / (n_classes - 1), accuracy)
+
+
+def grid_area(sizes: Floats, coverages: Floats, n_classes: int, accuracy: ArrayLike) -> Floats:
+    """The area of Table 2, for points at rising thresholds: t = 0 selects all classes."""
+    sizes, coverages = sizes[..., ::-1].copy(), coverages[..., ::-1].copy()
+    sizes[..., -1], coverages[..., -1] = n_classes, 1
+    return polyline_area(sizes, coverages, n_classes, accuracy)
+
+
+class Curve:
+    """What a rule gives on labelled rows, at every threshold.
+
+    Coverage is the share of rows whose set holds the true class. Where scores tie, the curve is
+    a straight line, which breaking the tie at random would reach. Areas are NaN if they are
+    undefined, as they all are when the classifier makes no error.
+    """
+
+    def __init__(self, rows: ScoredRows, *, overwrite: bool = False) -> None:
+        """`overwrite` sorts `rows.scores` in place, which halves the memory."""
+        self.n_rows, self.n_classes = rows.scores.shape
+        self.accuracy = float(rows.correct.mean())
+        self._scores = rows.scores.ravel() if overwrite else rows.scores.flatten()
+        self._scores.sort()
+        self._true_scores = np.sort(rows.true_scores)
+
+    def mean_size_at(self, thresholds: ArrayLike) -> Floats:
+        """Mean number of classes in a set at each threshold."""
+        return self._count_above(self._scores, thresholds) / self.n_rows
+
+    def coverage_at(self, thresholds: ArrayLike) -> Floats:
+        """Coverage at each threshold."""
+        return self._count_above(self._true_scores, thresholds) / self.n_rows
+
+    def coverage_at_size(self, mean_sizes: ArrayLike) -> Floats:
+        """Coverage where the curve has each mean size."""
+        sizes, coverages = self.points
+        return np.interp(np.asarray(mean_sizes, dtype=np.float64), sizes, coverages)
+
+    def size_at_coverage(self, coverages: ArrayLike) -> Floats:
+        """The least mean size at which the curve reaches each coverage."""
+        return first_reaching(*self.points, np.asarray(coverages, dtype=np.float64))
+
+    @cached_property
+    def points(self) -> tuple[Floats, Floats]:
+        """Mean sizes and coverages of the curve's corners, from the smallest sets upwards."""
+        # Coverage rises only where the threshold passes a true class's score.
+        levels = np.unique(self._true_scores)[::-1]
+        sizes, coverages = (
+            np.column_stack(
+                [self._count_above(scores, levels), self._count_above(scores, levels, ties=True)]
+            ).ravel()
+            for scores in (self._scores, self._true_scores)
+        )
+        forced_size = self._count_above(self._scores, np.inf, ties=True)
+        forced_coverage = self._count_above(self._true_scores, np.inf, ties=True)
+        reachable = sizes >= forced_size
+        sizes = np.r_[forced_size, sizes[reachable], self._scores.size]
+        coverages = np.r_[forced_coverage, coverages[reachable], self.n_rows]
+        new = np.r_[True, np.diff(sizes) > 0]
+        return sizes[new] / self.n_rows, coverages[new] / self.n_rows
+
+    @cached_property
+    def nauc(self) -> float:
+        """Exact area under (C - C0)/(1 - C0) over mean sizes from 1 to c, divided by c - 1."""
+        return float(polyline_area(*self.points, self.n_classes, self.accuracy))
+
+    @property
+    def nauc_grid(self) -> float:
+        """The area on the thresholds 0, 0.01 ... 1, which gives the first paper's Table 2."""
+        return self.nauc_on_grid(TABLE_2_GRID_POINTS)
+
+    def nauc_on_grid(self, points: int) -> float:
+        """The area by trapezoids on a grid of thresholds, with all classes selected at t = 0."""
+        if not self._thresholds_span_unit_interval:
+            return np.nan
+        thresholds = threshold_grid(points)
+        sizes, coverages = self.mean_size_at(thresholds), self.coverage_at(thresholds)
+        return float(grid_area(sizes, coverages, self.n_classes, self.accuracy))
+
+    @property
+    def nauc_threshold(self) -> float:
+        """Eq. (43) as printed: the integral over t, which ignores the size of the sets."""
+        if not self._thresholds_span_unit_interval:
+            return np.nan
+        return float(normalised(np.clip(self._true_scores, 0, 1).mean(), self.accuracy))
+
+    @property
+    def _thresholds_span_unit_interval(self) -> bool:
+        slack = 1e-9  # a tail sum can pass 1 by rounding
+        return bool(self._scores[0] >= 0 and self.mean_size_at(1 + slack) <= 1)
+
+    @staticmethod
+    def _count_above(ascending: Floats, levels: ArrayLike, ties: bool = False) -> Floats:
+        below = np.searchsorted(ascending, np.asarray(levels), side="left" if ties else "right")
+        return np.asarray(ascending.size - below, dtype=np.float64)
+
+
+def first_reaching(sizes: Floats, coverages: Floats, levels: Floats) -> Floats:
+    """The least size at which a polyline that ends at coverage 1 reaches each level."""
+    after = np.minimum(np.searchsorted(np.maximum.accumulate(coverages), levels), len(sizes) - 1)
+    before = np.maximum(after - 1, 0)
+    rise = coverages[after] - coverages[before]
+    share = (levels - coverages[before]) / np.where(rise > 0, rise, np.inf)
+    return sizes[before] + share * (sizes[after] - sizes[before])

@@ -1,0 +1,72 @@
+"""The curve of a rule whose sets are not nested in t, such as PE*, from its operating points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from setrules.base.arrays import Floats
+from setrules.curves.exact import (
+    TABLE_2_GRID_POINTS,
+    first_reaching,
+    grid_area,
+    normalised,
+    polyline_area,
+    threshold_grid,
+)
+
+_GRID = threshold_grid(TABLE_2_GRID_POINTS)
+# Confident classifiers change their sets almost only near t = 0 and t = 1.
+_EXPONENTS = np.array([2.3, 2.6, 3, 3.5, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50, 100, 200, 300])
+REFINED_THRESHOLDS = np.unique(np.r_[_GRID, 10.0**-_EXPONENTS, 1 - 10.0**-_EXPONENTS])
+
+
+@dataclass(frozen=True)
+class PointCurve:
+    """Mean sizes and coverages at rising thresholds, which include `REFINED_THRESHOLDS`.
+
+    It answers the same questions as `Curve`. With a leading axis of bootstrap replicates on
+    `sizes`, `coverages` and `accuracy`, the areas have that axis too.
+    """
+
+    thresholds: Floats
+    sizes: Floats
+    coverages: Floats
+    n_classes: int
+    accuracy: float | Floats
+
+    def mean_size_at(self, thresholds: Floats) -> Floats:
+        return self.sizes[..., np.searchsorted(self.thresholds, thresholds)]
+
+    def coverage_at(self, thresholds: Floats) -> Floats:
+        return self.coverages[..., np.searchsorted(self.thresholds, thresholds)]
+
+    def coverage_at_size(self, mean_sizes: ArrayLike) -> Floats:
+        return np.interp(np.asarray(mean_sizes, dtype=np.float64), *self.points)
+
+    def size_at_coverage(self, coverages: ArrayLike) -> Floats:
+        return first_reaching(*self.points, np.asarray(coverages, dtype=np.float64))
+
+    @property
+    def points(self) -> tuple[Floats, Floats]:
+        """The operating points by mean size, from (1, C0) at t = 1 and closed with (c, 1)."""
+        sizes, coverages = (
+            np.insert(values(REFINED_THRESHOLDS), 0, end, axis=-1)
+            for values, end in ((self.mean_size_at, self.n_classes), (self.coverage_at, 1))
+        )
+        order = np.lexsort((coverages, sizes))
+        return np.take_along_axis(sizes, order, -1), np.take_along_axis(coverages, order, -1)
+
+    @property
+    def nauc(self) -> Floats:
+        return polyline_area(*self.points, self.n_classes, self.accuracy)
+
+    @property
+    def nauc_grid(self) -> Floats:
+        sizes, coverages = self.mean_size_at(_GRID), self.coverage_at(_GRID)
+        return grid_area(sizes, coverages, self.n_classes, self.accuracy)
+
+    @property
+    def nauc_threshold(self) -> Floats:
+        mean_coverage = np.trapezoid(self.coverage_at(REFINED_THRESHOLDS), REFINED_THRESHOLDS)
+        return normalised(mean_coverage, self.accuracy)

@@ -1,1 +1,0 @@
-"""From cached posteriors to the tables of Study 1."""

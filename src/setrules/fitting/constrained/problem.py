@@ -1,0 +1,85 @@
+"""Decision problems with performance constraints (Jrad et al. 2008, section 2)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.errors import InputError
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise the expected loss while each constraint's expected cost stays within its limit.
+
+    `costs[0, i, j]` is the paper's c_ij, the loss of option i when the class is j. `costs[k]`
+    is alpha^(k), whose limit gamma^(k) is `limits[k - 1]`. Build one with `make_problem`.
+    """
+
+    costs: Floats  # (1 + K, options, classes)
+    limits: Floats  # (K,)
+    names: tuple[str, ...]
+
+    def lagrangian_costs(self, mu: Floats) -> Floats:
+        """c_ij + mu . alpha_ij, of shape (options, classes)."""
+        return self.costs[0] + self.costs[1:].transpose(1, 2, 0) @ mu
+
+    def decide(self, joint: Floats, mu: Floats) -> Ints:
+        """The option of least Lagrangian cost for each row; a tie goes to the first.
+
+        `joint` (rows, classes) holds P_j p(x|j), or any positive multiple of each row.
+        """
+        return (joint @ self.lagrangian_costs(mu).T).argmin(axis=1)
+
+    def rates(self, decisions: Ints, masses: Floats) -> Floats:
+        """The loss, then the constraint values, of taking these options on these masses."""
+        taken = decisions == np.arange(self.costs.shape[1])[:, None]
+        return self.costs.reshape(len(self.costs), -1) @ (taken @ masses).ravel()
+
+    def kappa(self, rates: Floats, mu: Floats) -> Floats:
+        """Eq. (1) for true rates and mu*, eq. (2) for estimates. `rates` is (..., 1 + K)."""
+        return rates[..., 0] + (rates[..., 1:] - self.limits) @ mu
+
+
+def make_problem(loss: ArrayLike, constraints: Mapping[str, tuple[ArrayLike, float]]) -> Problem:
+    """A problem from its loss (options, classes) and each named constraint's costs and limit."""
+    tables = [np.asarray(loss, dtype=float)]
+    if tables[0].ndim != 2 or tables[0].size == 0 or not np.isfinite(tables[0]).all():
+        raise InputError("The loss must be finite, with a row per option and a column per class.")
+    for name, (costs, limit) in constraints.items():
+        table = np.asarray(costs, dtype=float)
+        if table.shape != tables[0].shape:
+            raise InputError(
+                f"The costs of {name!r} have shape {table.shape}, the loss {tables[0].shape}."
+            )
+        if not (np.isfinite(table).all() and np.isfinite(limit)):
+            raise InputError(f"The costs and the limit of {name!r} must be finite.")
+        tables.append(table)
+    limits = np.array([limit for _, limit in constraints.values()], dtype=float)
+    return Problem(np.array(tables), limits, tuple(constraints))
+
+
+def subsets(classes: int) -> Bools:
+    """The non-empty sets of classes, smallest first, as rows of shape (options, classes)."""
+    members = range(classes)
+    chosen = [s for n in members for s in combinations(members, n + 1)]
+    return np.array([[j in subset for j in members] for subset in chosen])
+
+
+def selective_problem(options: Bools, max_error: float, max_indistinct: float) -> Problem:
+    """The problem of the paper's section 5: minimise P_E + 0.5 P_I + P_R.
+
+    The paper leaves open whether a wrong pair is also indistinct. Here it is only an error,
+    which keeps the outcomes disjoint.
+    """
+    sizes = options.sum(axis=1, keepdims=True)
+    error = ~options
+    rejection = options & (sizes == options.shape[1])
+    indistinct = options & (sizes > 1) & ~rejection
+    return make_problem(
+        error + 0.5 * indistinct + rejection,
+        {"error": (error, max_error), "indistinctness": (indistinct, max_indistinct)},
+    )

@@ -1,0 +1,113 @@
+"""Choosing a rule's operating point (Le Capitaine 2014, sections 2 and 5.2)."""
+
+import inspect
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from setrules.base.arrays import Bools, Floats
+from setrules.base.errors import InputError
+from setrules.curves.exact import Curve, normalised
+from setrules.curves.scored_rows import ScoredRows
+from setrules.rules import conformal, phi
+from setrules.rules.registry import Rule
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Keeps the scores above `threshold`, and those equal to it in a share `ties_kept` of the rows.
+
+    A share of 0 is the strict form of eq. (24), and 1 is the form that a guarantee needs. Both
+    fields are numbers, or arrays with one entry per class.
+    """
+
+    threshold: float | Floats
+    ties_kept: float | Floats = 0.0
+
+    def keeps(self, scores: Floats, tie_draws: Floats | None = None) -> Bools:
+        """Mark the selected scores (n, c). A share between 0 and 1 needs one draw per row."""
+        draws = 1.0 if tie_draws is None else tie_draws[:, None]
+        return (scores > self.threshold) | ((scores == self.threshold) & (draws <= self.ties_kept))
+
+    @property
+    def strict_threshold(self) -> float:
+        """For one threshold and no random ties, the t at which `scores > t` gives the same sets."""
+        return float(np.nextafter(self.threshold, -np.inf) if self.ties_kept else self.threshold)
+
+
+def as_fraction(number: float) -> Fraction:
+    """The fraction that a user meant: 9/10 for 0.9, and 3/10 for 1 - 0.7."""
+    return Fraction(str(number)).limit_denominator(10**12)
+
+
+def cost_threshold(rule: Rule, error: float, selection: float, correct: float = 0.0) -> float:
+    """The threshold for the costs of an error, of each selected class, and of a correct answer.
+
+    For `chow`, `selection` is the cost of a rejection. See `minimises_cost` for what this achieves.
+    """
+    if not np.isfinite([error, selection, correct]).all():
+        raise InputError(f"Costs must be finite numbers, not {error}, {selection}, {correct}.")
+    if error <= correct:
+        raise InputError(
+            f"An error ({error:g}) must cost more than a correct answer ({correct:g})."
+        )
+    if rule.function is phi.chow:
+        if selection < correct:
+            raise InputError(
+                f"A rejection ({selection:g}) cannot cost less than a correct answer ({correct:g})."
+            )
+        return (selection - correct) / (error - correct)  # Prop. 1
+    if selection < 0:
+        raise InputError(f"The cost of a selected class cannot be negative, as {selection:g} is.")
+    return selection / (error - correct)  # eq. (12)
+
+
+def minimises_cost(rule: Rule) -> bool:
+    """Whether `cost_threshold` gives this rule the least expected cost, for true posteriors.
+
+    It does for `chow` (Prop. 1), for `ha` among non-empty sets (Prop. 2) and for `lac` among all.
+    """
+    pe_is_ha = rule.function is phi.pe and rule.parameters.get("lam") == -np.inf
+    return pe_is_ha or inspect.unwrap(rule.function) in (phi.chow, phi.ha, conformal.lac)
+
+
+def mean_size_cut(scores: Floats, mean_size: float, break_ties: bool = False) -> Cut:
+    """The cut for the largest sets whose mean size, over scores (n, c), is at most `mean_size`.
+
+    With `break_ties`, a share of the ties at the cut makes up what is missing, on average.
+    """
+    n, c = scores.shape
+    least = np.count_nonzero(scores == np.inf) / n
+    if not (least <= mean_size <= c and mean_size > 0):
+        start = "1, as this rule always keeps the top class," if least else "above 0"
+        raise InputError(f"The mean size must be from {start} to {c}, not {mean_size:g}.")
+    budget = math.floor(as_fraction(mean_size) * n)
+    if budget == scores.size:
+        return Cut(-np.inf)
+    first_left_out = scores.size - budget - 1
+    threshold = float(np.partition(scores, first_left_out, axis=None)[first_left_out])
+    if not break_ties:
+        return Cut(threshold)
+    missing = budget - np.count_nonzero(scores > threshold)
+    return Cut(threshold, float(missing / np.count_nonzero(scores == threshold)))
+
+
+def best_tradeoff_cut(rows: ScoredRows) -> Cut:
+    """The point of the curve that lies highest above the chord from (1, C0) to (c, 1).
+
+    Section 5.2 refers to the operating points of ROC curves; this is Youden's index on the
+    normalised curve. Of equally good points it takes the one with the smallest sets.
+    """
+    curve = Curve(rows)
+    if curve.accuracy == 1:  # nothing to trade: the smallest sets that cover every row
+        return Cut(float(rows.true_scores.min()), 1.0)
+    levels = np.unique(np.r_[rows.true_scores, np.inf])[::-1]
+    just_below = np.nextafter(levels, -np.inf)
+    sizes = curve.mean_size_at(just_below)
+    gain = normalised(curve.coverage_at(just_below), curve.accuracy)
+    height = gain - (sizes - 1) / (curve.n_classes - 1)
+    if not (sizes >= 1).any():
+        return mean_size_cut(rows.scores, 1.0)
+    return Cut(float(levels[np.argmax(np.where(sizes >= 1, height, -np.inf))]), 1.0)

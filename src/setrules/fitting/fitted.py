@@ -1,0 +1,130 @@
+"""A fitted rule, and its file."""
+
+import json
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+from numpy.typing import ArrayLike
+
+from setrules.api.rows import Classes, Rows, checked_rows, in_class_order
+from setrules.base.arrays import Bools
+from setrules.base.errors import InputError, InputWarning
+from setrules.base.storage import write_text
+from setrules.fitting import rule_file
+
+
+class Selector(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def select(self, rows: Rows) -> Bools: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRule:
+    """A rule that is ready for new rows. Get one from `fit_rule`, `fit_limits` or `load_rule`.
+
+    Attributes
+    ----------
+    classes : tuple of c names
+        The class of each column.
+    goal : dict
+        What was asked for.
+    guarantee : str
+        What is guaranteed, and what is assumed.
+    expected : dict
+        `coverage` and `mean_size` with their 95% intervals, the shares of `empty` and `single`
+        sets, `u65`, `u80` and `worst_class_coverage`, as measured on so many `rows`.
+
+    Examples
+    --------
+    >>> import setrules
+    >>> p = [[0.9, 0.1], [0.8, 0.2], [0.7, 0.3], [0.6, 0.4]]
+    >>> setrules.fit_rule(p, [0, 0, 1, 0], mean_size=1.5).save("rule.json")
+    >>> rule = setrules.load_rule("rule.json")
+    >>> rule.name, rule.threshold, rule.expected["coverage"]
+    ('ha', 0.2, 1.0)
+    """
+
+    classes: Classes
+    goal: Mapping[str, Any]
+    guarantee: str = field(repr=False)
+    expected: Mapping[str, Any] = field(repr=False)
+    _selector: Selector = field(repr=False)
+    _uses_ids: bool = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        """The rule's name, or "limits" for a rule from `fit_limits`."""
+        return self._selector.name
+
+    @property
+    def threshold(self) -> Any:
+        """The cut on the rule's scores: a number, an array with one per class, or None."""
+        return getattr(self._selector, "threshold", None)
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The rule's parameters, such as the lambda that was tuned for `pe`."""
+        return getattr(self._selector, "parameters", {})
+
+    def predict_set(self, probabilities: ArrayLike, ids: Iterable[object] | None = None) -> Bools:
+        """The sets for posteriors (n, c), as a mask (n, c) with columns in the order of `classes`.
+
+        A data frame's columns are matched by name. No row's set depends on the other rows.
+        `ids` count only if the rule draws at random and was fitted with ids.
+        """
+        if self._uses_ids and ids is None:
+            warnings.warn(
+                "This rule was fitted with random draws from each row's id, which these rows "
+                "lack. Equal rows now share a draw, and many such rows can move the coverage.",
+                InputWarning,
+                stacklevel=2,
+            )
+        # Draws must come from where they came in the calibration, or the guarantee is void.
+        own_ids = ids if self._uses_ids else None
+        rows = checked_rows(in_class_order(probabilities, self.classes), own_ids)
+        if (c := rows.probabilities.shape[1]) != len(self.classes):
+            raise InputError(
+                f"The rule has {len(self.classes)} classes, but there are {c} columns."
+            )
+        return self._selector.select(rows)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the rule as JSON, whole or not at all."""
+        content = {
+            "classes": list(self.classes),
+            **self._selector.to_dict(),
+            "uses_ids": self._uses_ids,
+            "goal": dict(self.goal),
+            "guarantee": self.guarantee,
+            "expected": dict(self.expected),
+        }
+        write_text(Path(path), rule_file.encode(content))
+
+
+def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> FittedRule:
+    """Read a rule that `FittedRule.save` or `setrules fit` wrote. See `FittedRule` for an example.
+
+    A file names a rule of your own by its dotted path. Importing that runs code, so it happens
+    only with `allow_import`.
+    """
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a saved rule: it is not JSON ({error}).") from error
+    try:
+        saved = rule_file.decode(content)
+        selector = saved.selector(allow_import)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    classes = tuple(saved.classes)
+    return FittedRule(
+        classes, saved.goal, saved.guarantee, saved.expected, selector, saved.uses_ids
+    )

@@ -1,0 +1,140 @@
+"""What a user asks of a rule, and the cut that achieves it."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from setrules.api.rows import LabelledRows
+from setrules.base.arrays import Floats
+from setrules.base.errors import InputError, InputWarning
+from setrules.curves.scored_rows import ScoredRows
+from setrules.fitting import cuts as operating
+from setrules.fitting import guarantees
+from setrules.fitting.cuts import Cut
+from setrules.rules.registry import Rule
+
+_CHOICES = ("threshold", "mean_size", "costs", "coverage", "best_tradeoff")
+
+
+@dataclass(frozen=True)
+class Goal:
+    """One way to choose the threshold. The fields are arguments of `fit_rule`."""
+
+    threshold: float | None = None
+    mean_size: float | None = None
+    costs: Sequence[float] | None = None
+    coverage: float | None = None
+    confidence: float | None = None
+    per_class: bool = False
+    best_tradeoff: bool = False
+
+    @property
+    def given(self) -> dict[str, Any]:
+        values = {name: np.asarray(value).tolist() for name, value in asdict(self).items()}
+        return {name: v for name, v in values.items() if v is not None and v is not False}
+
+    @property
+    def choices(self) -> list[str]:
+        return [name for name in _CHOICES if name in self.given]
+
+    @property
+    def needs_rows(self) -> bool:
+        return self.mean_size is not None or self.coverage is not None or self.best_tradeoff
+
+    @property
+    def rows_needed(self) -> int:
+        """The fewest calibration rows, in all or of each class."""
+        if self.coverage is None:
+            return 1
+        return guarantees.rows_needed(self.coverage, self.confidence)
+
+    def check(self, rule: Rule) -> None:
+        chosen = self.choices
+        if rule.kind == "utility" and self.given:
+            raise InputError(
+                f"The rule {rule.name} gives each row the set of best expected utility, so it "
+                f"takes no {next(iter(self.given)).replace('_', ' ')}. Leave that out."
+            )
+        if rule.kind != "utility" and len(chosen) != 1:
+            raise InputError(
+                f"Give exactly one of {', '.join(_CHOICES)}, not {' and '.join(chosen) or 'none'}."
+            )
+        if self.coverage is None and (self.confidence is not None or self.per_class):
+            raise InputError("A confidence or a guarantee per class needs a coverage.")
+        for name in ("threshold", "mean_size", "coverage", "confidence"):
+            value = getattr(self, name)
+            if value is not None and (not isinstance(value, Real) or np.isnan(float(value))):
+                raise InputError(f"The {name.replace('_', ' ')} must be a number, not {value!r}.")
+        costs = np.asarray(self.costs)
+        if self.costs is not None and (
+            costs.shape not in ((2,), (3,)) or costs.dtype.kind not in "iuf"
+        ):
+            raise InputError(
+                "Give two or three costs: of an error, of each selected class and, optionally, of "
+                f"a correct answer. {self.costs!r} is not that."
+            )
+        if self.coverage is not None:
+            guarantees.check_levels(self.coverage, self.confidence)
+
+    def fixed_cut(self, rule: Rule) -> Cut:
+        """The cut of a goal that needs no rows."""
+        if self.costs is not None:
+            return Cut(operating.cost_threshold(rule, *self.costs))
+        return Cut(float(self.threshold or 0.0))
+
+    def calibrated_cut(self, rows: LabelledRows, scores: ScoredRows, draws: Floats | None) -> Cut:
+        """The cut of a goal that needs rows. With `draws`, ties are broken at random."""
+        if self.mean_size is not None:
+            return operating.mean_size_cut(scores.scores, self.mean_size, draws is not None)
+        if self.coverage is None:
+            return operating.best_tradeoff_cut(scores)
+        if self.per_class:
+            return guarantees.per_class_cut(
+                scores.true_scores, rows.labels, rows.classes, self.coverage, self.confidence, draws
+            )
+        return guarantees.conformal_cut(scores.true_scores, self.coverage, self.confidence, draws)
+
+    def guarantee(self, rule: Rule) -> str:
+        """What is guaranteed and what is assumed, in plain words."""
+        if self.coverage is not None:
+            return self._coverage_guarantee(self.coverage)
+        if self.costs is not None and operating.minimises_cost(rule):
+            return (
+                "Coverage is not guaranteed. If the probabilities are the true posteriors, no "
+                "threshold has a lower expected cost."
+            )
+        return "Neither coverage nor size is guaranteed: the figures are estimates."
+
+    def _coverage_guarantee(self, coverage: float) -> str:
+        level = guarantees.percent(coverage)
+        rows = "new rows of any one class" if self.per_class else "new rows"
+        if self.confidence is None:
+            basis = "On average over calibration samples"
+            sampling = "exchangeable (for example, drawn independently from one population)"
+        else:
+            basis = f"With {guarantees.percent(self.confidence)} confidence"
+            basis += " (for each class, not for all at once)" * bool(self.per_class)
+            sampling = "drawn independently from one population"
+        within, scope = "", "Nothing is promised for a single class or row."
+        if self.per_class:
+            within = "within each class "
+            scope = "The classes' shares may change, but nothing is promised for a single row."
+        return (
+            f"{basis}, at least {level} of {rows} get a set that holds the true class. This "
+            f"assumes that the classifier never saw the calibration rows, and that {within}they "
+            f"and new rows are {sampling}. {scope}"
+        )
+
+
+def warn_unless_costs_are_minimised(rule: Rule) -> None:
+    if not operating.minimises_cost(rule):
+        warnings.warn(
+            f"Costs give the least expected cost only with ha, lac and chow. {rule.name} gets the "
+            "same threshold as ha, but on another scale: prefer a mean size or a coverage.",
+            InputWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,49 @@
+"""Finite-sample tests that a rate is within its limit, each wrong with probability `risk`."""
+
+import math
+from bisect import bisect_right
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import bdtr
+
+from setrules.base.arrays import Ints
+
+
+@lru_cache(maxsize=4096)
+def allowed_count(rows: int, limit: float, risk: float) -> int:
+    """The largest k with BinomCDF(k; rows, limit) <= risk, or -1 if there is none."""
+    return bisect_right(range(rows), risk, key=lambda count: bdtr(count, rows, limit)) - 1
+
+
+def rows_needed(limit: float, risk: float) -> int:
+    """The fewest rows on which a count of zero certifies the limit."""
+    rows = max(1, math.ceil(math.log(risk) / math.log1p(-limit)) - 1)
+    return rows if rows * math.log1p(-limit) <= math.log(risk) else rows + 1
+
+
+def mean_size_is_within(
+    sizes: Ints, limit: float, largest: int, variance: float, risk: float
+) -> bool:
+    """Test a mean of sizes from 1 to `largest` by betting (Waudby-Smith and Ramdas 2024).
+
+    If the true mean is above the limit, the product of 1 + stake (limit - size) has expectation at
+    most 1, so by Markov's inequality it reaches 1 / risk with probability at most `risk`.
+    `variance` only sets the stake. It may be wrong, but must not come from these rows.
+    """
+    if largest <= limit:
+        return True
+    if largest == 2:  # only then is the size a binomial count
+        return int(np.count_nonzero(sizes == 2)) <= allowed_count(len(sizes), limit - 1, risk)
+    evidence = -math.log(risk)
+    stake = min(
+        math.sqrt(2 * evidence / len(sizes) / max(variance, 1e-12)), 0.9 / (largest - limit)
+    )
+    return bool(np.log1p(stake * (limit - sizes)).sum() >= evidence)
+
+
+def mean_size_margin(rows: int, limit: float, largest: int, variance: float, risk: float) -> float:
+    """Roughly how far below its limit a mean size must be seen for that test to pass."""
+    evidence = -math.log(risk)
+    spread = math.sqrt(2 * evidence * variance / rows)
+    return max(spread, spread / 2 + evidence * (largest - limit) / 0.9 / rows)

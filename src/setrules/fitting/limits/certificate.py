@@ -1,0 +1,236 @@
+"""Rules that meet all their limits on the population, with a stated probability.
+
+Limits on errors alone are certified on all rows, since a class's errors can only fall as its weight
+rises. Limits on sizes pull the other way, and take Learn then Test (Angelopoulos et al. 2022): some
+rows fix a path of rules from safe to cheap, and the others test along it until one fails.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import takewhile
+
+import numpy as np
+
+from setrules.base.arrays import Floats, Ints
+from setrules.base.names import some_of
+from setrules.base.seeds import derive_seed
+from setrules.fitting.limits.bounds import (
+    allowed_count,
+    mean_size_is_within,
+    mean_size_margin,
+    rows_needed,
+)
+from setrules.fitting.limits.multipliers import LARGEST_WEIGHT, free_weight, solve
+from setrules.fitting.limits.problem import (
+    MEAN_SIZE,
+    Problem,
+    Rates,
+    TooFewRowsForLimits,
+    observed_rates,
+)
+from setrules.fitting.limits.sample import Demands, Sample
+from setrules.fitting.limits.subsets import Prices
+
+_PATH_SHARE = 3  # one row in three fixes the path
+_MARGIN_STEP = 0.25  # between neighbours on the path, in standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class Certifier:
+    """Calibration rows without ties, and the chance `risk` of a false certificate."""
+
+    probabilities: Floats
+    labels: Ints
+    risk: float
+    seed: int
+
+    def certify(self, problem: Problem) -> Prices | None:
+        """A certified rule, or None if these rows certify none."""
+        if not problem.limits.limits_sizes:
+            return _certify_errors(self.probabilities, self.labels, problem, self.risk)
+        design, probabilities, labels = self._split
+        _require_rows(self.labels, labels, problem, self.risk, self.risk)
+        certified = None
+        for prices in _path(design, labels, problem, self.risk):
+            variance = _size_variance(design, prices)
+            if not _passes(prices, probabilities, labels, problem, variance, self.risk):
+                break
+            certified = prices
+        return certified
+
+    @cached_property
+    def _split(self) -> tuple[Sample, Floats, Ints]:
+        """The rows that fix the path, then the posteriors and labels of those that test it."""
+        n = len(self.labels)
+        order = np.random.default_rng(derive_seed(self.seed, "path rows")).permutation(n)
+        fixing, testing = np.split(order, [math.ceil(n / _PATH_SHARE)])
+        design = Sample(self.probabilities[fixing], self.labels[fixing])
+        return design, self.probabilities[testing], self.labels[testing]
+
+
+def _certify_errors(probabilities: Floats, labels: Ints, problem: Problem, risk: float) -> Prices:
+    """Give each limit its share of the risk, and the least weight that its binomial test allows."""
+    limits = problem.limits
+    limited = np.flatnonzero(np.isfinite(limits.class_error))
+    if limited.size and math.isfinite(limits.error):
+        risk /= 2
+    class_risk = risk / max(1, limited.size)
+    _require_rows(labels, labels, problem, risk, class_risk)
+    entry = 1 / probabilities[np.arange(len(labels)), labels]
+    weights = np.full(len(problem.classes), free_weight(problem))
+    if math.isfinite(limits.error):
+        # Class weights can change the top class, so then its free place must not be counted on.
+        demands = Demands.of(entry) if limited.size else Sample(probabilities, labels).error_demands
+        allowed = allowed_count(len(labels), limits.error, risk)
+        weights = np.maximum(weights, demands.least_weight(allowed))
+    for column in limited:
+        own = entry[labels == column]
+        allowed = allowed_count(len(own), limits.class_error[column], class_risk)
+        weights[column] = max(weights[column], Demands.of(own).least_weight(allowed))
+    return Prices(weights, 0.0, problem.rejection_size)
+
+
+def _require_rows(
+    labels: Ints, testing: Ints, problem: Problem, risk: float, class_risk: float
+) -> None:
+    """Refuse if even a rule without errors would fail on the rows whose labels are `testing`."""
+    limits, split = problem.limits, len(testing) < len(labels)
+
+    def in_all(needed: int) -> int:
+        return math.ceil(needed * _PATH_SHARE / (_PATH_SHARE - 1)) if split else needed
+
+    needed = rows_needed(limits.error, risk) if math.isfinite(limits.error) else 1
+    if len(testing) < needed:
+        raise TooFewRowsForLimits(
+            f"Too few rows for a certificate: {in_all(needed)} are needed and there are "
+            f"{len(labels)}. Add rows, loosen the limit or lower the confidence."
+        )
+    counts, tested = (np.bincount(x, minlength=len(problem.classes)) for x in (labels, testing))
+    short = []
+    for column in np.flatnonzero(np.isfinite(limits.class_error)):
+        needed = rows_needed(limits.class_error[column], class_risk)
+        if tested[column] < needed:
+            more = counts[column] + in_all(needed - tested[column])
+            amount = f"about {more}" if split else str(more)
+            short.append(f"{problem.classes[column]!r} needs {amount} and has {counts[column]}")
+    if short:
+        raise TooFewRowsForLimits(
+            f"Too few rows to certify the error of each class: {some_of(short, separator='; ')}. "
+            "Add rows, loosen those limits or lower the confidence."
+        )
+
+
+def _path(design: Sample, test_labels: Ints, problem: Problem, risk: float) -> Iterator[Prices]:
+    """Rules that meet ever looser targets on the design rows. Of the test, only counts are used."""
+    if not problem.limits.limits_errors:
+        yield Prices(np.ones(len(problem.classes)), 0.0, problem.rejection_size)  # cannot fail
+    pilot = solve(design, problem)
+    if pilot is None:
+        return
+    marks, units = _pass_marks(design, pilot, test_labels, problem, risk)
+    lowest = np.zeros(len(marks))
+    lowest[MEAN_SIZE] = 1
+    widest = 3 + math.sqrt(2 * math.log(np.isfinite(marks).sum()))  # all limits must pass at once
+    margins = np.arange(-2.5, widest, _MARGIN_STEP)
+
+    def targets(step: int) -> Rates:
+        return Rates.from_array(np.maximum(marks - margins[step] * units, lowest))
+
+    @cache
+    def rule(step: int) -> Prices | None:
+        return solve(design, replace(problem, limits=targets(step)))
+
+    def is_safe(prices: Prices | None, step: int) -> bool:
+        """Sets that are larger than the pilot's vary more, and need a wider margin of their own."""
+        if prices is None:
+            return False
+        rates, allowed = design.rates(prices), targets(step)
+        if problem.limits.limits_errors and math.isfinite(allowed.mean_size):
+            mark, unit = _size_mark(design, prices, len(test_labels), problem, risk)
+            allowed = replace(allowed, mean_size=max(mark - margins[step] * unit, 1))
+        return not rates.exceed(allowed).any()
+
+    safest, beyond = 0, len(margins)
+    while beyond - safest > 1:
+        middle = (safest + beyond) // 2
+        safest, beyond = (middle, beyond) if is_safe(rule(middle), middle) else (safest, middle)
+    first, start = rule(safest), targets(safest)
+    errors = np.append(
+        start.class_error * np.maximum(design.class_totals, 1), start.error * len(design)
+    )
+    if first and errors.min() < 1:
+        # The design rows have no errors left to remove, but the test rows may: start wider still.
+        yield from reversed(list(takewhile(lambda wider: is_safe(wider, safest), _widened(first))))
+    yield from filter(None, map(rule, range(safest, -1, -1)))
+
+
+def _widened(prices: Prices) -> Iterator[Prices]:
+    for factor in (1.25, 1.5, 2.0, 3.0, *(2.0**2**power for power in range(1, 10))):
+        if float(prices.weights.max()) * factor <= LARGEST_WEIGHT:
+            price = prices.rejection_price * factor
+            yield Prices(prices.weights * factor, price, prices.rejection_size)
+
+
+def _pass_marks(
+    design: Sample, pilot: Prices, test_labels: Ints, problem: Problem, risk: float
+) -> tuple[Floats, Floats]:
+    """The highest rates that would pass the test, and the noise between design and test rates."""
+    limits = problem.limits.as_array()
+    class_rows = np.bincount(test_labels, minlength=len(problem.classes))
+    rows = np.concatenate([[len(test_labels)] * 3, class_rows])
+    marks, units = limits.copy(), np.zeros(len(limits))
+    for index in np.flatnonzero(np.isfinite(limits)):
+        limit, n = limits[index], int(rows[index])
+        if index == MEAN_SIZE:
+            marks[index], units[index] = _size_mark(design, pilot, n, problem, risk)
+        elif (count := allowed_count(n, limit, risk)) < 0:
+            marks[index] = 0  # too few rows to certify any rejection: the rule must make none
+        else:
+            marks[index] = count / n
+            units[index] = _unit(limit * (1 - limit), n, limit - count / n)
+    return marks, units
+
+
+def _size_mark(
+    design: Sample, prices: Prices, rows: int, problem: Problem, risk: float
+) -> tuple[float, float]:
+    limit, variance = problem.limits.mean_size, _size_variance(design, prices)
+    margin = mean_size_margin(rows, limit, prices.largest_size(), variance, risk)
+    return limit - margin, _unit(variance, rows, margin)
+
+
+def _unit(variance: float, rows: int, margin: float) -> float:
+    """A standard error, but large enough that the path's loose end reaches the limit itself."""
+    return max(math.sqrt(variance * _PATH_SHARE / rows), margin / 2)
+
+
+def _size_variance(design: Sample, prices: Prices) -> float:
+    return float(prices.sets(design.probabilities).sum(axis=1).var())
+
+
+def _passes(
+    prices: Prices,
+    probabilities: Floats,
+    labels: Ints,
+    problem: Problem,
+    variance: float,
+    risk: float,
+) -> bool:
+    """Test every limit at the full risk: to pass wrongly, a rule must pass the one it breaks."""
+    limits, largest = problem.limits, prices.largest_size()
+    sets = prices.sets(probabilities)
+    rates = observed_rates(sets, labels, prices.rejection_size)
+    class_rows = np.bincount(labels, minlength=len(problem.classes)).tolist()
+    counted = [
+        (rates.error, len(labels), limits.error),
+        *zip(rates.class_error, class_rows, limits.class_error, strict=True),
+    ]
+    if largest >= prices.rejection_size:
+        counted.append((rates.rejection, len(labels), limits.rejection))
+    return all(
+        round(rate * rows) <= allowed_count(rows, limit, risk)
+        for rate, rows, limit in counted
+        if math.isfinite(limit)
+    ) and mean_size_is_within(sets.sum(axis=1), limits.mean_size, largest, variance, risk)

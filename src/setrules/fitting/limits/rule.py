@@ -1,0 +1,236 @@
+"""Fitting, applying and saving a least-cost rule under limits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.errors import InputError
+from setrules.base.names import unknown_name
+from setrules.curves.ranking import row_blocks
+from setrules.fitting.limits.calibration import calibrator, refusal
+from setrules.fitting.limits.problem import (
+    CALIBRATIONS,
+    Problem,
+    at_least,
+    fraction,
+    in_words,
+    observed_rates,
+    pose,
+)
+from setrules.fitting.limits.subsets import Prices, break_ties
+from setrules.rules.draws import row_draws
+
+FORMAT_VERSION = 1
+
+Ids = Sequence[object] | NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class LimitRule:
+    """A fitted rule. Make one with `fit_limits` or `from_dict`.
+
+    Attributes
+    ----------
+    expected : `error`, `mean_size`, `rejection` and `class_error` (by name, for the classes that
+        had rows), as counted on the calibration rows and their labels.
+    rows : the number of calibration rows.
+    uses_ids : whether ties were broken by row ids.
+    """
+
+    problem: Problem
+    prices: Prices
+    calibration: str
+    confidence: float | None
+    seed: int
+    uses_ids: bool
+    rows: int
+    expected: dict[str, Any]
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.problem.classes
+
+    @property
+    def limits(self) -> dict[str, Any]:
+        """The limits, under the names that `fit_limits` takes."""
+        return self.problem.limits.by_name(self.classes)
+
+    @property
+    def fitted_per_class(self) -> Bools:
+        """The classes with a weight of their own, which all their calibration rows have set."""
+        on_all_labels = self.calibration == "empirical" or (
+            self.calibration == "certified" and not self.problem.limits.limits_sizes
+        )
+        return (self.prices.weights > self.prices.weights.min()) & on_all_labels
+
+    @property
+    def guarantee(self) -> str:
+        """One sentence on what is guaranteed and what is assumed."""
+        limits = in_words(self.problem.limits, self.classes)
+        if self.confidence is not None:
+            return (
+                f"With {100 * self.confidence:g}% confidence, future rows have {limits}, provided "
+                f"that they and the {self.rows} calibration rows are independent draws from one "
+                "population and that the classifier saw none of them."
+            )
+        if self.calibration == "empirical":
+            return (
+                f"No guarantee: the {self.rows} calibration rows have {limits}, but on future rows "
+                "a limit that binds is exceeded about half the time."
+            )
+        return (
+            f"No guarantee: the {self.rows} calibration rows would have {limits} if the posteriors "
+            "were the true probabilities, which was not checked against the labels."
+        )
+
+    def predict(self, probabilities: Floats, ids: Ids | None = None) -> Bools:
+        """The sets (n, c), never empty. A row's set does not depend on the other rows.
+
+        `ids` count only if the rule was fitted with ids, since the guarantee is for ties that
+        are broken as they were in the calibration.
+        """
+        sets = np.empty(probabilities.shape, dtype=bool)
+        for rows, block in _untied_blocks(probabilities, self.seed, ids if self.uses_ids else None):
+            sets[rows] = self.prices.sets(block)
+        return sets
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values. A class is selected if its posterior times its weight is above 1."""
+        weights = self.prices.weights.tolist()
+        common = min(weights)
+        pairs = zip(self.classes, weights, strict=True)
+        return {
+            "format_version": FORMAT_VERSION,
+            "classes": list(self.classes),
+            "limits": self.limits,
+            "calibration": self.calibration,
+            "confidence": self.confidence,
+            "class_cost": self.problem.class_cost,
+            "weight": common,
+            "class_weights": {name: weight for name, weight in pairs if weight != common},
+            "rejection_price": self.prices.rejection_price,
+            "rejection_size": self.prices.rejection_size,
+            "seed": self.seed,
+            "uses_ids": self.uses_ids,
+            "rows": self.rows,
+            "expected": self.expected,
+        }
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> "LimitRule":
+        """Read what `to_dict` wrote, and refuse anything else with the cause."""
+        version = _field(saved, "format_version", int)
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"The saved rule has format version {version}, and this setrules reads "
+                f"{FORMAT_VERSION}. Upgrade setrules."
+            )
+        limits = _rates_field(saved, "limits")
+        problem = pose(
+            _field(saved, "classes", list),
+            class_cost=_field(saved, "class_cost", int, float),
+            rejection_size=_field(saved, "rejection_size", int),
+            **limits,
+        )
+        common = at_least("weight", _field(saved, "weight", int, float), 1e-300)
+        weights = dict.fromkeys(problem.classes, common)
+        for name, weight in _field(saved, "class_weights", dict).items():
+            if name not in weights:
+                raise unknown_name("class in class_weights", str(name), problem.classes)
+            weights[name] = at_least(f"The weight of {name!r}", weight, 1e-300)
+        price = at_least("rejection_price", _field(saved, "rejection_price", int, float), 0)
+        calibration = _field(saved, "calibration", str)
+        return cls(
+            problem=problem,
+            prices=Prices(np.array(list(weights.values())), price, problem.rejection_size),
+            calibration=calibration,
+            confidence=_checked_confidence(calibration, saved.get("confidence")),
+            seed=_field(saved, "seed", int),
+            uses_ids=_field(saved, "uses_ids", bool),
+            rows=int(at_least("rows", _field(saved, "rows", int), 1)),
+            expected=_checked_expected(_rates_field(saved, "expected")),
+        )
+
+
+def fit_limits(
+    probabilities: Floats,
+    labels: Ints,
+    classes: Sequence[object],
+    *,
+    calibration: str = "certified",
+    confidence: float = 0.95,
+    seed: int = 0,
+    ids: Ids | None = None,
+    **limits: Any,
+) -> LimitRule:
+    """`setrules.fit_limits` on rows that it has checked, with labels as column numbers."""
+    problem = pose(classes, **limits)
+    stated_confidence = _checked_confidence(calibration, confidence)
+    untied = untie(probabilities, seed, ids)
+    fit = calibrator(untied, labels, calibration, confidence, seed)
+    prices = fit(problem)
+    if prices is None:
+        raise refusal(problem, fit, "certified" if calibration == "certified" else "met")
+    rates = observed_rates(prices.sets(untied), labels, problem.rejection_size)
+    return LimitRule(
+        problem=problem,
+        prices=prices,
+        calibration=calibration,
+        confidence=stated_confidence,
+        seed=seed,
+        uses_ids=ids is not None,
+        rows=len(labels),
+        expected=rates.by_name(problem.classes),
+    )
+
+
+def untie(probabilities: Floats, seed: int, ids: Ids | None) -> Floats:
+    """The posteriors as a rule sees them."""
+    untied = np.empty(probabilities.shape)
+    for rows, block in _untied_blocks(probabilities, seed, ids):
+        untied[rows] = block
+    return untied
+
+
+def _untied_blocks(
+    probabilities: Floats, seed: int, ids: Ids | None
+) -> Iterator[tuple[slice, Floats]]:
+    for rows in row_blocks(probabilities):
+        draws = row_draws(probabilities[rows], seed, None if ids is None else ids[rows], "limits")
+        yield rows, break_ties(probabilities[rows], draws)
+
+
+def _checked_confidence(calibration: str, confidence: Any) -> float | None:
+    if calibration not in CALIBRATIONS:
+        raise unknown_name("calibration", str(calibration), CALIBRATIONS)
+    return fraction("confidence", confidence) if calibration == "certified" else None
+
+
+def _field(saved: Any, key: str, *kinds: type) -> Any:
+    if not isinstance(saved, Mapping) or key not in saved:
+        raise InputError(f"The saved rule lacks {key!r}.")
+    if type(saved[key]) not in kinds:
+        raise InputError(
+            f"The saved rule's {key!r} must be of type {kinds[-1].__name__}, not {saved[key]!r}."
+        )
+    return saved[key]
+
+
+def _rates_field(saved: Mapping[str, Any], key: str) -> dict[str, Any]:
+    rates, known = _field(saved, key, dict), ("error", "mean_size", "rejection", "class_error")
+    for name in rates:
+        if name not in known:
+            raise unknown_name(f"entry in the saved rule's {key}", str(name), known)
+    return rates
+
+
+def _checked_expected(expected: dict[str, Any]) -> dict[str, Any]:
+    for name in ("error", "mean_size", "rejection"):
+        at_least(f"The expected {name}", expected.get(name), 0)
+    for name, rate in _field(expected, "class_error", dict).items():
+        at_least(f"The expected error of {name!r}", rate, 0)
+    return expected

@@ -1,0 +1,1 @@
+"""The decision rules, behind one interface."""

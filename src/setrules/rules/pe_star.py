@@ -1,0 +1,110 @@
+"""PE*: each row borrows the lambda of its nearest training row (Algorithms 1 and 2).
+
+Eqs. (40) and (41) flip for lambda < 0, and they check only the last two ranks. Instead, let l_i
+be the largest lambda with E_i <= t. The lambdas that select exactly r classes are then the
+interval from the largest l_i with i < r, exclusive, to l_r.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from setrules.base.arrays import Bools, Floats, Ints
+from setrules.rules.equivalence import equivalence
+
+LAMBDA_LIMIT = 10.0
+_TOLERANCE = 1e-6
+_BLOCK_CASES = 1 << 14
+
+# What a row takes if no lambda selects exactly r classes: the least that covers its class, or -10.
+Infeasible = Literal["cover", "lowest"]
+
+
+def largest_lambda(x: Floats, y: Floats, t: Floats, tolerance: float = _TOLERANCE) -> Floats:
+    """sup {lambda in [-10, 10]: E(x, y; lambda) <= t}: -inf if none qualifies, +inf if 10 does."""
+    result = np.where(equivalence(x, y, LAMBDA_LIMIT) <= t, np.inf, -np.inf)
+    inside = (result < 0) & (equivalence(x, y, -LAMBDA_LIMIT) <= t)
+    positive = equivalence(x, y, 0.0) <= t
+    for half, sign in ((inside & ~positive, -1), (inside & positive, 1)):
+        within_threshold = _test_of_lambda(x[half], y[half], t[half], sign)
+        low, width = np.full(np.count_nonzero(half), min(sign, 0) * LAMBDA_LIMIT), LAMBDA_LIMIT
+        while width > tolerance and low.size:
+            width /= 2
+            low += width * within_threshold(low + width)
+        result[half] = low
+    return result
+
+
+def _test_of_lambda(x: Floats, y: Floats, t: Floats, sign: int) -> Callable[[Floats], Bools]:
+    """E <= t for lambdas of one sign, in three exponentials, which is much cheaper than E.
+
+    For lambda > 0 it is y^lambda + 1 <= x^lambda + t^lambda. For lambda < 0 the inequality flips,
+    and is divided by y^lambda so that no term exceeds 1. Taking the larger of the right-hand
+    terms from the 1 first keeps the small terms' digits.
+    """
+    t = np.maximum(t, np.finfo(np.float64).smallest_subnormal)  # below this, E rounds to 0
+    with np.errstate(divide="ignore"):
+        own, lesser, greater = np.log([y, np.minimum(x, t), np.maximum(x, t)])
+    if sign > 0:
+        return lambda lam: np.exp(lam * own) - np.expm1(lam * greater) <= np.exp(lam * lesser)
+    own, lesser, greater = -own, lesser - own, greater - own
+    return lambda lam: np.exp(lam * own) - np.expm1(lam * lesser) >= np.exp(lam * greater)
+
+
+def lambda_interval(p: Floats, ranks: Ints, t: Floats) -> tuple[Floats, Floats]:
+    """Ends of the interval of lambdas that select exactly `ranks` classes, for each row's t."""
+    c = p.shape[1]
+    rows, columns = np.nonzero(np.arange(c - 1) < ranks[:, None])
+    limits = largest_lambda(p[rows, columns], p[rows, columns + 1], t[rows])
+    at_rank = columns + 1 == ranks[rows]
+    lower, upper = np.full(len(p), -np.inf), np.full(len(p), np.inf)
+    np.maximum.at(lower, rows[~at_rank], limits[~at_rank])
+    upper[rows[at_rank]] = limits[at_rank]
+    return lower, upper
+
+
+def choose_lambda(lower: Floats, upper: Floats, infeasible: Infeasible) -> Floats:
+    """Algorithm 1, line 5: the middle of the interval, where there is one."""
+    low, high = np.clip([lower, upper], -LAMBDA_LIMIT, LAMBDA_LIMIT)
+    covering = np.clip(lower + 2 * _TOLERANCE, -LAMBDA_LIMIT, LAMBDA_LIMIT)
+    fallback = covering if infeasible == "cover" else -LAMBDA_LIMIT
+    return np.where(lower < upper, (low + high) / 2, fallback)
+
+
+def set_sizes(p: Floats, lam: Floats, t: Floats) -> Ints:
+    """Eq. (42), for each row's own lambda and threshold."""
+    sizes = np.ones(len(p), dtype=np.intp)
+    growing = np.arange(len(p))
+    for i in range(p.shape[1] - 1):
+        ambiguity = equivalence(p[growing, i], p[growing, i + 1], lam[growing])
+        growing = growing[ambiguity > t[growing]]
+        if not growing.size:
+            break
+        sizes[growing] += 1
+    return sizes
+
+
+def pe_star_sizes(
+    p: Floats,
+    neighbour_p: Floats,
+    neighbour_ranks: Ints,
+    thresholds: Floats,
+    policies: tuple[Infeasible, ...] = ("cover",),
+) -> dict[Infeasible, Ints]:
+    """Algorithm 2: set sizes (thresholds, n) under each policy for infeasible rows.
+
+    `p` and `neighbour_p` are the sorted posteriors of the rows and of their neighbours.
+    """
+    # A correct neighbour's lambda is at most 0, so many rows keep one class without any solving.
+    highest = np.where(neighbour_ranks == 1, 0.0, LAMBDA_LIMIT)
+    steps, rows = np.nonzero(equivalence(p[:, 0], p[:, 1], highest) > thresholds[:, None])
+    shape, dtype = (len(thresholds), len(p)), np.min_scalar_type(p.shape[1])
+    sizes = {policy: np.ones(shape, dtype=dtype) for policy in policies}
+    for start in range(0, len(rows), _BLOCK_CASES):
+        step, row = steps[start : start + _BLOCK_CASES], rows[start : start + _BLOCK_CASES]
+        t = thresholds[step]
+        lower, upper = lambda_interval(neighbour_p[row], neighbour_ranks[row], t)
+        for policy in policies:
+            sizes[policy][step, row] = set_sizes(p[row], choose_lambda(lower, upper, policy), t)
+    return sizes

@@ -1,0 +1,1 @@
+"""The pipeline. It imports the library, and the library never imports it."""

@@ -1,0 +1,160 @@
+"""A classifier on one split: scale the features, fit a model, calibrate its outputs."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.errors import InputError, InputWarning
+from setrules.base.names import unknown_name
+from setrules.study.classifiers.outputs import Outputs, Problem, Sample, softmax
+from setrules.study.classifiers.registry import CALIBRATIONS
+from setrules.study.datasets.dataset import Dataset
+from setrules.study.datasets.folds import Split
+
+_LOG_OF_ZERO = np.log(1e-12)  # finite, or one sure mistake would decide a whole calibration
+
+
+@dataclass(frozen=True)
+class SplitPosteriors:
+    """Posteriors of a split's scored rows, and of its training rows in two ways."""
+
+    scored: Floats
+    uncalibrated: Floats
+    in_sample: Floats
+    out_of_fold: Floats
+    notes: tuple[str, ...] = ()
+
+
+# Takes the dataset, a split, the inner splits of its training rows and a seed.
+Classifier = Callable[[Dataset, Split, list[Split], int], SplitPosteriors]
+
+
+@dataclass(frozen=True)
+class CalibratedModel:
+    """A `Classifier` made of a model and a calibration fitted on its out-of-fold outputs."""
+
+    fit: Callable[[Problem], Outputs]
+    gives: Literal["probabilities", "log probabilities", "decision values"]
+    calibration: str
+    uses_components: bool = False
+
+    def __post_init__(self) -> None:
+        if self.calibration not in CALIBRATIONS:
+            raise unknown_name("calibration", self.calibration, CALIBRATIONS)
+        if self.calibration == "none" and self.gives == "decision values":
+            others = ", ".join(name for name in CALIBRATIONS if name != "none")
+            raise InputError(
+                "This classifier gives decision values, not probabilities, so its calibration "
+                f"cannot be 'none'. Choose one of {others}."
+            )
+
+    def __call__(
+        self, dataset: Dataset, split: Split, inner: list[Split], seed: int
+    ) -> SplitPosteriors:
+        present, labels = np.unique(dataset.labels[split.train], return_inverse=True)
+        if len(present) == 1:
+            sure, sure_in_training = np.ones((len(split.scored), 1)), np.ones((len(labels), 1))
+            result = SplitPosteriors(sure, sure, sure_in_training, sure_in_training)
+        else:
+            training, scored = self._features(dataset, split)
+            sample = Sample(training, labels, tuple(dataset.classes[label] for label in present))
+            positions = [
+                Split(*(np.searchsorted(split.train, rows) for rows in (fold.train, fold.scored)))
+                for fold in inner
+            ]
+            result = self._calibrate(self.fit(Problem(sample, positions, scored, seed)), labels)
+        result = replace(result, notes=_missing_class_notes(dataset, split, inner) + result.notes)
+        return _with_all_columns(result, present, len(dataset.classes))
+
+    def _features(self, dataset: Dataset, split: Split) -> tuple[Floats, Floats]:
+        scaler = dataset.scaler(split.train)
+        training = scaler.transform(dataset.features[split.train])
+        scored = scaler.transform(dataset.features[split.scored])
+        if self.uses_components and 0 < dataset.components < training.shape[1]:
+            mean = training.mean(axis=0)
+            training -= mean
+            axes = np.linalg.eigh(training.T @ training).eigenvectors
+            leading = axes[:, ::-1][:, : dataset.components].copy()
+            return training @ leading, (scored - mean) @ leading
+        return training, scored
+
+    def _calibrate(self, outputs: Outputs, labels: Ints) -> SplitPosteriors:
+        unseen = np.isnan(outputs.out_of_fold)
+        lowest = np.nanmin(outputs.out_of_fold, axis=1, keepdims=True)
+        filled = np.where(unseen, lowest, outputs.out_of_fold)
+        # A row whose class its inner fit never saw says nothing about that fit's confidence.
+        usable = ~unseen[np.arange(len(labels)), labels]
+        notes = outputs.notes
+        calibrated = self._uncalibrated
+        if self.calibration != "none" and not usable.any():
+            notes += ("Not calibrated: no class has rows in more than one inner fold.",)
+        elif self.calibration != "none":
+            # Imported here, so that uncalibrated jobs need not load SciPy.
+            from setrules.study.classifiers.calibration import CALIBRATORS
+
+            mapping = CALIBRATORS[self.calibration](self._scores(filled[usable]), labels[usable])
+
+            def calibrated(values: Floats) -> Floats:
+                return mapping(self._scores(values))
+
+        return SplitPosteriors(
+            scored=calibrated(outputs.scored),
+            uncalibrated=self._uncalibrated(outputs.scored),
+            in_sample=calibrated(outputs.in_sample),
+            out_of_fold=_without(unseen, calibrated(filled)),
+            notes=notes,
+        )
+
+    def _uncalibrated(self, values: Floats) -> Floats:
+        return values if self.gives == "probabilities" else softmax(values)
+
+    def _scores(self, values: Floats) -> Floats:
+        if self.gives != "probabilities":
+            return values
+        logs = np.log(values, where=values > 0, out=np.zeros_like(values))
+        floor = np.minimum(logs.min(axis=1, keepdims=True) - 1, _LOG_OF_ZERO)
+        return np.where(values > 0, logs, floor)
+
+
+def _missing_class_notes(dataset: Dataset, split: Split, inner: list[Split]) -> tuple[str, ...]:
+    def missing(rows: Ints) -> Bools:
+        return np.bincount(dataset.labels[rows], minlength=len(dataset.classes)) == 0
+
+    outer = missing(split.train)
+    inner_only = np.any([missing(fold.train) for fold in inner], axis=0) & ~outer
+    notes = tuple(
+        f"Class {dataset.classes[label]!r} has no training row in {where}, "
+        "so its posterior there is 0."
+        for where, classes in (("a split", outer), ("an inner fold", inner_only))
+        for label in np.flatnonzero(classes)
+    )
+    for note in notes:
+        warnings.warn(note, InputWarning, stacklevel=1)
+    return notes
+
+
+def _without(unseen: Bools, probabilities: Floats) -> Floats:
+    """Give the classes that a row's fit never saw no probability."""
+    rows = unseen.any(axis=1)
+    kept = np.where(unseen[rows], 0, np.maximum(probabilities[rows], np.finfo(float).tiny))
+    probabilities[rows] = kept / kept.sum(axis=1, keepdims=True)
+    return probabilities
+
+
+def _with_all_columns(result: SplitPosteriors, present: Ints, n_classes: int) -> SplitPosteriors:
+    def widen(probabilities: Floats) -> Floats:
+        wide = np.zeros((len(probabilities), n_classes))
+        wide[:, present] = probabilities
+        return wide
+
+    return SplitPosteriors(
+        widen(result.scored),
+        widen(result.uncalibrated),
+        widen(result.in_sample),
+        widen(result.out_of_fold),
+        result.notes,
+    )

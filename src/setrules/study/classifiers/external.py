@@ -1,0 +1,23 @@
+"""The identity, for posteriors that come from a model trained elsewhere."""
+
+import numpy as np
+
+from setrules.base.errors import InputError
+from setrules.study.classifiers.classifier import Classifier, SplitPosteriors
+from setrules.study.datasets.dataset import Dataset
+from setrules.study.datasets.folds import Split
+
+
+def build() -> Classifier:
+    return _identity
+
+
+def _identity(dataset: Dataset, split: Split, inner: list[Split], seed: int) -> SplitPosteriors:
+    posteriors = np.asarray(dataset.features, dtype=np.float64)
+    if posteriors.shape[1] != len(dataset.classes) or not (posteriors >= 0).all():
+        raise InputError(
+            "The classifier 'external' needs one column of probabilities for each class. "
+            "It applies only to the entries of custom_posteriors."
+        )
+    scored, training = posteriors[split.scored], posteriors[split.train]
+    return SplitPosteriors(scored, scored, training, training)

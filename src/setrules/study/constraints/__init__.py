@@ -1,0 +1,1 @@
+"""Rules under limits on the real datasets, and how often they break them."""

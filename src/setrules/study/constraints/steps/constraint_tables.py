@@ -1,0 +1,13 @@
+"""Tabulate how often each calibration broke its limits, and at what set size."""
+
+from pathlib import Path
+
+from setrules.base.storage import read_json
+from setrules.base.tables import write_table
+from setrules.study.constraints.summary import by_cell, overall, trial_frame
+
+
+def main(*, trials: list[Path], summary: Path, cells: Path) -> None:
+    frame = trial_frame(read_json(path) for path in trials)
+    write_table(summary, overall(frame))
+    write_table(cells, by_cell(frame))

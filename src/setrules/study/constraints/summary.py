@@ -1,0 +1,75 @@
+"""Tables from the records of `trials.run_trials`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from setrules.fitting.limits.problem import CALIBRATIONS
+from setrules.study.constraints.trials import SOURCES
+
+LIMITS = ("error", "class_error", "several")
+_CELL = ["dataset", "classifier"]
+_DESIGN = ["source", "limits", "calibration"]
+_VERDICTS = ["broken", "exceeded", "clearly_exceeded"]
+_RATES = ["error", "worst_class_error", "mean_size", "rejection"]
+_LIMIT_VALUES = ["error_limit", "class_error_limit", "mean_size_limit"]
+
+
+def trial_frame(documents: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """One row per trial. `size_ratio` is its mean size over the empirical rule's on that sample."""
+    frame = pd.DataFrame([trial for document in documents for trial in document["trials"]])
+    for name in [*_VERDICTS, *_RATES, *_LIMIT_VALUES]:
+        frame[name] = frame[name].astype(float) if name in frame else np.nan
+    for outcome in ("fitted", "too_few_rows", "unmet"):
+        frame[outcome] = frame["outcome"] == outcome
+    empirical = frame["mean_size"].where(frame["calibration"] == "empirical")
+    sample = [frame[name] for name in [*_CELL, "source", "limits", "repeat"]]
+    frame["size_ratio"] = frame["mean_size"] / empirical.groupby(sample).transform("max")
+    return frame
+
+
+def by_cell(trials: pd.DataFrame) -> pd.DataFrame:
+    """One row per dataset, classifier and design. Shares and rates are of the fitted rules."""
+    return (
+        trials.groupby([*_CELL, *_DESIGN], sort=False)
+        .agg(
+            **{name: (name, "first") for name in ["rows", *_LIMIT_VALUES, "binds"]},
+            trials=("outcome", "size"),
+            **{name: (name, "sum") for name in ["too_few_rows", "unmet", "fitted"]},
+            **{name: (name, "mean") for name in [*_VERDICTS, *_RATES, "size_ratio"]},
+        )
+        .reset_index()
+    )
+
+
+def overall(trials: pd.DataFrame) -> pd.DataFrame:
+    """One row per design, over the cells in which the top class alone would break a limit.
+
+    The other cells would flatter every calibration. `size_ratio` is the median over cells.
+    """
+    binding = trials[trials["binds"]]
+    cells = by_cell(binding).groupby(_DESIGN)
+    groups = binding.groupby(_DESIGN)
+    sources = [source for source in SOURCES if (trials["source"] == source).any()]
+    every_design = pd.MultiIndex.from_product([sources, LIMITS, CALIBRATIONS], names=_DESIGN)
+    counts = pd.DataFrame({"cells": cells.size(), "trials": groups.size()})
+    counts = counts.join(groups[["too_few_rows", "unmet", "fitted"]].sum())
+    table = counts.reindex(every_design, fill_value=0).astype(int)
+    broken, fitted = (
+        groups["broken"].sum().reindex(every_design),
+        table["fitted"].replace(0, np.nan),
+    )
+    table["broken"] = broken / fitted
+    # Clopper and Pearson's 95% interval, for the draws of calibration rows in these cells.
+    table["broken_low"] = betaincinv(broken, fitted - broken + 1, 0.025).mask(
+        table["broken"] == 0, 0
+    )
+    table["broken_high"] = betaincinv(broken + 1, fitted - broken, 0.975).mask(
+        table["broken"] == 1, 1
+    )
+    table["broken_of_trials"] = broken / table["trials"]
+    table = table.join(groups[["exceeded", "clearly_exceeded"]].mean())
+    return table.join(cells["size_ratio"].median()).reset_index()

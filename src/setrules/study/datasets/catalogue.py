@@ -1,0 +1,77 @@
+"""The published datasets, as catalogue.toml defines them.
+
+The definitions are data, so that adding one changes no code and reruns no other dataset.
+The Snakefile imports this module, so it does without NumPy.
+"""
+
+import hashlib
+import json
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from setrules.base.names import unknown_name
+
+FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One published dataset.
+
+    Attributes
+    ----------
+    urls : upstream folders, tried in order.
+    files, test_files : SHA-256 by file name, in the order of reading. That of a `.Z` file is of
+        its unpacked content, because compressors differ in how they pack it.
+    reader, options : a key of `readers.READERS`, and that reader's keyword arguments.
+    test_rows : a file beside this one that lists the test rows, counted from 0.
+    is_image, components : as in `Dataset`.
+    """
+
+    name: str
+    urls: list[str]
+    credit: str
+    reader: str
+    files: dict[str, str]
+    test_files: dict[str, str] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    test_rows: str | None = None
+    is_image: bool = False
+    components: int = 0
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        return self.files | self.test_files
+
+    @property
+    def has_test_part(self) -> bool:
+        return bool(self.test_files or self.test_rows or "test_flag" in self.options)
+
+    @property
+    def embedded_path(self) -> Path:
+        """Where the package keeps its copy of the dataset, if it has one."""
+        return FOLDER / "copies" / f"{self.name}.npz"
+
+    def listed_test_rows(self) -> list[int]:
+        if self.test_rows is None:
+            return []
+        return [int(row) for row in (FOLDER / self.test_rows).read_text(encoding="ascii").split()]
+
+    def fingerprint(self) -> str:
+        """A hash of all in this definition that shapes the prepared dataset."""
+        shaping = vars(self) | {"urls": None, "credit": None, "test_rows": self.listed_test_rows()}
+        return hashlib.sha256(json.dumps(shaping).encode()).hexdigest()
+
+
+CATALOGUE = {
+    name: Entry(name=name, **table)
+    for name, table in tomllib.loads((FOLDER / "catalogue.toml").read_text("utf-8")).items()
+}
+
+
+def find_entry(name: str) -> Entry:
+    if name not in CATALOGUE:
+        raise unknown_name("dataset", name, CATALOGUE)
+    return CATALOGUE[name]

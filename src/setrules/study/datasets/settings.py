@@ -1,0 +1,17 @@
+"""The settings that name a user's own files."""
+
+from setrules.study.sections import File, Section
+
+
+class CustomDataset(Section):
+    path: File
+    label: str | None = None
+    test_path: File | None = None
+    group: str | None = None
+
+
+class CustomPosteriors(Section):
+    path: File
+    label: str | None = None
+    group: str | None = None
+    softmax: bool = False

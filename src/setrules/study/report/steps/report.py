@@ -1,0 +1,45 @@
+"""Decide the papers' claims, and write the report, its LaTeX tables and the provenance."""
+
+from pathlib import Path
+from typing import Any
+
+from setrules.base.storage import read_json, write_json, write_text
+from setrules.base.tables import read_table, write_table
+from setrules.study.report.claims import decide_claims
+from setrules.study.report.exhibit import latex
+from setrules.study.report.page import Run, exhibits_of, render
+from setrules.study.report.provenance import provenance
+
+
+def main(
+    *,
+    tables: list[Path],
+    figures: list[Path],
+    statuses: list[Path],
+    descriptions: list[Path],
+    usage: list[Path],
+    settings: dict[str, Any],
+    page: Path,
+    claims: Path,
+    origin: Path,
+    latex_tables: list[Path],
+) -> None:
+    frames = {path.stem: read_table(path) for path in tables}
+    records = [read_json(path) for path in usage]
+    recipes = [read_json(path) for record in records if (path := Path(record["recipe"])).exists()]
+    libraries = {name: v for recipe in recipes for name, v in recipe.get("libraries", {}).items()}
+    described = [read_json(path) for path in descriptions]
+    run = Run(
+        frames,
+        decide_claims(frames),
+        {path.as_posix(): path.read_bytes() for path in figures},
+        provenance(settings, map(read_json, statuses), described, libraries),
+        described,
+        records,
+    )
+    exhibits = exhibits_of(run)
+    for path in latex_tables:
+        write_text(path, latex(exhibits[path.stem].values()))
+    write_table(claims, run.claims)
+    write_json(origin, run.provenance, indent=2)
+    write_text(page, render(run, exhibits))

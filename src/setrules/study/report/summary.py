@@ -1,0 +1,182 @@
+"""The report's opening: sentences that the run's tables decide."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from setrules.base.wording import counted, number, p_is, percent
+from setrules.study.report.verdicts import Tables
+from setrules.study.selection.claims_findings import ALPHA
+from setrules.study.selection.claims_printed import agreeing_cells
+from setrules.study.selection.names import (
+    ALL,
+    DATASET_MEANS,
+    FIXED_RULES,
+    QUALITY_SIZE,
+    TABLE_2_RULES,
+)
+from setrules.study.selection.views import by_cell, gains_over_ha, ranks_of, where
+from setrules.study.simulation.exhibits import SOURCES
+
+_NEED_FEATURES = ("pe_star", "local", "knn")
+_PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "last")
+_FEWEST_DATASETS = 6  # with fewer, a signed-rank test cannot reach 5%
+
+
+def recommendation(tables: Tables) -> tuple[str, str] | None:
+    """The rule to use if only posteriors are at hand, and why.
+
+    `ha` is the simplest rule and is optimal for true posteriors. Another takes its place only by
+    leading it in a signed-rank test on the datasets' means or, with too few datasets for
+    that, by a paired interval in most cells.
+    """
+    if "ranks" not in tables:
+        return None
+    scope = {"source": "extended", "classifier": DATASET_MEANS}
+    areas = where(tables["ranks"], **scope).set_index("rule")["mean_area"]
+    areas = areas.drop(list(_NEED_FEATURES), errors="ignore").sort_values(
+        ascending=False, kind="stable"
+    )
+    if len(areas) < 2:
+        return None
+    datasets = where(tables["rank_tests"], **scope)["datasets"].iloc[0]
+    rival = areas.drop("ha", errors="ignore").index[0]
+    if "ha" not in areas:
+        return rival, (
+            "Of this run's rules that need only posteriors, it has the largest mean held-out "
+            f"area, {percent(areas[rival])}%."
+        )
+    lead = areas[rival] - areas["ha"]
+    measured = (
+        f"Over {counted(datasets, 'dataset')}, the mean held-out area is "
+        f"{percent(areas['ha'], 2)}% for ha and {percent(areas[rival], 2)}% for {rival}, the "
+        f"best of the {counted(len(areas) - 1, 'other rule')} that need only posteriors."
+    )
+    if datasets < _FEWEST_DATASETS:
+        cells = where(tables["intervals"], protocol="heldout", area="nauc", rule=rival)
+        ahead = cells["difference_low"].dropna() > 0
+        caveat = (
+            f"These are too few datasets to test the gap. By its 95% interval, {rival} is ahead "
+            f"in {ahead.sum()} of {counted(len(ahead), 'cell')}."
+        )
+        return rival if lead > 0 and ahead.mean() > 0.5 else "ha", f"{measured} {caveat}"
+    p = where(tables["against_ha"], second=rival, **scope)["p_wilcoxon"].iloc[0]
+    if p >= ALPHA:
+        return "ha", f"{measured} That gap is not significant ({p_is(p)}), and ha needs no tuning."
+    return (
+        rival if lead > 0 else "ha",
+        f"{measured} That gap is significant ({p_is(p)}, unadjusted).",
+    )
+
+
+def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Headings, each with a sentence or two."""
+    if "nauc" in tables:
+        yield from _first_paper(tables)
+        yield from _local_rule(gains_over_ha(tables["operating_points"]))
+    if "simulation_summary" in tables:
+        yield "Jrad et al. 2008", _second_paper(tables)
+    if "constraints" in tables:
+        yield from _limits(tables, settings["constraints"])
+
+
+def _first_paper(tables: Tables) -> Iterator[tuple[str, str]]:
+    if len(agrees := agreeing_cells(tables["table2"])):
+        sentence = f"{agrees.sum()} of {counted(len(agrees), 'cell')} match it, PE* aside."
+        yield "Le Capitaine's table of areas", sentence
+    ranks = {s: ranks_of(tables["ranks"], s, ALL) for s in ("printed", "paper", "heldout")}
+    if any(set(own.index) != set(TABLE_2_RULES) for own in ranks.values()):
+        return
+    star, ha = ({s: _place(own, rule) for s, own in ranks.items()} for rule in ("pe_star", "ha"))
+    yield (
+        "Its ranking of seven rules",
+        f"PE* is {star['printed']} in print, {star['paper']} in our reconstruction, and "
+        f"{star['heldout']} on held-out rows. Ha's rule is {ha['printed']}, {ha['paper']} and "
+        f"{ha['heldout']}.{_largest_move(tables['stages'])}",
+    )
+
+
+def _place(mean_ranks: pd.Series, rule: str) -> str:
+    return _PLACES[int((mean_ranks < mean_ranks[rule]).sum())]
+
+
+def _largest_move(stages: pd.DataFrame) -> str:
+    ranks = where(stages, rule="ha").set_index("change")["mean_rank"]
+    moves = ranks.diff().abs()
+    if not moves.max() > 0:
+        return ""
+    change = moves.idxmax()
+    return (
+        f" The change that moves ha most is “{change}”: from a mean rank of "
+        f"{number(ranks.shift()[change])} to {number(ranks[change])}, where 1 is best."
+    )
+
+
+def _local_rule(gains: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    if "local" not in gains:
+        return
+    gain = gains["local"]
+    sentence = (
+        f"At a mean size of {QUALITY_SIZE:g}, the rule local changes coverage by "
+        f"{percent(gain.mean(), signed=True)} points against ha (better in {sum(gain > 0)} of "
+        f"{counted(len(gain), 'cell')}, worse in {sum(gain < 0)})"
+    )
+    if len(means := gain.groupby("classifier").mean()) > 1:
+        sentence += (
+            f": from {percent(means.max(), signed=True)} with {means.idxmax()} to "
+            f"{percent(means.min(), signed=True)} with {means.idxmin()}"
+        )
+    yield "If you can use the nearest training rows", f"{sentence}."
+
+
+def _second_paper(tables: Tables) -> str:
+    draws = where(tables["simulation_draws"], bagging=False)
+    means = draws.groupby("method")[["regret", "kappa_true"]].mean()
+    excess = means["regret"] / means.loc["hindsight", "kappa_true"]
+    resampled = excess.drop(["scott", "hindsight"])
+    return (
+        f"Over {counted(draws['draw'].nunique(), 'draw')} from substitute Gaussians, choosing the "
+        f"kernel width by resampling costs {percent(resampled.min())}% to "
+        f"{percent(resampled.max())}% more than the best width, by the paper's criterion. Scott's "
+        f"rule of thumb, with no resampling, costs {percent(excess['scott'])}% more."
+    )
+
+
+def _limits(tables: Tables, settings: Mapping[str, float]) -> Iterator[tuple[str, str]]:
+    rows = where(tables["constraints"], source="scored", limits="error").set_index("calibration")
+    if len(rows) and rows["broken"].notna().all():
+        broken = rows["broken"].map(percent)
+        sentence = (
+            f"A limit of {100 * settings['error']:g}% on the error is broken in "
+            f"{broken['plugin']}% of trials by trusting the posteriors, in {broken['empirical']}% "
+            f"by meeting it on labelled rows, and in {broken['certified']}% by a rule certified "
+            f"with {100 * settings['confidence']:g}% confidence. Certifying makes the sets "
+            f"{number(rows.loc['certified', 'size_ratio'])} times as large in the median cell, and "
+            "holds only for new rows that are exchangeable with the labelled ones."
+        )
+        yield "Limits on real data", sentence
+
+
+def exchangeability_failures(tables: Tables) -> list[str]:
+    """Where more than 5% of certified rules exceed the error limit beyond the noise of the test."""
+    cells = where(tables["constraints_cells"], limits="error", calibration="certified", binds=True)
+    shares = cells.groupby(["dataset", "source"], sort=False)["clearly_exceeded"].mean()
+    return [
+        f"{dataset}, calibrated on {SOURCES[source].lower()} ({percent(share, 0)}% of rules)"
+        for (dataset, source), share in shares[shares > 0.05].items()
+    ]
+
+
+def grid_shortfall(tables: Tables) -> tuple[float, float]:
+    """The mean and the largest distance from the grid's area to the exact one, for fixed rules."""
+    paper = where(tables["nauc"], protocol="paper")
+    gaps = (by_cell(paper, "nauc", FIXED_RULES) - by_cell(paper, "nauc_grid", FIXED_RULES)).abs()
+    return gaps.mean().mean(), gaps.max().max()
+
+
+def cells_without_errors(tables: Tables) -> list[str]:
+    perfect = where(tables["nauc"], accuracy=1).drop_duplicates(
+        ["protocol", "dataset", "classifier"]
+    )
+    return [f"{row.dataset} with {row.classifier} ({row.protocol})" for row in perfect.itertuples()]

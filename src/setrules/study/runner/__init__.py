@@ -1,0 +1,1 @@
+"""Recipes, fingerprints and the job runner. It knows no study."""

@@ -1,0 +1,125 @@
+"""`python -m setrules.study.runner LOG FILES`: run one job, and record what it used.
+
+FILES is JSON with the job's named inputs and outputs. The input `recipe` names the step and holds
+its settings. The step's `main` gets those, and the files and wildcards that it has parameters for.
+"""
+
+import gc
+import glob
+import importlib
+import inspect
+import json
+import logging
+import resource
+import sys
+import time
+import typing
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from setrules.base.storage import read_json, write_json
+from setrules.study.runner.faults import explain
+from setrules.study.runner.records import FORMAT_VERSION, RECORD, read_record, records_behind
+
+logger = logging.getLogger("setrules")
+
+
+def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
+    started = time.perf_counter()
+    recipe_path = Path(inputs.pop("recipe"))
+    recipe = read_json(recipe_path)
+    _start_logging(log)
+    read, written = _flat(inputs.values()), _flat(outputs.values())
+    for output in map(Path, written):  # what a killed job left half written
+        for partial in output.parent.glob(f".{glob.escape(output.name)}.*.part"):
+            partial.unlink(missing_ok=True)
+
+    sys.path.append(str(Path.cwd()))  # last, so that a user's module cannot hide a library
+    main = importlib.import_module(recipe["module"]).main
+    wanted = inspect.signature(main).parameters
+    offered = recipe["wildcards"] | {name: _paths(v) for name, v in (inputs | outputs).items()}
+    if "usage" in wanted:
+        offered["usage"] = records_behind(read)
+    arguments = {name: offered[name] for name in wanted if name in offered} | recipe["arguments"]
+    main(**_as_annotated(main, arguments))
+
+    usage = _usage(started)
+    record_path = recipe_path.with_name(RECORD)
+    before = read_record(record_path) or {"outputs": [], "former_outputs": []}
+    record = {
+        "format_version": FORMAT_VERSION,
+        "step": recipe["step"],
+        "wildcards": recipe["wildcards"],
+        **usage,
+        "recipe": recipe_path.as_posix(),
+        "log": log.as_posix(),
+        "inputs": read,
+        "outputs": written,
+        "former_outputs": sorted({*before["outputs"], *before["former_outputs"]} - {*written}),
+    }
+    write_json(record_path, record, indent=1)
+    logger.debug("Done in %(wall_seconds).1f s, with %(peak_mb).0f MB at most.", usage)
+
+
+def _start_logging(log: Path) -> None:
+    """Send progress and warnings to the terminal, where jobs share the lines, and to the log."""
+    job = " ".join(log.with_suffix("").parts[1:])
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.INFO)
+    terminal.setFormatter(logging.Formatter("[%(job)s] %(message)s", defaults={"job": job}))
+    logging.basicConfig(handlers=[terminal])
+    logging.raiseExceptions = False  # on a full disk the terminal still gets the message
+    logger.setLevel(logging.DEBUG)
+    file = logging.FileHandler(log, "w", encoding="utf-8")
+    file.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.root.addHandler(file)
+    warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
+    logger.debug("Started %s.", job)
+
+
+def _paths(value: str | list[str]) -> Path | list[Path]:
+    return Path(value) if isinstance(value, str) else [Path(item) for item in value]
+
+
+def _flat(values: Iterable[str | list[str]]) -> list[str]:
+    return [item for value in values for item in ([value] if isinstance(value, str) else value)]
+
+
+def _as_annotated(main: Callable[..., None], arguments: dict[str, Any]) -> dict[str, Any]:
+    """Wildcards and settings arrive as text, also where `main` takes a number or a path."""
+    readers: dict[Any, Callable[[str], Any]] = {int: int, Path: Path, Path | None: Path}
+    types = typing.get_type_hints(main)
+    return {
+        name: readers.get(types.get(name), str)(value) if isinstance(value, str) else value
+        for name, value in arguments.items()
+    }
+
+
+def _usage(started: float) -> dict[str, float]:
+    both = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    units_per_mb = 2**20 if sys.platform == "darwin" else 2**10
+    return {
+        "wall_seconds": round(time.perf_counter() - started, 2),
+        "cpu_seconds": round(sum(used.ru_utime + used.ru_stime for used in both), 2),
+        "peak_mb": round(max(used.ru_maxrss for used in both) / units_per_mb, 1),
+    }
+
+
+def main(log: str, files: str) -> int:
+    gc.set_threshold(50_000)  # imports and figures make many objects, and few of them are garbage
+    named = json.loads(files)
+    try:
+        run_job(Path(log), named["input"], named["output"])
+    except Exception as error:
+        if message := explain(error):
+            logger.error("Error: %s", message)
+            return 2
+        logger.exception("The step failed.")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

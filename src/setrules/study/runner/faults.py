@@ -1,0 +1,50 @@
+"""Messages that give a fault's cause and the way on."""
+
+import errno
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from setrules.base.errors import InputError
+
+_LOGGED_ERROR = re.compile(r"^[\d :-]*Error: (.*)", re.MULTILINE | re.DOTALL)
+
+
+def explain(error: BaseException) -> str | None:
+    """The message for a fault that the user can mend, or None for a bug."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The job ran out of memory. Run again with fewer --cores; finished jobs are kept."
+    if not isinstance(error, OSError) or error.errno is None:
+        return None
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"The disk is full or over its limit ({error.strerror}) in {Path.cwd()}. "
+            "Free some space and run again; finished jobs are kept."
+        )
+    if error.filename is not None:
+        return f"Cannot use {error.filename}: {error.strerror}. Mend that and run again."
+    return None
+
+
+@contextmanager
+def stopping_on_faults() -> Iterator[None]:
+    """End the process with such a message. Snakemake would bury an exception in a traceback."""
+    try:
+        yield
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        print(f"Error: {message}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+def repeat_errors(logs: Iterable[Path]) -> None:
+    """End a failed run with its jobs' own messages, which Snakemake's have pushed out of sight."""
+    for log in sorted(logs):
+        with suppress(OSError):
+            if cause := _LOGGED_ERROR.search(log.read_text("utf-8", errors="replace")):
+                print(f"\nError in {log}: {cause[1].rstrip()}", file=sys.stderr)

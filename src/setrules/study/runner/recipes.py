@@ -1,0 +1,84 @@
+"""A job's recipe: a small file with its settings, code hashes and library versions.
+
+The recipe is one of the job's inputs and is named after its content, so any change reruns the job.
+Unlike Snakemake's params, which live in `.snakemake/`, this still works when that folder is lost.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from setrules.base.storage import write_text
+from setrules.study.runner.faults import stopping_on_faults
+from setrules.study.runner.fingerprint import content_hash, fingerprint, short_hash
+from setrules.study.runner.records import JOBS
+
+Wildcards = Any  # Snakemake's list of a job's wildcards, which has `items()` and attributes
+
+
+def step(name: str, /, **arguments: Any) -> Callable[[Wildcards], str]:
+    """The input function that gives a job its recipe.
+
+    The step "selection.learn" is the module `setrules.study.selection.steps.learn`.
+    Each argument is a JSON value for the step's `main`, or a function of the wildcards that returns
+    one. Three are not passed on, and only say what else the results depend on: `code` (dotted
+    paths that the step imports by name), `watch` (files and folders) and `version` (any value).
+    """
+
+    def recipe(wildcards: Wildcards) -> str:
+        values = {key: v(wildcards) if callable(v) else v for key, v in arguments.items()}
+        with stopping_on_faults():
+            return write_recipe(name, dict(wildcards.items()), _content(name, **values))
+
+    return recipe
+
+
+def _content(
+    name: str,
+    /,
+    code: Iterable[str] = (),
+    watch: Iterable[str | Path] = (),
+    version: Any = None,
+    **arguments: Any,
+) -> dict[str, Any]:
+    return {
+        "arguments": arguments,
+        "files": [[Path(path).name, content_hash(Path(path))] for path in watch],
+        "version": version,
+        **fingerprint(step_module(name), *code),
+    }
+
+
+def step_module(name: str) -> str:
+    return f"setrules.study.{name.replace('.', '.steps.')}"
+
+
+def job_folder(name: str, wildcards: Mapping[str, str]) -> Path:
+    return JOBS.joinpath(name.rpartition(".")[2], *(wildcards[key] for key in sorted(wildcards)))
+
+
+def write_recipe(name: str, wildcards: Mapping[str, str], content: Mapping[str, Any]) -> str:
+    """Store a recipe as the newest of its job, and return its path."""
+    recipe = {
+        "step": name.rpartition(".")[2],
+        "module": step_module(name),
+        "wildcards": dict(sorted(wildcards.items())),
+        **content,
+    }
+    text = json.dumps(recipe, indent=1) + "\n"
+    folder = job_folder(name, wildcards)
+    path = folder / f"recipe-{short_hash(text)}.json"
+    # Going back to an earlier recipe renews its date. Snakemake then compares checksums, or, if it
+    # has lost them, reruns the job.
+    newest = max(folder.glob("recipe-*.json"), key=lambda p: p.stat().st_mtime_ns, default=None)
+    if path != newest or path.read_bytes() != text.encode():
+        write_text(path, text)
+    return path.as_posix()
+
+
+def files(wildcards: Wildcards, input: Any, output: Any) -> str:
+    """The params function that tells the runner a job's named inputs and outputs."""
+    return json.dumps(
+        {"input": dict(input.items()), "output": dict(output.items())}, ensure_ascii=False
+    )

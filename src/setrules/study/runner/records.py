@@ -1,0 +1,39 @@
+"""The record that each finished job leaves: what it read and wrote, and its time and memory."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from setrules.base.errors import InputError
+from setrules.base.storage import read_json
+
+JOBS = Path("data/jobs")
+RECORD = "usage.json"
+FORMAT_VERSION = 1
+
+
+def read_record(path: Path) -> dict[str, Any] | None:
+    """A record, or None if it is lost: no result depends on one."""
+    try:
+        return read_json(path)
+    except (FileNotFoundError, InputError):
+        return None
+
+
+def all_records() -> dict[Path, dict[str, Any]]:
+    """Every record in the working folder, oldest first."""
+    paths = sorted(JOBS.rglob(RECORD), key=lambda path: path.stat().st_mtime_ns)
+    return {path: record for path in paths if path.is_file() and (record := read_record(path))}
+
+
+def records_behind(files: Iterable[str]) -> list[Path]:
+    """The records of the jobs that made these files, of those that made their inputs, and so on."""
+    records = all_records()
+    makers = {output: path for path, record in records.items() for output in record["outputs"]}
+    found = set()
+    waiting = list(files)
+    while waiting:
+        if (maker := makers.get(waiting.pop())) and maker not in found:
+            found.add(maker)
+            waiting.extend(records[maker]["inputs"])
+    return sorted(found)

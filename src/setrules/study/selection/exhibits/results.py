@@ -1,0 +1,180 @@
+"""What the rules achieve on held-out rows."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from setrules.base.wording import counted, number, p_value, percent
+from setrules.study.report.exhibit import Exhibit, with_interval
+from setrules.study.report.verdicts import Tables
+from setrules.study.selection.names import (
+    COVERAGE_COLUMNS,
+    COVERAGES,
+    MEAN_SIZES,
+    QUALITY_SIZE,
+    RANKING_TITLES,
+    SIZE_COLUMNS,
+)
+from setrules.study.selection.views import distinct_rules, gains_over_ha, where
+
+_POINT_HEADINGS = [
+    *(f"Coverage (%) at mean size|{size:g}" for size in MEAN_SIZES),
+    *(f"Mean size at coverage|{level:.0%}" for level in COVERAGES),
+]
+
+
+def _points(row: Mapping[str, float]) -> list[str]:
+    coverages = [percent(row[column]) for column in COVERAGE_COLUMNS]
+    return coverages + [number(row[column]) for column in SIZE_COLUMNS]
+
+
+def _means(table: pd.DataFrame, by: str | list[str] = "rule") -> pd.DataFrame:
+    return table.groupby(by, sort=False).mean(numeric_only=True)
+
+
+def _cells(table: pd.DataFrame) -> str:
+    return counted(len(table[["dataset", "classifier"]].drop_duplicates()), "cell")
+
+
+def ranking(tables: Tables, source: str, scope: str) -> Exhibit:
+    """Mean ranks and areas, and each rule's tests against `ha`."""
+    ranks = where(tables["ranks"], source=source, classifier=scope).sort_values(
+        "mean_rank", kind="stable"
+    )
+    tests = where(tables["against_ha"], source=source, classifier=scope).set_index("second")
+    rows = []
+    for rank in ranks.itertuples():
+        cells = [rank.rule, number(rank.mean_rank), percent(rank.mean_area, 2)]
+        if rank.rule in tests.index:
+            test = tests.loc[rank.rule]
+            cells += [
+                percent(-test["mean_difference"], 2, signed=True),
+                f"{test['losses']} / {test['wins']}",
+                *map(p_value, test[["p_bonferroni_dunn", "p_wilcoxon", "p_wilcoxon_holm"]]),
+            ]
+        rows.append(cells + [""] * (8 - len(cells)) if len(tests) else cells)
+    caption = f"{RANKING_TITLES[source]}, {scope}: mean ranks and areas in percent."
+    headings = ["Rule", "Mean rank", "Mean area"]
+    if len(tests):
+        headings += ["Against ha|difference", "Against ha|won / lost"]
+        headings += [f"p|{name}" for name in ("Bonferroni-Dunn", "Wilcoxon", "Wilcoxon-Holm")]
+        cases = where(tables["rank_tests"], source=source, classifier=scope)["cases"].iloc[0]
+        if (least := len(tests) * 2 * 0.5**cases) >= 0.05:
+            caption += (
+                f" With N = {cases} and {counted(len(tests), 'comparison')}, Wilcoxon-Holm cannot "
+                f"give p below {number(min(least, 1), 3)}."
+            )
+    return Exhibit(caption, headings, rows, grouped=len(tests) > 0)
+
+
+def operating_points(tables: Tables) -> Exhibit:
+    heldout = where(tables["operating_points"], protocol="heldout")
+    means = _means(where(heldout, rule=tuple(distinct_rules(heldout))))
+    means = means.sort_values(f"coverage_at_{QUALITY_SIZE:g}", ascending=False, kind="stable")
+    rows = [[rule, *_points(row)] for rule, row in means.iterrows()]
+    caption = f"Operating points on held-out rows, averaged over {_cells(heldout)}."
+    return Exhibit(caption, ["Rule", *_POINT_HEADINGS], rows, grouped=True)
+
+
+def cells(tables: Tables) -> dict[tuple[str, str], Exhibit]:
+    """For each dataset and classifier, its areas with intervals and its operating points."""
+    cell = ["dataset", "classifier"]
+    exact = where(tables["intervals"], protocol="heldout", area="nauc").drop(columns="protocol")
+    points = where(tables["operating_points"], protocol="heldout").drop(columns="protocol")
+    joined = where(tables["nauc"], protocol="heldout").merge(exact).merge(points)
+    exhibits = {}
+    for (dataset, classifier), own in joined.groupby(cell, sort=False):
+        rows = [
+            [
+                row["rule"],
+                with_interval(row["nauc"], row["low"], row["high"], 2),
+                with_interval(
+                    row["difference_from_ha"], row["difference_low"], row["difference_high"], 2
+                )
+                if row["rule"] != "ha"
+                else "",
+                *_points(row),
+            ]
+            for row in own.to_dict("records")
+        ]
+        accuracy = own["accuracy"].iloc[0]
+        caption = f"{dataset}, {classifier}: held-out accuracy {percent(accuracy)}%. " + (
+            "Exact areas in percent, with 95% paired bootstrap intervals."
+            if accuracy < 1
+            else "The classifier makes no error, so the areas are undefined."
+        )
+        headings = ["Rule", "Area|nauc", "Area|minus ha's", *_POINT_HEADINGS]
+        exhibits[dataset, classifier] = Exhibit(caption, headings, rows, grouped=True)
+    return exhibits
+
+
+def classifiers(table: pd.DataFrame, by: str, caption: str) -> Exhibit:
+    """Accuracy, log loss and calibration error, before and after calibration."""
+    rows = [
+        [
+            name,
+            *(percent(row[key]) for key in ("accuracy_before", "accuracy")),
+            *(number(row[key], 3) for key in ("log_loss_before", "log_loss")),
+            *(percent(row[key]) for key in ("calibration_error_before", "calibration_error")),
+        ]
+        for name, row in _means(table, by).iterrows()
+    ]
+    measures = ("Accuracy (%)", "Log loss", "Calibration error (%)")
+    headings = [f"{measure}|{when}" for measure in measures for when in ("before", "after")]
+    return Exhibit(caption, [by.capitalize(), *headings], rows, grouped=True)
+
+
+def set_quality(tables: Tables) -> Exhibit:
+    table = tables["set_quality"]
+    shares = ("coverage", "ha_coverage", "u65", "u80", "empty", "single", "worst_class_coverage")
+    rows = [
+        [rule, number(row["mean_size"]), *(percent(row[key]) for key in shares)]
+        for rule, row in _means(where(table, rule=tuple(distinct_rules(table)))).iterrows()
+    ]
+    headings = ["Rule", "Mean size", "Coverage|own", "Coverage|ha at that size", "Utility|u65"]
+    headings += ["Utility|u80", "Sets|empty", "Sets|single", "Worst class"]
+    caption = (
+        f"Each rule's largest sets within a mean size of {QUALITY_SIZE:g}, and the utility rules' "
+        f"own sets, in percent and averaged over {_cells(table)}."
+    )
+    return Exhibit(caption, headings, rows, grouped=True)
+
+
+def guarantees(tables: Tables, confidence: float) -> Exhibit:
+    table = where(tables["guarantees"], rule=tuple(distinct_rules(tables["guarantees"])))
+    kinds = {
+        "marginal": "On average",
+        "confident": f"With {100 * confidence:g}% confidence",
+        "per class": "For each class",
+    }
+    columns = ["coverage", "mean_size", "worst_class_coverage"]
+    means = _means(table, ["rule", "guarantee"]).reindex(columns=columns)
+    rows = []
+    for rule in table["rule"].unique():
+        rows.append([rule])
+        for kind in kinds:
+            coverage, size, worst = means.loc[rule, kind]
+            rows[-1] += [percent(coverage), number(size), percent(worst)]
+    names = ("coverage", "size", "worst class")
+    headings = ["Rule", *(f"{title}|{name}" for title in kinds.values() for name in names)]
+    level = f"{100 * table['level'].max():g}%"
+    caption = f"Rules calibrated for {level} coverage: what they achieve, over {_cells(table)}."
+    if len(refused := table[table["coverage"].isna()]):
+        caption += (
+            f" In {_cells(refused)}, a guarantee had too few rows and is left out of its mean."
+        )
+    return Exhibit(caption, headings, rows, grouped=True)
+
+
+def local_rule(tables: Tables) -> Exhibit:
+    gains = gains_over_ha(tables["operating_points"])
+    rules = [rule for rule in ("local", "knn") if rule in gains]
+    groups = [*gains.groupby("classifier", sort=False), ("all", gains)] if rules else []
+    rows = []
+    for classifier, own in groups:
+        rows.append([classifier, str(len(own))])
+        for gain in (own[rule] for rule in rules):
+            rows[-1] += [percent(gain.mean(), 2, signed=True), f"{sum(gain > 0)} / {sum(gain < 0)}"]
+    headings = [f"{rule}|{name}" for rule in rules for name in ("gain", "won / lost")]
+    caption = f"Coverage gained over ha at a mean size of {QUALITY_SIZE:g}, in points."
+    return Exhibit(caption, ["Classifier", "Cells", *headings], rows, grouped=True)

@@ -1,0 +1,25 @@
+"""Draw coverage against mean set size for one dataset's classifiers."""
+
+from pathlib import Path
+
+from setrules.base.storage import read_json
+from setrules.plots.coverage import coverage_figure
+from setrules.plots.style import save_figure
+from setrules.study.selection.names import PAPER_RULES
+
+
+def main(*, results: list[Path], paper_rules: list[Path], later_rules: list[Path]) -> None:
+    for path, first, second in zip(results, paper_rules, later_rules, strict=True):
+        cell = read_json(path)
+        curves = {rule: tuple(shape) for rule, shape in cell["shapes"].items()}
+        points = {
+            row["rule"]: (row["mean_size"], row["coverage"])
+            for row in cell["tables"]["set_quality"]
+            if row["single_point"]
+        }
+        frame = (cell["tables"]["classifiers"][0]["accuracy"], cell["classes"])
+        name = f"{cell['dataset']}, {cell['classifier']}"
+        own = {rule: curve for rule, curve in curves.items() if rule in PAPER_RULES}
+        save_figure(coverage_figure(own, {}, *frame, f"{name}: the paper's rules"), first)
+        later = {rule: curve for rule, curve in curves.items() if rule not in own or rule == "ha"}
+        save_figure(coverage_figure(later, points, *frame, f"{name}: later rules"), second)

@@ -1,0 +1,34 @@
+"""Stack the cells' results into tables, and run the rank tests."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from setrules.base.storage import read_json
+from setrules.base.tables import write_table
+from setrules.study.selection.names import CELL_TABLES
+from setrules.study.selection.rankings import rank_tables
+from setrules.study.selection.replication import beside_printed, protocol_stages
+
+_NUMBERS = dict.fromkeys(["nauc", "nauc_grid", "nauc_threshold", "lambda"], float)
+
+
+def main(*, results: list[Path], descriptions: list[Path], tables: list[Path]) -> None:
+    cells = [read_json(path) for path in results]
+    frames = {}
+    for name, leading in CELL_TABLES.items():
+        frame = pd.DataFrame(
+            {"dataset": cell["dataset"], "classifier": cell["classifier"], **row}
+            for cell in cells
+            for row in cell["tables"].get(name, [])
+        )
+        frame = frame.reindex(columns=list(dict.fromkeys([*leading, *frame.columns])))
+        frames[name] = frame.astype({key: x for key, x in _NUMBERS.items() if key in frame})
+    nauc = frames["nauc"] = frames["nauc"].sort_values("protocol", ascending=False, kind="stable")
+    columns = ["dataset", "training", "testing", "classes", "features"]
+    frames["datasets"] = pd.DataFrame(map(read_json, descriptions), columns=columns)
+    frames["table2"] = beside_printed(nauc)
+    frames["stages"] = protocol_stages(nauc, frames["lambda_sweep"], frames["datasets"])
+    frames |= rank_tables(nauc)
+    for path in tables:
+        write_table(path, frames[path.stem])

@@ -1,0 +1,49 @@
+"""Slices of the result tables that figures, verdicts and the report all use."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from setrules.study.selection.names import QUALITY_SIZE, SAME_RULE, TABLE_2_CLASSIFIERS
+
+
+def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    """The rows in which each named column has the value, or one of the values in a tuple."""
+    for column, value in values.items():
+        table = table[table[column].isin(value if isinstance(value, tuple) else [value])]
+    return table
+
+
+def by_cell(table: pd.DataFrame, value: str, rules: Collection[str]) -> pd.DataFrame:
+    """A column per rule, without the cells whose areas are undefined since C0 = 1."""
+    wide = table.pivot(index=["dataset", "classifier"], columns="rule", values=value)
+    cells = pd.MultiIndex.from_frame(table[["dataset", "classifier"]].drop_duplicates())
+    return wide.reindex(cells)[[rule for rule in rules if rule in wide]].astype(float).dropna()
+
+
+def distinct_rules(table: pd.DataFrame) -> list[str]:
+    """The table's rules, with one name for each."""
+    rules = list(table["rule"].unique())
+    return [rule for rule in rules if SAME_RULE.get(rule) not in rules]
+
+
+def gains_over_ha(operating_points: pd.DataFrame) -> pd.DataFrame:
+    """Each rule's heldout coverage at `QUALITY_SIZE` minus that of `ha`; empty without `ha`."""
+    heldout = where(operating_points, protocol="heldout")
+    if "ha" not in set(heldout["rule"]):
+        return pd.DataFrame()
+    coverage = by_cell(heldout, f"coverage_at_{QUALITY_SIZE:g}", distinct_rules(heldout))
+    return coverage.drop(columns="ha").sub(coverage["ha"], axis=0).round(12)
+
+
+def on_test_parts(table: pd.DataFrame, datasets: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the paper's classifiers on datasets with a test part.
+
+    Elsewhere the paper's protocol scores the training rows, so PE* reads each row's own label.
+    """
+    with_test_part = tuple(datasets.loc[datasets["testing"] > 0, "dataset"])
+    return where(table, dataset=with_test_part, classifier=TABLE_2_CLASSIFIERS)
+
+
+def ranks_of(ranks: pd.DataFrame, source: str, scope: str) -> pd.Series:
+    return where(ranks, source=source, classifier=scope).set_index("rule")["mean_rank"]

@@ -1,0 +1,173 @@
+"""Every setting of the pipeline, with its default and its bounds. See docs/settings.md."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from setrules.base.errors import InputError
+from setrules.base.names import unknown_name
+from setrules.rules.registry import RULES, get_rule
+from setrules.study.classifiers.registry import CLASSIFIER_MODULES, EXTERNAL
+from setrules.study.classifiers.settings import ClassifierSettings, CustomClassifier
+from setrules.study.constraints.settings import Constraints
+from setrules.study.datasets.catalogue import CATALOGUE
+from setrules.study.datasets.settings import CustomDataset, CustomPosteriors
+from setrules.study.rule_settings import RuleSettings
+from setrules.study.sections import (
+    Name,
+    Names,
+    Section,
+    Whole,
+    known,
+)
+from setrules.study.selection.names import ALL, DATASET_MEANS, LEARNED_RULES
+from setrules.study.selection.settings import Guarantee
+from setrules.study.simulation.settings import Simulation
+
+FORMAT_VERSION = 1
+STUDIES = ("selection", "simulation", "constraints")
+DEFAULT_RULES = (
+    *("chow", "topk", "cr", "ha", "horiuchi", "lc", "entropy", "pe", "pe_star"),
+    *("lac", "aps_random", "raps", "saps", "u65", "u80", "f_beta", "local", "knn"),
+)
+
+
+class Settings(Section):
+    format_version: Literal[1] = 1
+    studies: Annotated[Names, Field(min_length=1)] = list(STUDIES)
+    seed: Whole = 0
+    datasets: Names = list(CATALOGUE)
+    mirror: str | None = Field(default_factory=lambda: os.environ.get("SETRULES_MIRROR") or None)
+    offline: bool = False
+    strict: bool = False
+    classifiers: Names = list(CLASSIFIER_MODULES)
+    classifier_settings: ClassifierSettings = ClassifierSettings()
+    folds: Whole = Field(default=10, ge=2)
+    inner_folds: Whole = Field(default=3, ge=2)
+    rules: Annotated[Names, Field(min_length=1)] = list(DEFAULT_RULES)
+    rule_settings: RuleSettings = RuleSettings()
+    thresholds: Whole = Field(default=101, ge=2, le=100_001)
+    bootstrap: Whole = Field(default=1000, ge=10)
+    guarantee: Guarantee = Guarantee()
+    simulation: Simulation = Simulation()
+    constraints: Constraints = Constraints()
+    custom_datasets: dict[Name, CustomDataset] = {}
+    custom_classifiers: dict[Name, CustomClassifier] = {}
+    custom_posteriors: dict[Name, CustomPosteriors] = {}
+
+    @field_validator("studies")
+    @classmethod
+    def _known_studies(cls, studies: list[str]) -> list[str]:
+        return [known("study", study, STUDIES) for study in studies]
+
+    @field_validator("rules")
+    @classmethod
+    def _known_rules(cls, rules: list[str]) -> list[str]:
+        for rule in rules:
+            if "." in rule:
+                get_rule(rule)
+            else:
+                known("rule", rule, dict.fromkeys([*RULES, *LEARNED_RULES]))
+        return rules
+
+    @model_validator(mode="after")
+    def _names_fit_together(self) -> Self:
+        datasets = [*CATALOGUE, *self.custom_datasets, *self.custom_posteriors]
+        classifiers = [*CLASSIFIER_MODULES, *self.custom_classifiers]
+        _refuse_clashes("custom_datasets, custom_posteriors", datasets)
+        scopes = [ALL, DATASET_MEANS, DATASET_MEANS.replace(" ", "_")]  # of the rank tests
+        _refuse_clashes("custom_classifiers", [EXTERNAL, *scopes, *classifiers])
+        for kind, valid in (("dataset", datasets), ("classifier", classifiers)):
+            for name in getattr(self, f"{kind}s"):
+                if name not in valid:
+                    raise InputError(f"{kind}s: {unknown_name(kind, name, valid)}")
+        if self.uses_datasets and not self.cells(self.all_datasets):
+            empty = "classifiers" if self.all_datasets else "datasets"
+            raise InputError(f"{empty}: The list is empty, and only the simulation needs none.")
+        return self
+
+    @property
+    def uses_datasets(self) -> bool:
+        return self.studies != ["simulation"]
+
+    @property
+    def all_datasets(self) -> list[str]:
+        """Those listed, then the user's own, which take part whether they are listed or not."""
+        return list(dict.fromkeys([*self.datasets, *self.custom_datasets, *self.custom_posteriors]))
+
+    @property
+    def all_classifiers(self) -> list[str]:
+        return list(dict.fromkeys([*self.classifiers, *self.custom_classifiers]))
+
+    @property
+    def custom_rules(self) -> list[str]:
+        return [rule for rule in self.rules if "." in rule]
+
+    def has_test_part(self, dataset: str) -> bool:
+        if dataset in self.custom_datasets:
+            return self.custom_datasets[dataset].test_path is not None
+        return dataset in CATALOGUE and CATALOGUE[dataset].has_test_part
+
+    def cells(self, datasets: list[str]) -> list[tuple[str, str]]:
+        """Each of these datasets with each classifier that applies to it."""
+        return [
+            (dataset, classifier)
+            for dataset in datasets
+            for classifier in (
+                [EXTERNAL] if dataset in self.custom_posteriors else self.all_classifiers
+            )
+        ]
+
+    def for_provenance(self) -> dict[str, Any]:
+        """Every setting, less the user name and password that a mirror's URL may hold."""
+        return self.model_dump() | {"mirror": self.mirror and re.sub("//[^/]*@", "//", self.mirror)}
+
+    def of_classifier(self, name: str) -> dict[str, Any]:
+        if name in self.custom_classifiers:
+            return self.custom_classifiers[name].model_dump()
+        return self.classifier_settings.model_dump().get(name, {})
+
+
+def _refuse_clashes(key: str, names: list[str]) -> None:
+    # Some file systems do not tell capitals from small letters.
+    taken: dict[str, str] = {}
+    for name in names:
+        if name.casefold() in taken:
+            other = taken[name.casefold()]
+            raise InputError(f"{key}: The name {name!r} clashes with {other!r}. Choose another.")
+        taken[name.casefold()] = name
+
+
+def parse_settings(config: Mapping[str, Any]) -> Settings:
+    """Check a config. The error names each bad key and says what is wrong with it."""
+    if str(version := config.get("format_version") or FORMAT_VERSION) != str(FORMAT_VERSION):
+        raise InputError(
+            f"format_version: These settings have version {version}, and this setrules reads "
+            f"version {FORMAT_VERSION}. Upgrade setrules."
+        )
+    try:
+        return Settings.model_validate({**config, "format_version": FORMAT_VERSION})
+    except ValidationError as error:
+        problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
+        raise InputError(f"The settings are not valid (see docs/settings.md).{problems}") from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+    if problem["type"] == "value_error":
+        message = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
+        message = "This key is required."
+    elif problem["type"] in ("model_type", "dict_type"):
+        message = f"It must be a map of `key: value`, not {problem['input']!r}."
+    else:
+        message = f"{problem['msg']} (got {problem['input']!r})."
+    return f"{key}: {message}" if key else message

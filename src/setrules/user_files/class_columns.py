@@ -1,0 +1,236 @@
+"""Which columns of a file of posteriors are classes, and what the classes are called.
+
+Names come first: labels, or a saved rule, tell how the header spells a class (`owl`, `p_owl`,
+`P(owl)`). A class that no label names is then told from an id or a confidence by the row sums.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import compress
+
+import numpy as np
+
+from setrules.base.arrays import Bools, Floats
+from setrules.base.names import some_of
+from setrules.user_files.header import looks_numeric
+from setrules.user_files.naming import Names, is_id_name, is_index_name, loose, repeated_name, tidy
+from setrules.user_files.numbers import NumberColumns
+from setrules.user_files.sums import NOISE, find_total, sums_to_one
+from setrules.user_files.table import Table, quoted
+
+Affix = tuple[str, str]
+
+_SAMPLE_ROWS = 1000
+_MOST_SURPLUS = 20
+_AFTER_PREFIX = re.compile(r"(?<=[\W_])|(?<=[^\W\d])(?=\d)|(?<=[a-z])(?=[A-Z])")
+_BEFORE_SUFFIX = re.compile(r"(?=[\W_])")
+_USUAL_EXTRA = re.compile(
+    r"(y[ _]?)?(pred|predicted|prediction|hat)([ _.]?(class|label))?|(sample[ _])?weight"
+    r"|(max|top)[ _.]?(p|prob|proba|probability|score)|confidence|conf|score|entropy|margin|loss"
+    r"|correct|fold|split|seed|run|epoch|group|size|sum|total|time|timestamp|label|target|y_true",
+    re.IGNORECASE,
+)
+
+
+def infer_classes(
+    numbers: NumberColumns, free: Sequence[int], labels: Sequence[str], softmax: bool
+) -> dict[int, str]:
+    """Each class column among `free`, with its class, given the distinct labels."""
+    wanted = Names(labels)
+    readings = []
+    for family in _families(numbers.table, free, labels):
+        named = [column for column, name in family.items() if wanted.find(name)]
+        rest = [
+            column
+            for column, name in family.items()
+            if not wanted.find(name) and numbers[column].is_numeric
+        ]
+        if rest:
+            choose = _other_logits if softmax else _other_probabilities
+            chosen = choose(numbers, named, rest, _named_like_classes(family, named, rest))
+            named += compress(rest, chosen)
+        readings.append({column: family[column] for column in sorted(named)})
+    classes = _best_reading(numbers, readings, softmax)
+    columns_of = defaultdict(list)
+    for column, name in classes.items():
+        columns_of[name].append(column)
+        if len(columns_of[name]) > 1:
+            raise repeated_name(numbers.table, columns_of[name])
+    return classes
+
+
+def match_classes(
+    numbers: NumberColumns, free: Sequence[int], classes: Sequence[str], softmax: bool
+) -> dict[int, str]:
+    """The column of each given class, in the order of the classes."""
+    table = numbers.table
+    readings = []
+    for family in _families(table, free, classes):
+        columns, names = list(family), Names(list(family.values()))
+        reading: dict[int, str] = {}
+        # Exact spellings go first, so that a class `a` cannot take the column of a class `A`.
+        spelled = set(family.values())
+        for name in sorted(classes, key=lambda name: tidy(name) not in spelled):
+            found = [columns[position] for position in names.find(name)]
+            if len(found) > 1:
+                raise repeated_name(table, found)
+            if found:
+                reading.setdefault(found[0], name)
+        column_of = {name: column for column, name in reading.items()}
+        if absent := [quoted(name) for name in classes if name not in column_of]:
+            raise table.error(
+                f"no column holds the class {some_of(absent)}. The rule's classes are "
+                f"{some_of(map(quoted, classes))}, and the columns are {table.titles(free)}."
+            )
+        readings.append({column_of[name]: name for name in classes})
+    return _best_reading(numbers, readings, softmax)
+
+
+def _splits(name: str) -> Iterator[tuple[Affix, str]]:
+    """The ways to read a column's name as prefix, class and suffix."""
+    starts = [0, *(match.start() for match in _AFTER_PREFIX.finditer(name))][:8]
+    ends = [*(match.start() for match in _BEFORE_SUFFIX.finditer(name)), len(name)][-5:]
+    for start in starts:
+        for end in ends:
+            if core := tidy(name[start:end]):
+                yield (name[:start].casefold(), name[end:].casefold()), core
+
+
+def _families(table: Table, free: Sequence[int], wanted: Sequence[str]) -> list[dict[int, str]]:
+    """Columns that share an affix, with their bare names, for the affixes that fit best."""
+    keys = set(map(loose, wanted))
+    families: dict[Affix, dict[int, str]] = defaultdict(dict, {("", ""): {}})
+    for column in free:
+        for affix, core in _splits(table.names[column]):
+            families[affix][column] = core
+    fits = {
+        affix: len(keys.intersection(map(loose, family.values())))
+        for affix, family in families.items()
+    }
+    best = max(fits.values())
+    if best == 0:
+        return [families["", ""]]
+    ordered = sorted(families, key=lambda affix: len("".join(affix)))
+    chosen: dict[tuple[int, ...], dict[int, str]] = {}
+    for affix in ordered:
+        if fits[affix] == best:
+            chosen.setdefault(tuple(families[affix]), families[affix])
+    return list(chosen.values())[:20]
+
+
+def _sample(numbers: NumberColumns, columns: Sequence[int]) -> Floats:
+    step = max(1, len(numbers.table.rows) // _SAMPLE_ROWS)
+    values = numbers.matrix(columns, slice(None, None, step))
+    return np.clip(np.nan_to_num(values), -1e9, 1e9)
+
+
+def _share_that_sums(values: Floats) -> float:
+    return float(sums_to_one(values / find_total(values)).mean())
+
+
+def _best_reading(
+    numbers: NumberColumns, readings: list[dict[int, str]], softmax: bool
+) -> dict[int, str]:
+    """Choose between, say, `p_owl`, `logit_owl` and a one-hot `is_owl`."""
+    if len(readings) == 1:
+        return readings[0]
+
+    def merit(reading: dict[int, str]) -> tuple[bool, ...]:
+        values = _sample(numbers, list(reading))
+        are_probabilities = _share_that_sums(values) > 0.5 and values.min(initial=0) >= 0
+        return (
+            len(reading) > 1 and all(numbers[column].is_numeric for column in reading),
+            are_probabilities != softmax,
+            not np.isin(values, (0, 1)).all(),
+        )
+
+    merits = list(map(merit, readings))
+    best = [reading for reading, own in zip(readings, merits, strict=True) if own == max(merits)]
+    rivals = [reading for reading in best[1:] if not reading.keys() & best[0].keys()]
+    table = numbers.table
+    if rivals and all(max(merits)[:2]):
+        raise table.error(
+            f"two sets of columns could be the classes: {table.titles(best[0])} and "
+            f"{table.titles(rivals[0])}. Remove one set."
+        )
+    return best[0]
+
+
+def _named_like_classes(family: dict[int, str], named: list[int], rest: list[int]) -> Bools:
+    """Which of `rest` have no usual name for an extra, and a number if the classes are numbered."""
+    is_number = [looks_numeric(family[column]) for column in named + rest]
+    numbered = all(is_number[: len(named)]) and np.mean(is_number) > 0.7
+
+    def is_plausible(name: str) -> bool:
+        if numbered:
+            return looks_numeric(name)
+        return not (is_index_name(name) or is_id_name(name) or _USUAL_EXTRA.fullmatch(name))
+
+    return np.array([is_plausible(family[column]) for column in rest])
+
+
+def _other_probabilities(
+    numbers: NumberColumns, named: list[int], rest: list[int], plausible: Bools
+) -> Bools:
+    """The columns of `rest` that bring the rows' sums to 1, or that come nearest."""
+    known, others = _sample(numbers, named), _sample(numbers, rest)
+
+    def choices() -> Iterator[Bools]:
+        for total in (1, 100):
+            lacking = total - known.sum(axis=1)
+            in_range = ((others >= 0) & (others <= total)).mean(axis=0) > 0.5
+            fitting = in_range & ((others <= lacking[:, None] + 0.02 * total).mean(axis=0) > 0.9)
+            yield plausible & in_range
+            yield from _without_surplus(others, lacking, plausible & in_range)
+            for allowed in (plausible & fitting, fitting):
+                weights = np.zeros(len(rest))
+                weights[allowed] = np.linalg.lstsq(others[:, allowed], lacking, rcond=None)[0]
+                # The sums say nothing about a column of zeros, so its name decides.
+                yield (weights > 0.5) | (plausible & (np.abs(others).max(axis=0) < NOISE))
+            yield in_range
+            yield from _without_surplus(others, lacking, in_range)
+
+    best, best_share, best_error = plausible, 0.0, np.inf
+    for choice in choices():
+        values = np.hstack([known, others[:, choice]])
+        values /= find_total(values)
+        fits = sums_to_one(values)
+        if fits.mean() >= max(best_share, 0.5):
+            error = np.abs(values[fits].sum(axis=1) - 1).mean()
+            # Rounding alone can favour either of two choices, so a later one must be far better.
+            if fits.mean() > best_share or error < best_error / 4:
+                best, best_share, best_error = choice, fits.mean(), error
+        if best_share == 1 and best_error <= NOISE:
+            break
+    return best
+
+
+def _without_surplus(others: Floats, lacking: Floats, chosen: Bools) -> Iterator[Bools]:
+    """Drop, one by one, the column that best explains by how much the rows' sums are over."""
+    for _ in range(min(chosen.sum(), _MOST_SURPLUS)):
+        surplus = others[:, chosen].sum(axis=1) - lacking
+        errors = np.where(chosen, np.abs(surplus[:, None] - others).mean(axis=0), np.inf)
+        if errors.min() >= np.abs(surplus).mean():
+            return
+        chosen = chosen & (np.arange(len(chosen)) != errors.argmin())
+        yield chosen
+
+
+def _other_logits(
+    numbers: NumberColumns, named: list[int], rest: list[int], plausible: Bools
+) -> Bools:
+    """Logits have no sum to go by. A class with no row stands beside the others and seldom wins."""
+    if not named:
+        return plausible
+    all_whole = all(numbers[column].is_whole for column in named)
+    wins = _sample(numbers, rest) > _sample(numbers, named).max(axis=1, keepdims=True)
+    alike = plausible & (wins.sum(axis=0) <= max(len(wins) / 2, 3))
+    alike &= [all_whole or not numbers[column].is_whole for column in rest]
+    candidates = set(np.compress(alike, rest))
+    first, last = min(named), max(named)
+    while first - 1 in candidates:
+        first -= 1
+    while last + 1 in candidates:
+        last += 1
+    return plausible & [first <= column <= last for column in rest]

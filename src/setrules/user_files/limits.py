@@ -1,0 +1,30 @@
+"""How large a user's file may be."""
+
+from setrules.base.errors import InputError
+
+MAX_BYTES = 2_000_000_000
+MAX_CELLS = 100_000_000
+MAX_COLUMNS = 20_000
+MAX_WORKBOOK_BYTES = 200_000_000
+
+# A gzipped file may always unpack to this size, and beyond it to MAX_RATIO times its own.
+FREE_UNPACKED_BYTES = 100_000_000
+MAX_RATIO = 100
+
+
+def check_bytes(source: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{source}: the data exceed the limit of {MAX_BYTES / 1e6:,.0f} MB. "
+            "Split the file, or keep fewer rows or columns."
+        )
+
+
+def check_shape(source: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source}: {columns:,} columns exceed the limit of {MAX_COLUMNS:,}.")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{source}: {rows:,} rows of {columns:,} columns exceed the limit of "
+            f"{MAX_CELLS:,} cells. Split the file, or keep fewer rows or columns."
+        )

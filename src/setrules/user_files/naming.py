@@ -1,0 +1,108 @@
+"""Matching names as people mean them, and the names that give a column its role."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from setrules.base.arrays import Ints
+from setrules.base.errors import InputError
+from setrules.user_files.header import looks_numeric
+from setrules.user_files.table import PADDING, Table, quoted
+
+LABEL_NAMES = ("label", "y_true", "target", "class", "y")
+
+_INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|_*index(_level_\d+)?_*|idx|level_\d+|\.\.\.1|#", re.I)
+_ROW_ID = re.compile(r"((row|sample|record|example|instance|item|image)[ _.-]?)?(id|uuid)", re.I)
+_ANY_ID = re.compile(r"(?i:(.*[ _.-])?(id|uuid|key|no|nr)\.?|id[ _.-].*|row)|.*[a-z](Id|ID)")
+_WHOLE = re.compile(r"([+-]?\d+)[.,]0+|[+-]?\d\.\d+e\+\d\d")
+
+
+def is_index_name(name: str) -> bool:
+    """What pandas and R call the column of row numbers that they add."""
+    return _INDEX.fullmatch(name) is not None
+
+
+def is_row_id_name(name: str) -> bool:
+    return _ROW_ID.fullmatch(name) is not None
+
+
+def is_id_name(name: str) -> bool:
+    """An id of anything, such as `patient_id`, which several rows may share."""
+    return is_row_id_name(name) or _ANY_ID.fullmatch(name) is not None
+
+
+def tidy(name: str) -> str:
+    """One spelling for names that look the same, and `1` for `1.0`."""
+    name = unicodedata.normalize("NFC", name.strip(PADDING))
+    if whole := _WHOLE.fullmatch(name):
+        if whole[1]:
+            return whole[1]
+        if float(name).is_integer():
+            return str(int(float(name)))
+    return name
+
+
+def loose(name: str) -> str:
+    """A key that also ignores case, spaces and a final full stop."""
+    key = "".join(unicodedata.normalize("NFKC", tidy(name)).casefold().split())
+    return key.removesuffix(".") or key
+
+
+class Names:
+    """Finds a name exactly if it can, so that `a` and `A` may differ, and else loosely."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._exact: dict[str, list[int]] = defaultdict(list)
+        self._loose: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(names):
+            self._exact[tidy(name)].append(position)
+            self._loose[loose(name)].append(position)
+
+    def find(self, name: str) -> list[int]:
+        return self._exact.get(tidy(name)) or self._loose.get(loose(name), [])
+
+
+def find_column(table: Table, name: str, role: str) -> int:
+    found = Names(table.names).find(name)
+    if len(found) > 1:
+        raise repeated_name(table, found)
+    if not found:
+        raise table.error(f"there is no {role} column {quoted(name)}. {_columns(table)}")
+    return found[0]
+
+
+def find_label(table: Table, name: str | None, option: str) -> int:
+    """The column `name`, or else the first with a usual name for labels."""
+    if name is None:
+        names = Names(table.names)
+        name = next(filter(names.find, LABEL_NAMES), None)
+    if name is None:
+        raise table.error(
+            f"no column is named {', '.join(LABEL_NAMES[:-1])} or {LABEL_NAMES[-1]}. "
+            f"Name the column of true classes with {option}. {_columns(table)}"
+        )
+    return find_column(table, name, "label")
+
+
+def repeated_name(table: Table, columns: Sequence[int]) -> InputError:
+    first, second = (table.positions[column] for column in columns[:2])
+    return table.error(
+        f"columns {first} and {second} are both named {table.title(columns[0])}. "
+        "Rename or remove one."
+    )
+
+
+def distinct(cells: pa.Array) -> tuple[list[str], Ints]:
+    """The distinct texts in order of first appearance, and each cell's position among them."""
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+
+def _columns(table: Table) -> str:
+    text = f"The columns are {table.titles(range(len(table.names)))}."
+    if sum(map(looks_numeric, table.names)) >= len(table.names) / 2:
+        text += " Is the header row missing?"
+    return text

@@ -1,0 +1,195 @@
+"""A user's file of posteriors: one row per sample, one column per class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+import pyarrow as pa
+
+from setrules.base.arrays import Floats, Ints
+from setrules.base.names import some_of
+from setrules.user_files.class_columns import infer_classes, match_classes
+from setrules.user_files.naming import Names, distinct, find_label, is_index_name, is_row_id_name
+from setrules.user_files.numbers import NumberColumns
+from setrules.user_files.reader import read_table
+from setrules.user_files.sums import NOISE, find_total, sums_to_one
+from setrules.user_files.table import Table, quoted
+
+_MAX_DISTINCT_LABELS = 100_000
+_SOFTMAX = "If they are logits or log-probabilities, use --softmax (in settings, softmax: true)."
+
+
+@dataclass(frozen=True)
+class PosteriorFile:
+    """n rows of posteriors over c classes.
+
+    Attributes
+    ----------
+    classes : the class names, without the prefix or suffix that their columns share.
+    probabilities : (n, c) float64.
+    labels : (n,) column of each row's true class, if labels were read.
+    ids : the column `id`, `row_id`, `sample_id` or the like, if there is one.
+    others : every column that is no class, as unchanged text.
+    notes : what the user should know about how the file was read.
+    """
+
+    classes: tuple[str, ...]
+    probabilities: Floats
+    labels: Ints | None
+    ids: list[str] | None
+    others: pa.Table
+    notes: tuple[str, ...]
+
+
+def read_posteriors(
+    path: str | PathLike[str],
+    *,
+    label: str | None = None,
+    classes: Sequence[str] | None = None,
+    softmax: bool = False,
+) -> PosteriorFile:
+    """Read posteriors and their labels, or raise an InputError that points at the fault.
+
+    With `classes`, as from a saved rule, their columns are found by name and returned in that
+    order, and labels are read only if `label` names their column.
+    """
+    return posteriors_in(read_table(path), label=label, classes=classes, softmax=softmax)
+
+
+def posteriors_in(
+    table: Table,
+    *,
+    label: str | None = None,
+    classes: Sequence[str] | None = None,
+    softmax: bool = False,
+    group_column: int | None = None,
+) -> PosteriorFile:
+    numbers = NumberColumns(table)
+    columns = range(len(table.names))
+    label_column = None
+    if classes is None or label is not None:
+        label_column = find_label(table, label, "--label (in settings, label)")
+    free = [column for column in columns if column not in (label_column, group_column)]
+    texts, codes = ([], None) if label_column is None else distinct(table.text(label_column))
+    if classes is None:
+        found = infer_classes(numbers, free, texts[:_MAX_DISTINCT_LABELS], softmax)
+    else:
+        found = match_classes(numbers, free, classes, softmax)
+    if len(found) < 2:
+        raise table.error(
+            "each class needs its own column of probabilities, named after it, even if there are "
+            f"only two. The columns are {table.titles(columns)}."
+        )
+    names = tuple(found.values())
+
+    labels = None
+    if label_column is not None and codes is not None:
+        labels = _match_labels(table, label_column, texts, codes, names)
+    probabilities = _probabilities(numbers, list(found), softmax)
+    unused = [c for c in free if c not in found and not is_index_name(table.names[c])]
+    if unused and (classes is None or softmax):
+        table.note(f"not taken as classes: {table.titles(unused)}.")
+    others = [column for column in columns if column not in found]
+    id_column = next((c for c in unused if is_row_id_name(table.names[c])), None)
+    return PosteriorFile(
+        classes=names,
+        probabilities=probabilities,
+        labels=labels,
+        ids=None if id_column is None else table.text(id_column).to_pylist(),
+        others=pa.table(
+            [table.raw_text(column) for column in others],
+            names=[table.names[column] for column in others],
+        ),
+        notes=tuple(table.notes),
+    )
+
+
+def _match_labels(
+    table: Table, column: int, texts: list[str], codes: Ints, classes: Sequence[str]
+) -> Ints:
+    names = Names(classes)
+    positions = np.empty(len(texts), dtype=np.int64)
+    for code, text in enumerate(texts):
+        found = names.find(text)
+        if len(found) != 1:
+            known = f"The classes are {some_of(map(quoted, classes))}."
+            if not text:
+                cause = f"the label is empty. Fill it in or remove the row. {known}"
+            elif found:
+                cause = f"the label {quoted(text)} fits several classes. {known}"
+            else:
+                cause = f"the label {quoted(text)} has no column of probabilities. {known}"
+                if text.isdigit():
+                    cause += " Labels are matched to columns by name, never by position."
+            raise table.error(cause, int(np.argmax(codes == code)), column)
+        positions[code] = found[0]
+    if unseen := [classes[index] for index in np.setdiff1d(range(len(classes)), positions)]:
+        table.note(f"no row is labelled {some_of(map(quoted, unseen))}; each stays a class.")
+    return positions[codes]
+
+
+def _probabilities(numbers: NumberColumns, columns: list[int], softmax: bool) -> Floats:
+    table = numbers.table
+    values = numbers.matrix(columns)
+    usable = np.isfinite(values)
+    if softmax:
+        # The logarithm of a zero, as long as the row has another class.
+        usable |= np.isneginf(values) & usable.any(axis=1, keepdims=True)
+    if not usable.all():
+        row, position = divmod(int(usable.argmin()), len(columns))
+        advice = "Every class needs a probability in every row."
+        if np.isneginf(values[row, position]) and not softmax:
+            advice = _SOFTMAX
+        raise numbers.cell_error(row, columns[position], advice)
+    if softmax:
+        return _softmax(table, values)
+
+    numbers.check_percent_signs(columns)
+    total = find_total(values)
+    if total != 1:
+        values /= total
+    if total != 1 or any(numbers[column].is_percent.any() for column in columns):
+        table.note("the probabilities were read as percentages.")
+    outside = (values < -NOISE) | (values > 1 + NOISE)
+    if outside.any():
+        row, position = divmod(int(outside.argmax()), len(columns))
+        raise table.error(
+            f"{table.cell(row, columns[position])} is not between 0 and {total:g}, so these are "
+            f"not probabilities. {_SOFTMAX}",
+            row,
+            columns[position],
+        )
+    np.clip(values, 0, 1, out=values)  # 1 - p can come out a hair below 0
+    return _rescaled(table, columns, values)
+
+
+def _rescaled(table: Table, columns: list[int], values: Floats) -> Floats:
+    """Divide each rounded row by its sum, which keeps its zeros, ties and order."""
+    sums = values.sum(axis=1)
+    wrong = ~sums_to_one(values)
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise table.error(
+            f"the columns {table.titles(columns)} sum to {sums[row]:.6g}, further from 1 than "
+            f"rounding explains ({wrong.sum():,} of {len(wrong):,} rows do). Is a value wrong, or "
+            f"a class missing? {_SOFTMAX}",
+            row,
+        )
+    off = np.abs(sums - 1) > NOISE
+    if off.any():
+        # Summed in sorted order, so that the order of the columns cannot change a last digit.
+        values[off] /= np.sort(values[off], axis=1).sum(axis=1, keepdims=True)
+        table.note(
+            f"{off.sum():,} of {len(off):,} rows miss a sum of 1 by rounding (at most "
+            f"{np.abs(sums - 1).max():.2g}) and were rescaled."
+        )
+    return values
+
+
+def _softmax(table: Table, logits: Floats) -> Floats:
+    if logits.min() >= 0 and logits.max() <= 1 and sums_to_one(logits).all():
+        table.note("the rows already sum to 1. The softmax was applied, but may not be wanted.")
+    with np.errstate(over="ignore"):
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / np.sort(weights, axis=1).sum(axis=1, keepdims=True)

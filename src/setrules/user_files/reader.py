@@ -1,0 +1,145 @@
+"""The one reader of users' tables. A file's content decides its format, not its name."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from os import PathLike
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from setrules.base.arrays import Ints
+from setrules.base.errors import InputError
+from setrules.user_files import limits
+from setrules.user_files.delimited import read_delimited
+from setrules.user_files.encodings import to_utf8
+from setrules.user_files.table import Table, mask, trimmed
+
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
+    rb"\x93NUMPY": "a NumPy array, which has no column names",
+    rb"\x80[\x02-\x05]": "a Python pickle",
+    rb"ARROW1": "a Feather file",
+    rb"%PDF-": "a PDF document",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b": "a packed file",
+    rb"(?s).{257}ustar": "a tar archive",
+    rb"(?i)\s*<(!doctype|html|\?xml|table)": "an HTML or XML page",
+    rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[': "JSON",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data",
+}
+
+
+def read_table(path: str | PathLike[str]) -> Table:
+    """Read CSV, TSV, xlsx or Parquet, gzipped or not, without its empty rows and columns."""
+    source = os.fspath(path)
+    data = _read_bytes(source)
+    if data.startswith(b"\x1f\x8b"):
+        data = _gunzip(source, data)
+    # The readers of the two binary formats are slow to import.
+    if data.startswith(b"PK\x03\x04"):
+        from setrules.user_files.workbook import read_workbook
+
+        table = read_workbook(source, data)
+    elif data.startswith(b"PAR1\x15"):
+        from setrules.user_files.parquet import read_parquet
+
+        table = read_parquet(source, data)
+    else:
+        for start, kind in _OTHER_FORMATS.items():
+            if re.match(start, data[:512]):
+                raise InputError(
+                    f"{source}: this is {kind}. Give the table as CSV, TSV, xlsx or Parquet."
+                )
+        data, notes = to_utf8(source, data)
+        table = read_delimited(source, data)
+        table.notes[:0] = notes
+    _drop_empty_columns(table)
+    if len(table.names) < 2:
+        raise table.error(
+            "only one column was found. Separate the columns by commas, semicolons or tabs."
+        )
+    _drop_rows_without_data(table)
+    if not len(table.rows):
+        raise table.error("there are no rows below the header.")
+    return table
+
+
+def _read_bytes(source: str) -> bytes:
+    try:
+        with open(source, "rb") as file:  # noqa: PTH123 (Path("") would be the current folder)
+            size = os.fstat(file.fileno()).st_size
+            limits.check_bytes(source, size)
+            data = file.read() if size else _read_stream(file, limits.MAX_BYTES)
+    except OSError as error:
+        raise InputError(f"{source}: cannot read the file: {error.strerror}.") from error
+    limits.check_bytes(source, len(data))
+    return data
+
+
+def _read_stream(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
+    """Read to the end, or to just past `limit` bytes."""
+    data = io.BytesIO()
+    while data.tell() <= limit and (block := stream.read(1 << 22)):
+        data.write(block)
+    return data.getvalue()
+
+
+def _gunzip(source: str, packed: bytes) -> bytes:
+    limit = min(limits.MAX_BYTES, max(limits.FREE_UNPACKED_BYTES, limits.MAX_RATIO * len(packed)))
+    try:
+        data = _read_stream(gzip.GzipFile(fileobj=io.BytesIO(packed)), limit)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{source}: the gzip file is damaged or cut short ({error}). Copy it again."
+        ) from error
+    limits.check_bytes(source, len(data))
+    if len(data) > limit:
+        raise InputError(
+            f"{source}: the file unpacks to more than {limit / 1e6:,.0f} MB, the limit for a "
+            "gzip file of its size. If that is as it should be, unpack it first."
+        )
+    return data
+
+
+def _drop_empty_columns(table: Table) -> None:
+    kept = [
+        column
+        for column, name in enumerate(table.names)
+        if name or pc.any(pc.not_equal(table.text(column), "")).as_py()
+    ]
+    table.names = [table.names[column] for column in kept]
+    table.columns = [table.columns[column] for column in kept]
+    table.positions = [table.positions[column] for column in kept]
+
+
+def _drop_rows_without_data(table: Table) -> None:
+    headers = _rows_equal_to(table, table.names)
+    if len(headers):
+        table.note(f"the header comes again in row {table.rows[headers[0]]}; repeats were skipped.")
+    dropped = np.concatenate([headers, _rows_equal_to(table, [""] * len(table.names))])
+    if len(dropped):
+        kept = np.ones(len(table.rows), dtype=bool)
+        kept[dropped] = False
+        table.rows = table.rows[kept]
+        selection = pa.array(kept)
+        for column, cells in enumerate(table.columns):
+            table.columns[column] = cells.filter(selection)
+
+
+def _rows_equal_to(table: Table, texts: list[str]) -> Ints:
+    """Each column narrows the search, so that most are never looked at."""
+    rows = np.arange(len(table.rows))
+    for cells, text in zip(table.columns, texts, strict=True):
+        if not len(rows):
+            break
+        if len(rows) < len(cells):
+            cells = cells.take(rows)
+        if pa.types.is_string(cells.type):
+            rows = rows[mask(pc.equal(trimmed(cells), text))]
+        else:
+            rows = rows[:0]  # Parquet has neither spacer rows nor repeated headers
+    return rows

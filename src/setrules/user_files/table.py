@@ -1,0 +1,85 @@
+"""A user's table before any meaning is given to it, and messages that point into it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from setrules.base.arrays import Bools, Ints
+from setrules.base.errors import InputError
+from setrules.base.names import some_of
+
+# Besides white space, invisible characters that exports and web pages leave around a value.
+PADDING = " \t\r\n\x00\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
+
+_DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
+MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "null", "none", "?", ".", *_DASHES)
+
+
+@dataclass
+class Table:
+    """Named columns of equal length.
+
+    Attributes
+    ----------
+    source : the file, as messages name it.
+    names : the header, trimmed. A name may be empty or repeated.
+    columns : Arrow columns of text. Those from Parquet may also hold numbers.
+    rows : the number that a spreadsheet shows beside each row.
+    positions : the same for each column, from 1.
+    notes : what the user should know about how the file was read.
+    """
+
+    source: str
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    rows: Ints
+    positions: list[int]
+    notes: list[str] = field(default_factory=list)
+
+    def raw_text(self, column: int) -> pa.ChunkedArray:
+        return self.columns[column].cast(pa.string()).fill_null("")
+
+    def text(self, column: int) -> pa.Array:
+        return trimmed(self.raw_text(column))
+
+    def cell(self, row: int, column: int) -> str:
+        return (self.columns[column][row].cast(pa.string()).as_py() or "").strip(PADDING)
+
+    def title(self, column: int) -> str:
+        """The column as messages name it."""
+        if name := self.names[column]:
+            return quoted(name)
+        return f"{self.positions[column]} (no name)"
+
+    def titles(self, columns: Iterable[int]) -> str:
+        return some_of(map(self.title, columns))
+
+    def note(self, text: str) -> None:
+        self.notes.append(f"{self.source}: {text}")
+
+    def error(self, cause: str, row: int | None = None, column: int | None = None) -> InputError:
+        place = [self.source]
+        if row is not None:
+            place.append(f"row {self.rows[row]}")
+        if column is not None:
+            place.append(f"column {self.title(column)}")
+        return InputError(f"{', '.join(place)}: {cause}")
+
+
+def trimmed(cells: pa.ChunkedArray) -> pa.Array:
+    return pc.utf8_trim(cells.combine_chunks(), PADDING)
+
+
+def mask(flags: pa.Array) -> Bools:
+    return flags.to_numpy(zero_copy_only=False)
+
+
+def is_missing(cells: pa.Array) -> Bools:
+    return mask(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)))
+
+
+def quoted(text: str) -> str:
+    """Text from a file, short and with no control characters, for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,118 @@
+"""Excel workbooks. A sheet is written out as text, so that it is read as a CSV file is."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import repeat
+from typing import Any
+
+import openpyxl
+
+from setrules.base.errors import InputError
+from setrules.base.names import some_of
+from setrules.user_files import limits
+from setrules.user_files.delimited import read_delimited
+from setrules.user_files.header import extent
+from setrules.user_files.table import Table, quoted
+
+_EXCEL_ROWS = 1_048_576
+
+
+def read_workbook(source: str, data: bytes) -> Table:
+    """Read the first visible sheet that holds a table."""
+    try:
+        with warnings.catch_warnings():
+            # openpyxl warns of styles and extensions that it would lose on saving.
+            warnings.simplefilter("ignore", UserWarning)
+            return _first_table(source, data)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever a broken part makes it raise
+        raise InputError(
+            f"{source}: the workbook is damaged ({error}). Save or copy it again."
+        ) from error
+
+
+def _first_table(source: str, data: bytes) -> Table:
+    has_formulas = _inspect(source, data)
+    book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True) if has_formulas else None
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    for sheet in sheets:
+        place = source if len(sheets) == 1 else f"{source}, sheet {quoted(sheet.title)}"
+        text = _as_text(place, _records(place, sheet, formulas[sheet.title] if formulas else None))
+        if text is not None:
+            table = read_delimited(place, text, separator=",")
+            if others := [quoted(other.title) for other in sheets if other is not sheet]:
+                table.note(f"only this sheet was read, not {some_of(others)}.")
+            return table
+    raise InputError(f"{source}: no visible sheet has a header and rows below it.")
+
+
+def _inspect(source: str, data: bytes) -> bool:
+    """Refuse what is no workbook or too large, and tell whether any cell holds a formula."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if not any(name.endswith("workbook.xml") for name in archive.namelist()):
+            raise InputError(
+                f"{source}: this zip archive is not an xlsx workbook. "
+                "Unpack it, or save the table as xlsx or CSV."
+            )
+        # zipfile never unpacks more than the size that a member declares.
+        if (size := sum(part.file_size for part in archive.infolist())) > limits.MAX_WORKBOOK_BYTES:
+            raise InputError(
+                f"{source}: the workbook unpacks to {size / 1e6:,.0f} MB, over the limit of "
+                f"{limits.MAX_WORKBOOK_BYTES / 1e6:,.0f} MB. Save the table as CSV or Parquet."
+            )
+        sheets = (name for name in archive.namelist() if "worksheets/" in name)
+        return any(re.search(rb"[<:]f[ >]", archive.read(name)) for name in sheets)
+
+
+def _records(source: str, sheet: Any, formulas: Any) -> Iterator[list[str]]:
+    """The rows of a sheet, from its first, without their empty ends."""
+    for part in filter(None, (sheet, formulas)):
+        part.reset_dimensions()  # some programs declare a smaller range than they fill
+    written = formulas.iter_rows() if formulas else repeat(())
+    for row, (cells, twins) in enumerate(zip(sheet.iter_rows(), written, strict=False), start=1):
+        for cell, twin in zip(cells, twins, strict=False):
+            if twin.data_type == "f" and cell.value is None and cell.data_type != "str":
+                raise InputError(
+                    f"{source}, row {row}, column {twin.column_letter}: the formula has no saved "
+                    "result. Open the workbook in a spreadsheet and save it."
+                )
+        if row > _EXCEL_ROWS:
+            raise InputError(f"{source}: the sheet exceeds the limit of {_EXCEL_ROWS:,} rows.")
+        limits.check_shape(source, row, len(cells))
+        record = [_cell_text(cell) for cell in cells]
+        yield record[: extent(record)]
+
+
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    if type(value) is int and set(cell.number_format) == {"0"}:
+        return str(value).zfill(len(cell.number_format))  # an id shown with leading zeros
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return str(value.date())
+    return str(value)
+
+
+def _as_text(source: str, records: Iterator[list[str]]) -> bytes | None:
+    """CSV with rows of one width, or None if fewer than two rows have several cells."""
+    lines: list[tuple[bytes, int]] = []
+    size = 0
+    for record in records:
+        line = io.StringIO()
+        csv.writer(line).writerow(record)
+        lines.append((line.getvalue()[:-2].encode(), max(len(record), 1)))
+        size += line.tell()
+        limits.check_bytes(source, size)  # cells can share one long text
+    if sum(cells > 1 for _, cells in lines) < 2:
+        return None
+    width = max(cells for _, cells in lines)
+    limits.check_shape(source, len(lines), width)
+    return b"".join(text + b"," * (width - cells) + b"\n" for text, cells in lines)

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+
+from setrules.base.errors import InputError
+from setrules.fitting.constrained.problem import make_problem, subsets
+from setrules.fitting.constrained.solver import solve as solve_exactly
+from setrules.fitting.limits.multipliers import solve
+from setrules.fitting.limits.problem import pose
+from setrules.fitting.limits.rule import fit_limits, untie
+from setrules.fitting.limits.sample import Sample
+
+LIMITS = [
+    {"error": 0.05},
+    {"mean_size": 1.4},
+    {"class_error": 0.08},
+    {"rejection": 0.2, "rejection_size": 2},
+    {"error": 0.06, "class_error": {0: 0.02}},
+    {"error": 0.05, "rejection": 0.08, "rejection_size": 3},
+    {"class_error": {0: 0.1}, "mean_size": 1},
+    {"mean_size": 1.6, "rejection": 0.3, "rejection_size": 2},
+    {"class_error": {1: 0.03}, "mean_size": 1.4, "class_cost": 0.05},
+    {
+        "error": 0.08,
+        "class_error": {2: 0.04},
+        "mean_size": 2,
+        "rejection": 0.04,
+        "rejection_size": 3,
+    },
+]
+
+
+def least_cost(probabilities, problem):
+    """The optimum of the paper's general programme, with every subset listed."""
+    options, limits = subsets(probabilities.shape[1]), problem.limits
+    missed = (~options).astype(float)
+    sizes = np.broadcast_to(options.sum(axis=1, keepdims=True), options.shape)
+    per_class = np.eye(len(problem.classes)) / probabilities.mean(axis=0)
+    costs = [missed, sizes, sizes >= problem.rejection_size, *(missed * row for row in per_class)]
+    constraints = {
+        str(index): (costs[index], limits.as_array()[index])
+        for index in np.flatnonzero(np.isfinite(limits.as_array()))
+    }
+    general = make_problem(missed + problem.class_cost * (sizes - 1), constraints)
+    return solve_exactly(general, probabilities / probabilities.sum()).loss
+
+
+@pytest.mark.parametrize("limits", LIMITS, ids=str)
+def test_the_plugin_rule_costs_what_the_general_programme_does(simulate, limits):
+    probabilities = untie(simulate(2000, 4)[0], 0, None)
+    sample, problem = Sample(probabilities, None), pose(range(4), **limits)
+    rates = sample.rates(solve(sample, problem))
+    assert not rates.exceed(problem.limits).any()
+    cost = rates.error + problem.class_cost * (rates.mean_size - 1)
+    assert cost == pytest.approx(least_cost(probabilities, problem), rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bids_stop_inside_a_tie(simulate, seed):
+    probabilities = untie(simulate(1000, 2, "votes", seed)[0], 0, range(1000))
+    sample, problem = (
+        Sample(probabilities, None),
+        pose("ab", class_error={"a": 0.1}, rejection=0.05),
+    )
+    rates = sample.rates(solve(sample, problem))
+    cost = rates.error + 0.5 * (rates.mean_size - 1)
+    assert cost == pytest.approx(least_cost(probabilities, problem), rel=0.01)
+
+
+@pytest.mark.parametrize("limits", LIMITS, ids=str)
+def test_the_empirical_rule_meets_every_limit_on_its_own_labels(simulate, limits):
+    probabilities, labels = simulate(1500, 4)
+    rule = fit_limits(probabilities, labels, range(4), calibration="empirical", **limits)
+    sets = rule.predict(probabilities)
+    missed, sizes = ~sets[np.arange(1500), labels], sets.sum(axis=1)
+    assert rule.expected["error"] == missed.mean() <= limits.get("error", 1)
+    assert rule.expected["mean_size"] == sizes.mean() <= limits.get("mean_size", 4)
+    rejected = sizes >= limits.get("rejection_size", 4)
+    assert rule.expected["rejection"] == rejected.mean() <= limits.get("rejection", 1)
+    for name, limit in rule.limits.get("class_error", {}).items():
+        assert rule.expected["class_error"][name] == missed[labels == int(name)].mean() <= limit
+
+
+@pytest.mark.parametrize("kind", ["smooth", "votes", "overconfident"])
+def test_a_binding_limit_is_used_up_despite_ties_and_zeros(simulate, kind):
+    probabilities, labels = simulate(1000, 5, kind)
+    for name, limit in (("error", 0.01), ("mean_size", 1.5)):
+        rule = fit_limits(
+            probabilities,
+            labels,
+            range(5),
+            calibration="empirical",
+            ids=range(1000),
+            **{name: limit},
+        )
+        assert rule.expected[name] == limit
+
+
+def test_the_plugin_ignores_the_labels(simulate):
+    probabilities, labels = simulate(300, 3)
+    first, second = (
+        fit_limits(probabilities, y, "abc", class_error=0.1, calibration="plugin")
+        for y in (labels, labels[::-1])
+    )
+    np.testing.assert_array_equal(first.prices.weights, second.prices.weights)
+
+
+@pytest.mark.parametrize("calibration", ["plugin", "empirical", "certified"])
+def test_limits_that_conflict_are_refused_with_the_nearest_that_do_not(simulate, calibration):
+    given = (*simulate(900, 4), "abcd")
+    with pytest.raises(InputError, match=r"cannot be .* The nearest that can") as refused:
+        fit_limits(*given, error=0.03, mean_size=1.1, calibration=calibration)
+    larger_sets, more_errors = refused.value.nearest
+    assert (larger_sets["error"], more_errors["mean_size"]) == (0.03, 1.1)
+    for offer, name in ((larger_sets, "mean_size"), (more_errors, "error")):
+        assert f"at most {offer[name]:g}" in str(refused.value)
+        assert fit_limits(*given, calibration=calibration, **offer).limits == offer
+        with pytest.raises(InputError, match="cannot be"):
+            fit_limits(*given, calibration=calibration, **offer | {name: 0.97 * offer[name]})
+
+
+def test_a_thousand_classes_each_get_their_own_limit():
+    rng = np.random.default_rng(0)
+    labels = np.repeat(np.arange(1000), 4)
+    scores = rng.exponential(size=(4000, 1000)) ** 4
+    scores[np.arange(4000), labels] *= 1000
+    probabilities = scores / scores.sum(axis=1, keepdims=True)
+    rule = fit_limits(probabilities, labels, range(1000), class_error=0.25, calibration="empirical")
+    assert len(rule.expected["class_error"]) == 1000
+    assert max(rule.expected["class_error"].values()) == 0.25
+    assert rule.expected["error"] > 0.24

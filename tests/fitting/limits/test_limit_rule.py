@@ -1,0 +1,107 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import setrules
+from setrules.base.errors import InputError, InputWarning
+from setrules.fitting.limits.rule import LimitRule, fit_limits
+
+
+@pytest.fixture(scope="module")
+def votes(simulate):
+    return simulate(900, 4, "votes")
+
+
+@pytest.fixture(scope="module")
+def rule(votes):
+    return fit_limits(*votes, "abcd", error=0.15, class_error={"b": 0.1}, rejection=0.3)
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_a_row_gets_the_same_set_alone_in_a_batch_or_in_another_order(votes, with_ids):
+    probabilities, ids = votes[0], np.arange(900)
+    rule = fit_limits(*votes, "abcd", error=0.03, ids=ids if with_ids else None)
+    sets, order = rule.predict(probabilities, ids), np.random.default_rng(0).permutation(900)
+    assert len({row.tobytes() for row in sets[probabilities[:, 0] == 1]}) > 1 or not with_ids
+    np.testing.assert_array_equal(rule.predict(probabilities[order], ids[order]), sets[order])
+    np.testing.assert_array_equal(rule.predict(np.asfortranarray(probabilities), ids), sets)
+    for row in range(40):
+        np.testing.assert_array_equal(rule.predict(probabilities[[row]], [row])[0], sets[row])
+
+
+def test_a_rule_fitted_with_ids_warns_without_them(votes):
+    with pytest.warns(InputWarning, match="which these rows lack"):
+        setrules.fit_limits(*votes, error=0.1, ids=range(900)).predict_set(votes[0])
+
+
+def test_a_saved_rule_gives_the_same_sets_and_words(rule, votes):
+    text = json.dumps(rule.to_dict(), allow_nan=False)
+    read = LimitRule.from_dict(json.loads(text))
+    np.testing.assert_array_equal(read.predict(votes[0]), rule.predict(votes[0]))
+    assert (read.guarantee, read.to_dict()) == (rule.guarantee, rule.to_dict())
+    assert len(text) < 1000
+
+
+@pytest.mark.parametrize("damage", [None, "text", -1.5, float("nan"), [], {"x": 1}], ids=repr)
+def test_every_damaged_field_is_refused(rule, damage):
+    saved = rule.to_dict()
+    for key in saved:
+        with pytest.raises(InputError):
+            LimitRule.from_dict(saved | {key: damage})
+        with pytest.raises(InputError, match=key):
+            LimitRule.from_dict({name: saved[name] for name in saved if name != key})
+
+
+def test_a_newer_format_is_refused(rule):
+    with pytest.raises(InputError, match="Upgrade"):
+        LimitRule.from_dict(rule.to_dict() | {"format_version": 2})
+
+
+def test_only_a_certified_rule_claims_a_guarantee(rule, votes):
+    assert rule.guarantee.startswith("With 95% confidence")
+    assert "error of 'b' at most 0.1" in rule.guarantee
+    for calibration in ("plugin", "empirical"):
+        other = fit_limits(*votes, "abcd", error=0.1, calibration=calibration)
+        assert other.guarantee.startswith("No guarantee")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"error": None}, "at least one limit"),
+        ({"error": 5}, "error must be a fraction"),
+        ({"error": float("nan")}, "error must be a fraction"),
+        ({"mean_size": 0.5}, "mean_size must be .* at least 1"),
+        ({"class_error": {"cta": 0.1}}, "Did you mean 'cat'"),
+        ({"class_error": [0.1, 0.1]}, "class_error must be a fraction"),
+        ({"rejection_size": 3}, "from 2 to 2"),
+        ({"class_cost": -1}, "class_cost"),
+        ({"calibration": "certifed"}, "Did you mean 'certified'"),
+        ({"confidence": 95}, "confidence must be a fraction"),
+        ({"seed": 0.5}, "seed"),
+        ({"ids": [1]}, "2 rows but 1 ids"),
+        ({"classes": ["cat", "cat"]}, "its own name"),
+        ({"classes": ["1", 1], "labels": ["1", 1]}, "name of its own"),
+        ({"labels": ["cat", 2]}, "none of the classes"),
+        ({"labels": ["cat"]}, "For 2 rows the labels"),
+        ({"probabilities": [[0.5, 0.5], [np.nan, 1]]}, r"probabilities\[1, 0\]"),
+        ({"probabilities": [[2, -1], [0, 1]]}, r"probabilities\[0, 0\]"),
+        ({"probabilities": [0.5, 0.5]}, "must have shape"),
+        ({"probabilities": np.empty((0, 2)), "labels": []}, "at least one row"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(change, message):
+    names = ["cat", "dog"]
+    good = {"probabilities": np.eye(2), "labels": names, "classes": names, "error": 0.1}
+    with pytest.raises(InputError, match=message):
+        setrules.fit_limits(**good | change)
+
+
+def test_the_documented_example_runs():
+    page = (Path(__file__).parents[3] / "docs" / "limits.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert names["sets"].shape == (5, 3)

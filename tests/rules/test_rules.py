@@ -1,0 +1,99 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from setrules.base.errors import InputError
+from setrules.curves.metrics import set_metrics
+from setrules.rules import conformal, phi
+from setrules.rules.draws import row_draws
+from setrules.rules.registry import RULES, get_rule
+from setrules.rules.scoring import class_scores
+
+P = np.array([[0.5, 0.3, 0.15, 0.05]])
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (phi.chow(P), [0.5, 0.5, 0.5]),
+        (phi.topk(P), [0.75, 0.5, 0.25]),
+        (phi.cr(P), [0.5, 0.2, 0.05]),
+        (phi.ha(P), [0.3, 0.15, 0.05]),
+        (phi.horiuchi(P), [0.8, 0.85, 0.9]),
+        (phi.lc(P), [0.6, 0.5, 1 / 3]),
+        (phi.pe(P, -1), [3 / 7, 3 / 13, 3 / 43]),
+        (phi.entropy(P), [0.3465735903, 0.3538827158, 0.3307778098]),
+        (conformal.aps_random(P, np.array([[0.5]])), [0.75, 0.35, 0.125, 0.025]),
+        (conformal.raps(P, np.array([[0.5]])), [0.75, 0.35, 0.115, 0.005]),
+        (conformal.saps(P, np.array([[0.5]])), [-0.25, -0.6, -0.8, -1.0]),
+    ],
+)
+def test_values_worked_by_hand(values, expected):
+    np.testing.assert_allclose(values, [expected], rtol=1e-9)
+
+
+def test_small_posteriors_keep_their_order():
+    p = np.array([[1.0, 1e-20, 1e-30, 0.0]])
+    for name in ("cr", "ha", "lac", "aps_random"):
+        assert (np.diff(RULES[name].scores(p, np.array([0.5]))) < 0).all()
+
+
+def test_ties_go_to_the_earlier_class():
+    scores = class_scores(RULES["topk"], np.array([[0.2, 0.4, 0.4]]))
+    assert np.argsort(-scores[0]).tolist() == [1, 2, 0]
+
+
+@given(st.integers(2, 8), st.integers(0, 1000), st.sampled_from(["u65", "u80", "f_beta"]))
+def test_utility_rule_finds_the_best_of_all_subsets(c, seed, name):
+    p = np.random.default_rng(seed).dirichlet(np.ones(c))
+    gain = {
+        "u65": lambda s: 1.6 / s - 0.6 / s**2,
+        "u80": lambda s: 2.2 / s - 1.2 / s**2,
+        "f_beta": lambda s: 2 / (1 + s),
+    }[name]
+    subsets = [list(s) for size in range(1, c + 1) for s in combinations(range(c), size)]
+    best = max(subsets, key=lambda s: gain(len(s)) * p[s].sum())
+    assert np.flatnonzero(class_scores(RULES[name], p[None])[0] > 0).tolist() == best
+
+
+def test_draws_are_uniform_and_belong_to_their_row():
+    p = np.random.default_rng(0).dirichlet(np.ones(3), 20_000)
+    draws = row_draws(p, seed=1)
+    assert np.abs(np.sort(draws) - np.linspace(0, 1, len(p))).max() < 0.015
+    assert abs(np.corrcoef(draws, row_draws(p, seed=2))[0, 1]) < 0.03
+    np.testing.assert_array_equal(row_draws(p[::-1], seed=1), draws[::-1])
+    assert row_draws(p[7:8], seed=1) == draws[7]
+    assert len(set(row_draws(p[[0, 0, 0]], seed=1, ids="aba"))) == 2
+
+
+def test_set_metrics_worked_by_hand():
+    sizes, covered = np.array([1, 2, 0, 3]), np.array([True, True, False, False])
+    assert set_metrics(sizes, covered, np.array([0, 1, 1, 1]), n_classes=4) == pytest.approx(
+        {
+            "coverage": 0.5,
+            "mean_size": 1.5,
+            "empty": 0.25,
+            "single": 0.25,
+            "u65": 1.65 / 4,
+            "u80": 1.8 / 4,
+            "worst_class_coverage": 1 / 3,
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("horiuci", "Did you mean 'horiuchi'"),
+        ("no_such_module.phi", "Cannot import"),
+        (lambda p: p, r"must return .* shape \(1, 3\)"),
+        (lambda p: p[:, 9], "failed with IndexError"),
+        (lambda p: p[:, 1:] * np.nan, "NaN"),
+    ],
+)
+def test_a_bad_rule_is_refused_with_its_cause(rule, message):
+    with pytest.raises(InputError, match=message):
+        get_rule(rule).scores(P)

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+
+from setrules.study.classifiers import working_sets
+from setrules.study.classifiers.kernel import Kernel
+from setrules.study.classifiers.outputs import Problem, Sample
+from setrules.study.classifiers.svm import decision_values
+from setrules.study.datasets.embedded import load_embedded
+from setrules.study.datasets.folds import inner_splits
+
+# LIBSVM stops within 1e-3 of the optimality conditions, which moves values by a few times that.
+TOLERANCE = 5e-3
+
+
+def plain_values(features, labels, scored, gamma="scale", cost=10):
+    machines = [
+        SVC(C=cost, gamma=gamma, tol=1e-6).fit(features, labels == label)
+        for label in np.unique(labels)
+    ]
+    return np.column_stack([machine.decision_function(scored) for machine in machines])
+
+
+def test_decision_values_on_satimage_equal_plain_scikit_learn():
+    data = load_embedded("satimage")
+    train = np.flatnonzero(~data.is_test)
+    features = data.scaler(train).transform(data.features)
+    sample, scored = Sample(features[train], data.labels[train], data.classes), features[-500:]
+    ours = decision_values(Problem(sample, [], scored, seed=0), cost=10, gamma=None)
+    assert_allclose(
+        ours.scored, plain_values(sample.features, sample.labels, scored), atol=TOLERANCE
+    )
+
+
+@pytest.mark.parametrize("sizes", [(300, 200), (250, 200, 100, 6)])
+@pytest.mark.parametrize("largest_square", [8000, 60])
+def test_full_and_warm_started_inner_fits_equal_plain_ones(
+    blobs, monkeypatch, sizes, largest_square
+):
+    monkeypatch.setattr(working_sets, "_FIRST_ROWS", 10)
+    monkeypatch.setattr(working_sets, "_LARGEST_SQUARE", largest_square)
+    data = blobs(sizes, spread=1)
+    features, labels = data.features, data.labels
+    inner = inner_splits(data, np.arange(len(labels)), folds=3, seed=0)
+    problem = Problem(Sample(features, labels, data.classes), inner, features + 0.5, seed=0)
+    ours = decision_values(problem, cost=3, gamma=0.2)
+
+    expected = plain_values(features, labels, np.vstack([features, problem.scored]), 0.2, cost=3)
+    assert_allclose(np.vstack([ours.in_sample, ours.scored]), expected, atol=TOLERANCE)
+    for split in inner:
+        known = features[split.train], labels[split.train]
+        expected = plain_values(*known, features[split.scored], 0.2, cost=3)
+        assert_allclose(ours.out_of_fold[split.scored], expected, atol=TOLERANCE)
+
+
+@pytest.mark.parametrize("stored_rows", [0, 25, 80])
+def test_kernel_sums_are_right_whatever_fits_in_the_store(monkeypatch, stored_rows):
+    monkeypatch.setattr("setrules.study.classifiers.kernel._TILE", 7)
+    random = np.random.default_rng(0)
+    features = random.normal(loc=100, size=(80, 5))
+    exact = rbf_kernel(features, gamma=0.3)
+    kernel = Kernel(features, gamma=0.3, store_bytes=4 * 80 * stored_rows)
+    for share in (0.1, 0.1, 0.4, 0.05, 0.0, 0.2):
+        weights = random.normal(size=(3, 80)) * (random.random((3, 80)) < share)
+        assert_allclose(kernel.on_training_rows(weights), weights @ exact, atol=1e-5)
+        assert_allclose(
+            kernel.on_new_rows(weights, features[:9]), weights @ exact[:, :9], atol=1e-5
+        )
+        rows = np.flatnonzero(weights[0])
+        assert_allclose(kernel.square(rows), exact[np.ix_(rows, rows)], atol=1e-5)
+
+
+def test_the_kernel_stays_accurate_between_far_outliers():
+    features = np.random.default_rng(0).normal(size=(40, 5))
+    features[:5] += 1000
+    square = Kernel(features, gamma=0.3).square(np.arange(40))
+    assert_allclose(square, rbf_kernel(features, gamma=0.3), atol=1e-6)

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from setrules.base.posteriors import Posteriors, save_posteriors
+from setrules.base.storage import write_arrays
+from setrules.base.tables import read_table
+from setrules.fitting.limits.problem import pose
+from setrules.study.constraints.steps import constrain, constraint_figures, constraint_tables
+from setrules.study.constraints.summary import overall, trial_frame
+from setrules.study.constraints.trials import Settings, excess, run_trials
+
+SETTINGS = {
+    "repeats": 10,
+    "calibration_rows": 600,
+    "confidence": 0.95,
+    "error": 0.05,
+    "class_error": 0.1,
+    "size_allowance": 1.5,
+    "rejection": 0.9,
+}
+
+
+def cell(scored, training):
+    (probabilities, labels), n, m = scored, len(scored[1]), len(training[1])
+    return Posteriors(
+        tuple("abcd"[: probabilities.shape[1]]),
+        *(probabilities, probabilities, labels, np.arange(n), np.zeros(n, dtype=int)),
+        *(*training, n + np.arange(m), np.zeros(m, dtype=int)),
+    )
+
+
+def certified_error(posteriors, groups):
+    trials = run_trials(posteriors, groups, Settings(**SETTINGS), 0)
+    records = [{"dataset": "d", "classifier": "c", **trial} for trial in trials]
+    table = overall(trial_frame([{"trials": records}]))
+    return table.query("limits == 'error' and calibration == 'certified'").set_index("source")
+
+
+def test_a_shift_from_the_training_rows_shows_and_resampled_rows_are_immune(simulate):
+    probabilities, labels = simulate(1500, 4)
+    labels[:300] = np.random.default_rng(0).integers(4, size=300)
+    table = certified_error(
+        cell((probabilities, labels), simulate(1500, 4, seed=1)), np.arange(1500)
+    )
+    assert list(table.index) == ["scored", "training"]
+    assert table.loc["training", "clearly_exceeded"] == 1
+    assert table.loc["scored", "clearly_exceeded"] == 0
+    assert table.loc["scored", "size_ratio"] > 1
+
+
+def test_groups_that_differ_break_the_guarantee(simulate):
+    probabilities, labels = simulate(1200, 4)
+    labels[:600] = np.random.default_rng(0).integers(4, size=600)
+    posteriors = cell((probabilities, labels), simulate(600, 4, seed=1))
+    assert (
+        certified_error(posteriors, np.arange(1200) // 600).loc["groups", "clearly_exceeded"] > 0.2
+    )
+
+
+@pytest.mark.parametrize(
+    ("large", "verdict"), [(10, (False, False)), (12, (True, False)), (30, (True, True))]
+)
+def test_an_excess_is_clear_only_beyond_noise(large, verdict):
+    sets = np.column_stack([np.ones(100, dtype=bool), np.arange(100) < large])
+    assert excess(sets, np.zeros(100, dtype=int), pose("ab", mean_size=1.1)) == verdict
+    assert excess(~sets, np.ones(100, dtype=int), pose("ab", error=0.1)) == verdict
+
+
+@pytest.mark.parametrize("is_perfect", [False, True])
+def test_the_steps_run_on_one_small_dataset_of_two_classes(simulate, tmp_path, is_perfect):
+    probabilities, labels = simulate(30, 2)
+    rows = (np.eye(2)[labels] if is_perfect else probabilities, labels)
+    save_posteriors(tmp_path / "heldout.npz", cell(rows, rows))
+    write_arrays(tmp_path / "prepared.npz", {"groups": np.arange(60)})
+    trials = [tmp_path / "first.json", tmp_path / "second.json"]
+    for path in trials:
+        constrain.main(
+            dataset="tiny",
+            classifiers=["nb"],
+            posteriors=[tmp_path / "heldout.npz"],
+            prepared=tmp_path / "prepared.npz",
+            seed=0,
+            settings=SETTINGS | {"repeats": 2},
+            trials=path,
+        )
+    assert trials[0].read_bytes() == trials[1].read_bytes()
+    constraint_tables.main(
+        trials=trials[:1], summary=tmp_path / "summary.csv", cells=tmp_path / "cells.csv"
+    )
+    cells, summary = read_table(tmp_path / "cells.csv"), read_table(tmp_path / "summary.csv")
+    assert (cells["too_few_rows"] + cells["unmet"] + cells["fitted"] == 2).all()
+    assert (cells.query("calibration == 'certified'")["too_few_rows"] == 2).all()
+    assert list(summary["cells"]) == [0 if is_perfect else 1] * 18
+    figures = {name: tmp_path / f"{name}.png" for name in ("breaks", "sizes", "exchangeability")}
+    constraint_figures.main(trials=trials[:1], **figures)
+    assert all(path.with_suffix(".pdf").exists() for path in figures.values())

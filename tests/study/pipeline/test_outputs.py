@@ -1,0 +1,134 @@
+import csv
+import json
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+import setrules
+
+
+def job_blocks(terminal):
+    """What Snakemake prints about each job that has outputs."""
+    blocks = re.split(r"^(?:local)?(?:rule|checkpoint) \w+:$", terminal, flags=re.MULTILINE)
+    return [block for block in blocks if "\n    output: " in block]
+
+
+def test_the_run_leaves_the_promised_files(base):
+    for name in ("datasets", "nauc", "friedman", "simulation", "claims"):
+        assert len(base.read(f"reports/tables/{name}.csv").splitlines()) > 1
+    assert base.json("reports/provenance.json")["settings"]["thresholds"] == 11
+    figures = list(base.folder.glob("figures/**/*.png"))
+    assert len(figures) > 20
+    assert all(figure.with_suffix(".pdf").exists() for figure in figures)
+
+
+def test_cached_posteriors_are_plain_arrays_with_a_public_loader(base):
+    path = base.folder / "data/posteriors/vowel/nb/heldout.npz"
+    with np.load(path, allow_pickle=False) as file:
+        arrays = dict(file)
+    posteriors = setrules.load_posteriors(path)
+    assert arrays["format_version"] == 1
+    assert posteriors.classes == tuple(arrays["classes"])
+    assert posteriors.probabilities.shape == (462, 11)
+    assert np.array_equal(posteriors.probabilities, arrays["probabilities"])
+
+
+def test_every_job_has_a_log_threads_memory_and_a_record_of_its_usage(base):
+    terminal = (base.root / "terminal.txt").read_text()
+    blocks = job_blocks(terminal)
+    records = list(base.folder.glob("data/jobs/**/usage.json"))
+    assert len(blocks) == len(records) > 20
+    for block in blocks:
+        assert "mem_mb=" in block
+        assert "Done in" in base.read(re.search(r"^    log: (.*)", block, re.M)[1])
+    for record in map(base.json, records):
+        assert min(record["wall_seconds"], record["cpu_seconds"], record["peak_mb"]) > 0
+
+
+def test_training_logs_its_progress(base):
+    assert len(base.read("logs/train/blobs/nb.log").splitlines()) > 3
+
+
+def test_the_report_shows_time_and_memory_for_each_stage(base):
+    page = base.read("reports/report.html")
+    table = next(t for t in page.split("<table")[1:] if "memory" in t.split("</table>")[0].lower())
+    for stage in ("prepare", "train", "evaluate", "simulate"):
+        assert stage in table
+
+
+def test_long_jobs_start_first(project):
+    project.configure(classifiers=["nb", "svm"], seed=1)
+    priority = {}
+    for block in job_blocks(project.plan().output):
+        job = re.findall(r"log: logs/(.*)\.log", block)[0]
+        priority[job] = int((re.findall(r"priority: (\d+)", block) or [0])[0])
+    assert priority["train/vowel/svm"] > priority["train/vowel/nb"] > priority["simulate/0"]
+
+
+def test_a_named_target_runs_one_study_or_stage(project):
+    project.configure(seed=1)
+    assert project.plan("posteriors").steps == {"train"}
+    assert project.plan("constraints").steps == {
+        *("train", "constrain", "constraint_tables", "constraint_figures")
+    }
+    selection = project.plan("selection").steps
+    assert {"train", "evaluate", "tabulate", "illustrate"} <= selection
+    assert not selection & {"simulate", "constrain", "report"}
+
+
+def test_setrules_run_reads_the_folders_config_and_the_simulation_needs_no_dataset(fresh):
+    fresh.configure(studies=["simulation"])
+    run = fresh.execute([sys.executable, "-m", "setrules", "run"])
+    assert {step for step in run.steps if not step.startswith("simulat")} == {"report"}
+    assert {"simulate/0", "simulate/1"} == {job for job in run.jobs if "simulate/" in job}
+    assert sorted(path.name for path in fresh.folder.glob("data/*")) == ["jobs", "simulation"]
+    assert "theory" in {
+        row["method"]
+        for row in csv.DictReader(fresh.read("reports/tables/simulation.csv").splitlines())
+    }
+
+
+def test_clean_keeps_downloads_and_the_users_own_files(project):
+    own = {"data/README.md", "data/posteriors/mine.csv", "figures/mine.png", "logs/mine.log"}
+    own |= {"logs/train/events.out", "logs/train.log", "data/jobs/ads.csv", "reports/latex/my.tex"}
+    for name in own:
+        (project.folder / name).write_text("mine")
+    project.run("clean")
+    left = {
+        path.relative_to(project.folder).as_posix()
+        for folder in ("data", "figures", "reports", "logs")
+        for path in (project.folder / folder).rglob("*")
+        if path.is_file()
+    }
+    assert left == {*own, "data/raw/blobs/blobs.dat"}
+
+
+def test_snakemakes_own_report_holds_the_figures_with_their_captions(project):
+    project.run("--report", "snakemake.zip")
+    with zipfile.ZipFile(project.folder / "snakemake.zip") as archive:
+        names = archive.namelist()
+        page = archive.read("snakemake/report.html").decode()
+    assert any(name.endswith("/figure1_partition.png") for name in names)
+    assert "The densities with the first sample" in page
+    assert "figures/coverage/vowel/nb.png" in page
+    assert "system-message" not in page
+
+
+def test_no_job_warns(base):
+    logs = list(base.folder.glob("logs/**/*.log"))
+    assert logs and not [log for log in logs if "Warning:" in log.read_text("utf-8")]
+
+
+def test_the_scheduler_wakes_only_when_a_job_ends(fresh):
+    run = fresh.run("simulation", "--verbose")
+    assert 0 < run.output.count("Resources before job selection") <= len(run.jobs) + 1
+
+
+def test_tables_keep_their_public_columns(base):
+    public = json.loads((Path(__file__).parents[2] / "promises/release_1/columns.json").read_text())
+    for name, columns in public.items():
+        header = base.read(f"reports/tables/{name}").partition("\n")[0]
+        assert set(columns.split(",")) <= set(header.split(",")), name

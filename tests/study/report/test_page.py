@@ -1,0 +1,125 @@
+"""The report of small runs, with blank images in place of the figures."""
+
+import html
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from setrules.base.errors import InputError
+from setrules.base.storage import write_json
+from setrules.base.tables import read_table
+from setrules.study.classifiers.steps import train
+from setrules.study.datasets.dataset import save_dataset
+from setrules.study.datasets.embedded import load_embedded
+from setrules.study.report import captions
+from setrules.study.report.claims import decide_claims
+from setrules.study.report.exhibit import latex
+from setrules.study.report.page import Run, exhibits_of, render
+from setrules.study.report.provenance import provenance
+from setrules.study.selection.names import PROTOCOLS
+from setrules.study.selection.steps import draw_summaries, evaluate, learn, tabulate
+from setrules.study.settings import Settings
+
+NAME = "=<script>R&D_$1 100%"
+
+
+def run_of(folder, name, dataset, rules):
+    settings = Settings()
+    save_dataset(folder / "d.npz", dataset)
+    description = {"dataset": name, "training": 9, "testing": 9, "classes": 11, "features": 10}
+    write_json(folder / "d.json", description)
+    cached, learned = ([folder / f"{kind}-{p}.npz" for p in PROTOCOLS] for kind in "pl")
+    cell = {"dataset": name, "classifier": "qb", "seed": 0}
+    train.main(
+        **cell,
+        **dict(zip(PROTOCOLS, cached, strict=True)),
+        prepared=folder / "d.npz",
+        folds=3,
+        inner_folds=2,
+        settings=settings.of_classifier("qb"),
+    )
+    shared = {"posteriors": cached, "learned": learned, "rules": rules, "thresholds": 11}
+    learn.main(**shared, neighbours=[], pe_star=settings.rule_settings.pe_star.model_dump())
+    evaluate.main(
+        **cell,
+        **shared,
+        result=folder / "result.json",
+        curves=folder / "curves.csv",
+        parameters={},
+        bootstrap=20,
+        guarantee=settings.guarantee.model_dump(),
+    )
+    paths = [folder / f"{table}.csv" for table in captions.SELECTION_TABLES]
+    tabulate.main(results=[folder / "result.json"], descriptions=[folder / "d.json"], tables=paths)
+    tables = {path.stem: read_table(path) for path in paths}
+    Image.new("RGB", (4, 3)).save(folder / "blank.png")
+    figures = defaultdict((folder / "blank.png").read_bytes)
+    origin = provenance(settings.for_provenance(), [], [description | {"sha256": ""}], {})
+    return Run(tables, decide_claims(tables), figures, origin, [description], [])
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    rules = ["cr", "aps", "ha", "pe", "saps", "u65"]
+    return run_of(tmp_path_factory.mktemp("run"), NAME, load_embedded("vowel"), rules)
+
+
+@pytest.fixture(scope="module")
+def page(run):
+    return render(run, exhibits_of(run))
+
+
+def test_a_run_on_one_dataset_says_that_tests_need_more(run, page):
+    assert "Tests across datasets need at least two" in page
+    ours = run.tables["friedman"].query("source != 'printed'")
+    assert ours["p"].isna().all() and ours["note"].str.contains("two datasets").all()
+    assert not re.search(r"\b(nan|None)\b", re.sub(r"<[^>]*>", " ", page))
+
+
+def test_users_names_stay_text(run, page):
+    assert page.count("<script") == 1 and NAME in html.unescape(page)
+    source = latex(exhibits_of(run)["table1_datasets"].values())
+    assert r"=\textless{}script\textgreater{}R\&D\_\$1 100\%" in source
+    assert r"\toprule" in source
+    assert run.tables["nauc"]["dataset"].iloc[0] == NAME
+
+
+def test_the_page_needs_no_other_file_and_every_image_has_a_text(page):
+    links = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert all(link.startswith(("data:", "#")) for link in links)
+    assert all(f'id="{link[1:]}"' in page for link in links if link.startswith("#"))
+    images = re.findall(r"<img[^>]*>", page)
+    assert len(images) > 15 and all(re.search(r'alt="[^"]{20}', image) for image in images)
+
+
+def test_every_table_of_results_is_also_saved_as_latex(run):
+    assert set(exhibits_of(run)) == {*captions.LATEX_TABLES["selection"], "usage"}
+
+
+def test_a_damaged_figure_is_named(run):
+    with pytest.raises(InputError, match=r"figures/.*png is damaged"):
+        render(replace(run, figures=defaultdict(bytes)), exhibits_of(run))
+
+
+def test_two_names_for_one_rule_are_ranked_once(run):
+    assert {"aps", "cr"} <= set(run.tables["nauc"]["rule"])
+    ranked = run.tables["ranks"].query("source == 'extended'")["rule"]
+    assert set(ranked) == {"cr", "ha", "pe", "saps"}
+
+
+@pytest.mark.parametrize("rules", [["ha", "lc", "pe"], ["u65"]])
+def test_a_classifier_without_errors_has_no_areas_and_says_so(tmp_path, rules):
+    vowel = load_embedded("vowel")
+    separable = replace(vowel, features=vowel.features + 100 * np.c_[vowel.labels])
+    run = run_of(tmp_path, "easy", separable, rules)
+    assert run.tables["nauc"]["nauc"].isna().all()
+    page = render(run, exhibits_of(run))
+    assert ("the areas are undefined" in page) == ("ha" in rules)
+    assert "Which rule to use" not in page
+    figures = [tmp_path / path.rpartition("/")[2] for path in captions.SUMMARY_FIGURES]
+    draw_summaries.main(tables=list(tmp_path.glob("*.csv")), figures=figures)
+    assert all(path.exists() for path in figures)

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from setrules.base.posteriors import load_posteriors
+from setrules.base.storage import read_arrays
+from setrules.compare.outcomes import Nested, learned_outcomes
+from setrules.curves.bootstrap import Resamples
+from setrules.curves.exact import AREAS
+from setrules.curves.scored_rows import ScoredRows
+from setrules.study.classifiers.steps import neighbours, train
+from setrules.study.datasets.dataset import save_dataset
+from setrules.study.datasets.embedded import load_embedded
+from setrules.study.selection.learning import learn
+from setrules.study.selection.measures import areas
+from setrules.study.selection.names import LEARNED_RULES, PROTOCOLS
+from setrules.study.settings import Settings
+
+
+def outcomes_of(dataset, folder):
+    """From features to the learned rules' sets, through the pipeline's own steps."""
+    shared = {"dataset": "d", "prepared": folder / "d.npz", "seed": 0, "folds": 3, "inner_folds": 2}
+    save_dataset(shared["prepared"], dataset)
+    cached, near = ({p: folder / f"{kind}-{p}.npz" for p in PROTOCOLS} for kind in "pn")
+    train.main(classifier="svm", settings=Settings().of_classifier("svm"), **shared, **cached)
+    neighbours.main(**shared, **near)
+    posteriors = {p: load_posteriors(path) for p, path in cached.items()}
+    learned = learn(posteriors, {p: read_arrays(x) for p, x in near.items()}, LEARNED_RULES, 11)
+    return posteriors, learned, {p: learned_outcomes(posteriors[p], learned[p]) for p in PROTOCOLS}
+
+
+@pytest.fixture(scope="module")
+def vowel(tmp_path_factory):
+    return outcomes_of(load_embedded("vowel"), tmp_path_factory.mktemp("vowel"))
+
+
+def test_changing_the_scored_labels_changes_no_heldout_prediction(vowel, tmp_path):
+    dataset = load_embedded("vowel")
+    wrong = np.where(dataset.is_test, (dataset.labels + 3) % 11, dataset.labels)
+    posteriors, learned, outcomes = vowel
+    posteriors_after, learned_after, after = outcomes_of(replace(dataset, labels=wrong), tmp_path)
+
+    np.testing.assert_array_equal(
+        posteriors["heldout"].probabilities, posteriors_after["heldout"].probabilities
+    )
+    assert set(outcomes["heldout"]) == set(LEARNED_RULES)
+    for rule, outcome in outcomes["heldout"].items():
+        changed = after["heldout"][rule]
+        if isinstance(outcome, Nested):
+            np.testing.assert_array_equal(outcome.rows.scores, changed.rows.scores)
+            np.testing.assert_array_equal(outcome.probabilities, changed.probabilities)
+        else:
+            np.testing.assert_array_equal(outcome.sizes, changed.sizes)
+    # The test can tell: the paper's protocol does look at those labels.
+    assert learned["paper"]["pe_lambdas"][0] != learned_after["paper"]["pe_lambdas"][0]
+
+
+def test_local_rules_start_from_the_base_classifiers_accuracy(vowel):
+    posteriors, _, outcomes = vowel
+    own = posteriors["heldout"]
+    accuracy = np.mean(own.probabilities.argmax(axis=1) == own.labels)
+    assert {outcome.curve.accuracy for outcome in outcomes["heldout"].values()} == {accuracy}
+
+
+@pytest.mark.parametrize("rule", LEARNED_RULES)
+def test_resampled_areas_are_those_of_the_resampled_rows(vowel, rule):
+    outcome, resamples = vowel[2]["heldout"][rule], Resamples(462, 1, seed=0)
+    drawn = np.repeat(np.arange(462), np.rint(462 * resamples.means(np.eye(462))[:, 0]).astype(int))
+    if isinstance(outcome, Nested):
+        rows, unaligned = (
+            given and ScoredRows(*(values[drawn] for values in vars(given).values()))
+            for given in (outcome.rows, outcome.unaligned)
+        )
+        expected = areas(replace(outcome, rows=rows, unaligned=unaligned))
+    else:
+        expected = areas(
+            replace(outcome, sizes=outcome.sizes[:, drawn], ranks=outcome.ranks[drawn])
+        )
+    for area in AREAS:
+        assert outcome.resampled_areas(resamples)[area] == pytest.approx(expected[area])

@@ -1,0 +1,43 @@
+"""The cells of Le Capitaine's Table 2 that reproduce, computed from the data."""
+
+import pytest
+
+from setrules.curves.exact import Curve
+from setrules.rules.pe_tuning import HINDSIGHT_LAMBDAS, lambda_sweep
+from setrules.rules.registry import RULES
+from setrules.rules.scoring import score_rows
+from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
+from setrules.study.datasets.embedded import load_embedded
+from setrules.study.datasets.folds import outer_splits
+from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
+from setrules.study.selection.views import where
+from setrules.study.settings import Settings
+
+CELLS = [
+    *(("nb", name) for name in ("vehicle", "segment", "vowel", "satimage", "letter")),
+    *(("qb", name) for name in ("vowel", "letter")),
+]
+
+
+@pytest.mark.parametrize(("classifier", "name"), CELLS)
+def test_cell_is_within_its_tolerances(classifier, name):
+    dataset = load_embedded(name)
+    posteriors = protocol_posteriors(
+        build_classifier(classifier, Settings().of_classifier(classifier)),
+        dataset,
+        {"paper": outer_splits(dataset, "paper", 10, 0)},
+        inner_folds=3,
+        fold_seed=0,
+        model_seed=0,
+    )["paper"]
+    rows = posteriors.probabilities, posteriors.labels
+    points = {"ha": 0.05, "horiuchi": 0.05, "cr": 0.2, "entropy": 0.4}
+    points["lc"] = 0.05 if classifier == "qb" else 2.5
+    ours = {rule: Curve(score_rows(RULES[rule], *rows)).nauc_grid for rule in points}
+    points["pe"] = 1.0
+    ours["pe"] = max(curve.nauc_grid for curve in lambda_sweep(*rows, HINDSIGHT_LAMBDAS))
+
+    block = where(table_2(), classifier=PRINTED_CLASSIFIER[classifier], dataset=name)
+    printed = block.set_index("rule")["nauc"]
+    for rule, tolerance in points.items():
+        assert 100 * ours[rule] == pytest.approx(100 * printed[rule], abs=tolerance), rule
