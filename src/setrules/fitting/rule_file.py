@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
+from pydantic import Field, FiniteFloat
 
 from setrules.base.errors import InputError
+from setrules.base.saved import Saved, check_version
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import Cut
 from setrules.rules.named_rules import LIMITS, lacks_lambda, resolve_rule
@@ -23,9 +24,7 @@ _Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class _Saved(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid")
-
+class _Saved(Saved):
     format: str
     format_version: int
     classes: list[str | int | bool | FiniteFloat] = Field(min_length=2)
@@ -85,20 +84,8 @@ def encode(content: Mapping[str, Any]) -> str:
 def decode(content: Any) -> _SavedCut | _SavedLimits:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError("This is not a saved rule. `setrules fit` writes one.")
-    version = content.get("format_version")
-    if type(version) is not int or version < 1:
-        raise InputError(f"The entry 'format_version' is wrong. {version!r} is no version.")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"The rule has format version {version!r}, and this setrules reads version "
-            f"{FORMAT_VERSION}. Upgrade setrules."
-        )
-    form = _SavedLimits if content.get("rule") == LIMITS else _SavedCut
-    try:
-        saved = form.model_validate(content)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"The entry {fault['loc'][0]!r} is wrong. {fault['msg']}.") from error
+    check_version(content.get("format_version"), FORMAT_VERSION)
+    saved = (_SavedLimits if content.get("rule") == LIMITS else _SavedCut).checked(content)
     if len(saved.classes) > min(len(set(saved.classes)), len(set(map(str, saved.classes)))):
         raise InputError("The entry 'classes' names a class twice.")
     return saved
