@@ -27,8 +27,10 @@ def config_files(workflow_folder: Path, named: Iterable[Path] = ()) -> list[Path
 
 
 def _holds_settings(path: Path) -> bool:
-    """Snakemake refuses an empty file, does not say where a broken one breaks, and takes the last
-    of two equal keys without a word."""
+    """Whether a config file sets anything. A broken one raises an error.
+
+    Snakemake refuses an empty file, gives no line for a syntax error, and accepts repeated keys.
+    """
     try:
         document = yaml.compose(path.read_text(encoding="utf-8"), yaml.SafeLoader)
     except UnicodeDecodeError as error:

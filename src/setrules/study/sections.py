@@ -1,4 +1,4 @@
-"""What a section of the settings is made of: kinds of values, and the refusal of unknown keys."""
+"""The types of the settings' values, and the base class of their sections."""
 
 import re
 from collections.abc import Collection, Mapping

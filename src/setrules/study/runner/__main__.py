@@ -88,7 +88,7 @@ def _flat(values: Iterable[str | list[str]]) -> list[str]:
 
 
 def _as_annotated(main: Callable[..., None], arguments: dict[str, Any]) -> dict[str, Any]:
-    """Wildcards and settings arrive as text, also where `main` takes a number or a path."""
+    """Convert text arguments to the numbers and paths that `main`'s annotations ask for."""
     readers: dict[Any, Callable[[str], Any]] = {int: int, Path: Path, Path | None: Path}
     types = typing.get_type_hints(main)
     return {

@@ -1,4 +1,4 @@
-"""Messages that give a fault's cause and the way on."""
+"""Error messages that name the cause and say what to do."""
 
 import errno
 import re
@@ -32,7 +32,7 @@ def explain(error: BaseException) -> str | None:
 
 @contextmanager
 def stopping_on_faults() -> Iterator[None]:
-    """End the process with such a message. Snakemake would bury an exception in a traceback."""
+    """Print `explain`'s message and exit with 2, where Snakemake would show a traceback."""
     try:
         yield
     except Exception as error:
@@ -43,7 +43,7 @@ def stopping_on_faults() -> Iterator[None]:
 
 
 def repeat_errors(logs: Iterable[Path]) -> None:
-    """End a failed run with its jobs' own messages, which Snakemake's have pushed out of sight."""
+    """Print the error in each of these logs again, so that it ends the run's output."""
     for log in sorted(logs):
         with suppress(OSError):
             if cause := _LOGGED_ERROR.search(log.read_text("utf-8", errors="replace")):

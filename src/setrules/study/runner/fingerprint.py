@@ -104,7 +104,7 @@ def _source_file(name: str) -> Path | None:
 
 @cache
 def _read_module(name: str, path: Path) -> tuple[str, list[str]]:
-    """Parsing the whole package would be a large part of a run that has nothing to do."""
+    """`_parse`, cached on disk: parsing would be a large part of a run with nothing to do."""
     key = (name, path.name, content_hash(path), content_hash(Path(__file__)), sys.version)
     parsed = PARSED / f"{short_hash(repr(key))}.json"
     if not parsed.exists():

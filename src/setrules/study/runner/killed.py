@@ -1,4 +1,4 @@
-"""`python -m setrules.study.runner.killed STATUS LOG`: speak for a job that a signal has ended."""
+"""`python -m setrules.study.runner.killed STATUS LOG`: log the signal that killed a job."""
 
 import signal
 import sys

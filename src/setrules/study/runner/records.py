@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 
 
 def read_record(path: Path) -> dict[str, Any] | None:
-    """A record, or None if it is lost: no result depends on one."""
+    """A record, or None if it is missing or damaged."""
     try:
         return read_json(path)
     except (FileNotFoundError, InputError):
