@@ -8,27 +8,37 @@ from unicodedata import lookup
 UNDEFINED = "n/a"
 
 
-def number(value: float, decimals: int = 2, signed: bool = False) -> str:
-    if math.isnan(value):
+def number(value: float | None, decimals: int = 2, signed: bool = False) -> str:
+    if value is None or math.isnan(value):
         return UNDEFINED
-    rounded = round(value, decimals) + 0.0
+    rounded = round(value, decimals) + 0.0  # adding 0 turns -0.0 into 0.0
     text = f"{rounded:{'+' if signed and rounded else ''}.{decimals}f}"
     return text.replace("inf", "∞").replace("-", "\N{MINUS SIGN}")
 
 
-def percent(fraction: float, decimals: int = 1, signed: bool = False) -> str:
-    """A fraction in percent, without the sign %."""
-    return number(100 * fraction, decimals, signed)
+def percent(fraction: float | None, decimals: int = 1, signed: bool = False) -> str:
+    """A measured fraction in percent, without the sign %."""
+    return UNDEFINED if fraction is None else number(100 * fraction, decimals, signed)
 
 
-def p_value(p: float) -> str:
-    if math.isnan(p):
-        return UNDEFINED
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+def stated_percent(level: float) -> str:
+    """A level or limit that someone chose, with all its digits and the sign: 95%, 99.95%."""
+    return f"{100 * level:.12g}%"
 
 
-def p_is(p: float) -> str:
-    text = p_value(p)
+def with_interval(value: float, low: float, high: float, decimals: int = 1) -> str:
+    """A fraction and its interval, in percent."""
+    text, ends = percent(value, decimals), (percent(low, decimals), percent(high, decimals))
+    return text if UNDEFINED in (text, *ends) else f"{text} ({ends[0]}, {ends[1]})"
+
+
+def p_value(p: float, decimals: int = 3) -> str:
+    least = 10**-decimals
+    return f"< {least:.{decimals}f}" if p < least else number(p, decimals)
+
+
+def p_is(p: float, decimals: int = 3) -> str:
+    text = p_value(p, decimals)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
