@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.measure import peak_mb, timed
-from setrules.fitting.constrained.programme import solve_whole_programme
+from benchmarks.whole_programme import solve_whole_programme
 from setrules.fitting.constrained.solver import solve
 from setrules.study.simulation.gaussians import PROBLEM, make_grid, true_masses
 

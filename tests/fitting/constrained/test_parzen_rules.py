@@ -5,7 +5,6 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import gaussian_kde
 
 from setrules.fitting.constrained.parzen import (
-    GridParzen,
     class_weights,
     joint_at,
     scott_sigma,
@@ -16,6 +15,7 @@ from setrules.fitting.constrained.solver import solve
 from setrules.study.simulation import gaussians
 from setrules.study.simulation.experiment import Experiment
 from setrules.study.simulation.gaussians import OPTIONS, PRIORS, PROBLEM, draw_sample, make_grid
+from setrules.study.simulation.grid import GridParzen
 
 SAMPLE = draw_sample(0, 0, 20)
 COUNTS = np.arange(60) % 3
@@ -55,13 +55,13 @@ def test_samples_follow_the_densities_they_are_scored_under():
 def test_separable_masses_equal_the_direct_sum():
     grid = make_grid(50)
     direct = np.exp(log_joint(centres(grid), SAMPLE, COUNTS, 0.4)) * (16 / 50) ** 2
-    assert_allclose(GridParzen(SAMPLE, 0.4, grid).masses(WEIGHTS), direct, atol=1e-12)
+    assert_allclose(GridParzen(SAMPLE.points, 0.4, grid).masses(WEIGHTS), direct, atol=1e-12)
 
 
 @pytest.mark.parametrize("sigma", [0.001, 0.025, 0.125, 0.8])
 def test_no_sigma_loses_mass_or_leaves_a_posterior_undefined(sigma):
     grid = make_grid(30)
-    estimator = GridParzen(SAMPLE, sigma, grid)
+    estimator = GridParzen(SAMPLE.points, sigma, grid)
     assert_allclose(estimator.masses(WEIGHTS).sum(axis=0), PRIORS)
     expected = softmax(log_joint(centres(grid), SAMPLE, COUNTS, sigma), axis=1)
     (at_points,) = joint_at(squared_distances(centres(grid), SAMPLE.points), WEIGHTS, [sigma])
@@ -71,9 +71,9 @@ def test_no_sigma_loses_mass_or_leaves_a_posterior_undefined(sigma):
 
 def test_scotts_sigma_is_scipys_factor_times_the_deviation_within_classes():
     points = SAMPLE.points[:20]
-    shifted = gaussians.Sample(np.vstack([points, points + 9]), np.repeat([0, 1], 20))
+    shifted = np.vstack([points, points + 9]), np.repeat([0, 1], 20)
     variances = np.diag(gaussian_kde(points.T, "scott").covariance)
-    assert scott_sigma(shifted) == pytest.approx(np.sqrt(variances.mean()))
+    assert scott_sigma(*shifted) == pytest.approx(np.sqrt(variances.mean()))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.fitting.constrained.problem import Problem
+from setrules.fitting.constrained.problem import ConstrainedProblem
 
 _FEW_CELLS = 400  # with fewer open cells, another screen costs more than it saves
 _WIDE = 1.0  # with costs of order 1, a wider box settles next to nothing
@@ -31,7 +31,7 @@ class CellOracle:
     cells are summed once, so that a call touches only the cells near a boundary.
     """
 
-    def __init__(self, problem: Problem, masses: Floats, radius: float) -> None:
+    def __init__(self, problem: ConstrainedProblem, masses: Floats, radius: float) -> None:
         self._shape = problem.costs.shape[1:]
         self._costs = problem.costs.reshape(len(problem.costs), -1)
         self._spread = np.abs(problem.costs[1:]).sum(axis=0)
@@ -82,7 +82,7 @@ class CellOracle:
     def _narrow(
         self, parent: _Screen, centre: list[float], costs: Floats, radius: float
     ) -> _Screen:
-        """Settle the cells in which one option at its dearest beats the rest at their cheapest."""
+        """Settle the cells in which one option has the least cost for every mu in the box."""
         if parent.parent is not None:  # the parent's sums hold only inside the parent's box
             radius = min(radius, parent.radius - _distance(centre, parent.centre))
         dearest = ((costs + radius * self._spread) @ parent.masses).min(axis=0)

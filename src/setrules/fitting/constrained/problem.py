@@ -12,7 +12,7 @@ from setrules.base.errors import InputError
 
 
 @dataclass(frozen=True)
-class Problem:
+class ConstrainedProblem:
     """Minimise the expected loss while each constraint's expected cost stays within its limit.
 
     `costs[0, i, j]` is the paper's c_ij, the loss of option i when the class is j. `costs[k]`
@@ -44,8 +44,25 @@ class Problem:
         return rates[..., 0] + (rates[..., 1:] - self.limits) @ mu
 
 
-def make_problem(loss: ArrayLike, constraints: Mapping[str, tuple[ArrayLike, float]]) -> Problem:
-    """A problem from its loss (options, classes) and each named constraint's costs and limit."""
+def make_problem(
+    loss: ArrayLike, constraints: Mapping[str, tuple[ArrayLike, float]]
+) -> ConstrainedProblem:
+    """A decision problem with performance constraints, for `solve`.
+
+    Parameters
+    ----------
+    loss : array of shape (options, classes)
+        The cost of taking each option when the true class is each class.
+    constraints : dict of name to (costs, limit)
+        `costs` has the shape of `loss`. Its expected value must be at most `limit`.
+
+    Examples
+    --------
+    >>> error = np.array([[0, 1], [1, 0], [0, 0]])  # options: class 1, class 2, reject
+    >>> reject = np.array([[0, 0], [0, 0], [1, 1]])
+    >>> make_problem(error + reject, {"error": (error, 0.15)}).names
+    ('error',)
+    """
     tables = [np.asarray(loss, dtype=float)]
     if tables[0].ndim != 2 or tables[0].size == 0 or not np.isfinite(tables[0]).all():
         raise InputError("The loss must be finite, with a row per option and a column per class.")
@@ -59,7 +76,7 @@ def make_problem(loss: ArrayLike, constraints: Mapping[str, tuple[ArrayLike, flo
             raise InputError(f"The costs and the limit of {name!r} must be finite.")
         tables.append(table)
     limits = np.array([limit for _, limit in constraints.values()], dtype=float)
-    return Problem(np.array(tables), limits, tuple(constraints))
+    return ConstrainedProblem(np.array(tables), limits, tuple(constraints))
 
 
 def subsets(classes: int) -> Bools:
@@ -69,7 +86,9 @@ def subsets(classes: int) -> Bools:
     return np.array([[j in subset for j in members] for subset in chosen])
 
 
-def selective_problem(options: Bools, max_error: float, max_indistinct: float) -> Problem:
+def selective_problem(
+    options: Bools, max_error: float, max_indistinct: float
+) -> ConstrainedProblem:
     """The problem of the paper's section 5: minimise P_E + 0.5 P_I + P_R.
 
     The paper leaves open whether a wrong pair is also indistinct. Here it is only an error,

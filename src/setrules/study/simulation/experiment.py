@@ -6,12 +6,7 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.seeds import derive_seed
-from setrules.fitting.constrained.parzen import (
-    GridParzen,
-    class_weights,
-    joint_at,
-    squared_distances,
-)
+from setrules.fitting.constrained.parzen import class_weights, joint_at, squared_distances
 from setrules.fitting.constrained.resampling import bootstrap, learning_sets, winners
 from setrules.fitting.constrained.solver import solve_near
 from setrules.study.simulation.gaussians import (
@@ -22,6 +17,7 @@ from setrules.study.simulation.gaussians import (
     make_grid,
     true_masses,
 )
+from setrules.study.simulation.grid import GridParzen
 
 
 @dataclass(frozen=True)
@@ -57,15 +53,15 @@ class Experiment:
         self.sample = draw_sample(seed, draw, rows_per_class)
         self.sigmas = np.array(sigmas)
         self._seed = derive_seed(seed, "simulation", draw, "resampling")
-        self._estimators = [GridParzen(self.sample, sigma, make_grid(grid)) for sigma in sigmas]
+        self._estimators = [GridParzen(self.sample.points, s, make_grid(grid)) for s in sigmas]
         self._all_weights = self._weights(np.ones_like(self.sample.labels))
         self.mu = self._multipliers(self._all_weights, np.zeros((len(sigmas), 2)))
 
     def true_rates(self, grid: int) -> Floats:
         """(sigmas, 3): the loss, P_E and P_I of the all-data rules under the true densities."""
-        cells = make_grid(grid)
+        cells, points = make_grid(grid), self.sample.points
         masses = true_masses(cells)
-        joints = (GridParzen(self.sample, s, cells).joint(self._all_weights) for s in self.sigmas)
+        joints = (GridParzen(points, s, cells).joint(self._all_weights) for s in self.sigmas)
         decisions = map(PROBLEM.decide, joints, self.mu)
         return np.array([PROBLEM.rates(taken, masses) for taken in decisions])
 

@@ -29,7 +29,7 @@ from setrules.study.simulation.gaussians import (
     BOUNDS,
     OPTIONS,
     PROBLEM,
-    Sample,
+    LabelledPoints,
     make_grid,
     true_masses,
 )
@@ -52,7 +52,7 @@ _DRAWING_GRID = 800
 
 
 @styled()
-def partition_figure(sample: Sample, mu_star: Floats) -> Figure:
+def partition_figure(sample: LabelledPoints, mu_star: Floats) -> Figure:
     """Figure 1: the densities with one sample, and the theoretical rule."""
     figure = _figure(3.5)
     figure.set_layout_engine("compressed")  # the panels are square

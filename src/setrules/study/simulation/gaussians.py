@@ -12,6 +12,7 @@ from setrules.base.arrays import Floats, Ints
 from setrules.base.seeds import derive_seed
 from setrules.fitting.constrained.problem import selective_problem, subsets
 from setrules.fitting.constrained.solver import solve
+from setrules.study.simulation.grid import Grid
 
 MEANS = np.array([[-1.75, 0.0], [1.75, 0.0], [0.1, 2.831]])
 VARIANCES = np.array([[1.4, 1.1], [1.1, 1.3], [0.75, 1.0]])
@@ -21,19 +22,17 @@ OPTIONS = subsets(3)
 PROBLEM = selective_problem(OPTIONS, max_error=0.05, max_indistinct=0.08)
 THEORY_GRID = 500  # gives kappa to 1e-5 and mu to 2e-3
 
-Grid = tuple[Floats, Floats]  # the cells' centres on each axis; cell (i, j) is row i * n + j
-
 
 @dataclass(frozen=True)
-class Sample:
+class LabelledPoints:
     points: Floats  # (rows, 2)
     labels: Ints  # (rows,)
 
 
-def draw_sample(seed: int, draw: int, rows_per_class: int) -> Sample:
+def draw_sample(seed: int, draw: int, rows_per_class: int) -> LabelledPoints:
     rng = np.random.default_rng(derive_seed(seed, "simulation", draw, "sample"))
     labels = np.repeat(np.arange(len(PRIORS)), rows_per_class)
-    return Sample(rng.normal(MEANS[labels], np.sqrt(VARIANCES[labels])), labels)
+    return LabelledPoints(rng.normal(MEANS[labels], np.sqrt(VARIANCES[labels])), labels)
 
 
 def make_grid(cells_per_axis: int) -> Grid:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.study.simulation.experiment import Validation
-from setrules.study.simulation.gaussians import Sample
+from setrules.study.simulation.gaussians import LabelledPoints
 
 FORMAT_VERSION = 1
 
@@ -22,7 +22,7 @@ Validations = dict[tuple[str, bool], Validation]  # by method, and whether it wa
 class DrawRecord:
     """`true_rates` (sigmas, 3) are those of the all-data rules, under the true densities."""
 
-    sample: Sample
+    sample: LabelledPoints
     sigmas: Floats
     true_rates: Floats
     validations: Validations
@@ -62,5 +62,5 @@ def pack_draw(record: DrawRecord) -> dict[str, NDArray[Any]]:
 
 def unpack_draw(arrays: Arrays) -> DrawRecord:
     validations = unpack_validations(arrays)
-    sample = Sample(arrays["points"], arrays["labels"])
+    sample = LabelledPoints(arrays["points"], arrays["labels"])
     return DrawRecord(sample, arrays["sigmas"], arrays["true_rates"], validations)

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, stdtrit
+from scipy.special import stdtrit
 
 from setrules.base.arrays import Floats
+from setrules.base.intervals import TAIL, clopper_pearson
 from setrules.fitting.constrained.parzen import scott_sigma
 from setrules.study.simulation.experiment import Validation
 from setrules.study.simulation.gaussians import PROBLEM
 from setrules.study.simulation.records import DrawRecord
-
-_TAIL = 0.025  # all intervals are at 95%
 
 
 def draws_table(records: Sequence[DrawRecord], mu_star: Floats) -> pd.DataFrame:
@@ -29,8 +28,8 @@ def draws_table(records: Sequence[DrawRecord], mu_star: Floats) -> pd.DataFrame:
             key: _selection(record, truth, validation, mu_star)
             for key, validation in record.validations.items()
         }
-        scott = np.abs(record.sigmas - scott_sigma(record.sample)).argmin()
-        results["scott", False] = _delivered(record, truth, int(scott))
+        scott = np.abs(record.sigmas - scott_sigma(record.sample.points, record.sample.labels))
+        results["scott", False] = _delivered(record, truth, int(scott.argmin()))
         results["hindsight", False] = _delivered(record, truth, int(truth.argmin()))
         for (method, bagging), result in results.items():
             rows.append({"draw": draw, "method": method, "bagging": bagging, **result})
@@ -56,16 +55,14 @@ def summary_table(draws: pd.DataFrame) -> pd.DataFrame:
 def mean_interval(values: ArrayLike) -> tuple[float, float, float]:
     """The mean and Student's interval, whose ends are NaN for a single value."""
     x = np.asarray(values, dtype=float)
-    half = stdtrit(len(x) - 1, 1 - _TAIL) * x.std(ddof=1) / len(x) ** 0.5 if len(x) > 1 else np.nan
+    half = stdtrit(len(x) - 1, 1 - TAIL) * x.std(ddof=1) / len(x) ** 0.5 if len(x) > 1 else np.nan
     return x.mean(), x.mean() - half, x.mean() + half
 
 
 def share_interval(flags: ArrayLike) -> tuple[float, float, float]:
     """The share of true values, and Clopper and Pearson's interval."""
     n, k = np.size(flags), int(np.count_nonzero(flags))
-    low = betaincinv(k, n - k + 1, _TAIL) if k > 0 else 0.0
-    high = betaincinv(k + 1, n - k, 1 - _TAIL) if k < n else 1.0
-    return k / n, low, high
+    return k / n, *clopper_pearson(k, n)
 
 
 def _delivered(record: DrawRecord, truth: Floats, selected: int) -> dict[str, Any]:

@@ -5,12 +5,14 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from setrules.base.arrays import Floats
-from setrules.fitting.constrained.problem import Problem
+from setrules.fitting.constrained.problem import ConstrainedProblem
 
 _INFEASIBLE = 2
 
 
-def solve_whole_programme(problem: Problem, masses: Floats) -> tuple[float, Floats] | None:
+def solve_whole_programme(
+    problem: ConstrainedProblem, masses: Floats
+) -> tuple[float, Floats] | None:
     """The least loss and the multipliers by HiGHS, or None if the limits cannot be met."""
     cells, options = len(masses), problem.costs.shape[1]
     # Scaled by the cell count, or small masses would fall below the tolerances of HiGHS.
