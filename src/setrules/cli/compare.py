@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from setrules.cli import options
+from setrules.cli import options, reading
 from setrules.cli.compare_tables import headline, sections
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
 
@@ -13,7 +13,7 @@ OUTPUTS = ("report.html", "curves.png", "curves.pdf", "curves.csv", "comparison.
 
 
 def compare(
-    file: options.LabelledFile,
+    file: reading.LabelledFile,
     rules: Annotated[
         str | None,
         typer.Option(metavar="A,B", help="Names, or dotted paths of your own. By default, all."),
@@ -34,8 +34,11 @@ def compare(
     break_ties: options.BreakTies = False,
     parameters: options.Parameters = None,
     replicates: Annotated[int, typer.Option(metavar="N", help="Bootstrap resamples.")] = 1000,
-    label: options.Label = None,
-    softmax: options.Softmax = False,
+    label: reading.Label = None,
+    labels: reading.Labels = None,
+    classes: reading.Classes = None,
+    softmax: reading.Softmax = False,
+    encoding: reading.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
@@ -45,13 +48,14 @@ def compare(
     """
     from setrules.api.comparison import Comparison, chosen_rules, coverage_goals
 
+    source = reading.Source(file, label, labels, classes, softmax, encoding)
     if out is not None:
-        check_outputs([out / name for name in OUTPUTS], [file])
+        check_outputs([out / name for name in OUTPUTS], source.files)
     levels = [] if coverage is None else options.parse_numbers("--coverage", coverage)
     goals = coverage_goals(levels, confidence, per_class, break_ties)
     names = None if rules is None else [name.strip() for name in rules.split(",") if name.strip()]
     chosen = chosen_rules(names, options.parse_assignments("--parameter", parameters), keep_top)
-    rows = options.read_labelled_rows(file, label, softmax)
+    rows = source.labelled_rows()
     result, curves = Comparison(rows, chosen, mean_size, goals, break_ties, replicates, seed).run()
     if out is not None:
         from setrules.cli.compare_files import write_comparison

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from setrules.base.errors import InputError
-from setrules.cli import options
+from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json, say
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def _number(metavar: str, text: str) -> Any:
 
 
 def fit(
-    file: options.LabelledFile,
+    file: reading.LabelledFile,
     rule: Annotated[
         str,
         typer.Option(
@@ -67,8 +67,11 @@ def fit(
         str | None,
         typer.Option(metavar="NAME", help="For limits: certified (default), empirical or plugin."),
     ] = None,
-    label: options.Label = None,
-    softmax: options.Softmax = False,
+    label: reading.Label = None,
+    labels: reading.Labels = None,
+    classes: reading.Classes = None,
+    softmax: reading.Softmax = False,
+    encoding: reading.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
@@ -79,7 +82,8 @@ def fit(
     from setrules.fitting.procedure import Calibration
     from setrules.rules.named_rules import LIMITS, resolve_rule
 
-    check_outputs([out], [file])
+    source = reading.Source(file, label, labels, classes, softmax, encoding)
+    check_outputs([out], source.files)
     listed_costs = None if costs is None else options.parse_numbers("--costs", costs)
     goal = Goal(threshold, mean_size, listed_costs, coverage, confidence, per_class, best_tradeoff)
     limits: dict[str, Any] = {
@@ -100,7 +104,7 @@ def fit(
             )
         if confidence is not None and calibration not in (None, "certified"):
             raise InputError("--confidence goes with --calibration certified only.")
-        rows = options.read_labelled_rows(file, label, softmax)
+        rows = source.labelled_rows()
         limits["class_error"] = _class_limits(max_class_error or [], rows.classes)
         fitted = fitted_limits(rows, {**limits, "confidence": confidence}, seed)
     else:
@@ -110,7 +114,7 @@ def fit(
         if found.kind != "utility" and len(goal.choices) != 1:
             raise InputError(f"Give exactly one of {_GOALS}.")
         method = Calibration(found, goal, keep_top, break_ties, seed)
-        rows = options.read_labelled_rows(file, label, softmax)
+        rows = source.labelled_rows()
         fitted = fitted_rule(method, rows)
     fitted.save(out.resolve())
     if as_json:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from setrules.cli import options
+from setrules.cli import reading
 from setrules.cli.console import check_outputs, note
 
 
@@ -21,7 +21,10 @@ def predict(
         Path | None,
         typer.Option(metavar="SETS.csv", help="Write here instead of to standard output."),
     ] = None,
-    softmax: options.Softmax = False,
+    labels: reading.Labels = None,
+    classes: reading.Classes = None,
+    softmax: reading.Softmax = False,
+    encoding: reading.Encoding = None,
     allow_import: Annotated[
         bool,
         typer.Option("--allow-import", help="Let the rule file import your own function."),
@@ -35,9 +38,10 @@ def predict(
     from setrules.cli.sets_csv import write_sets
     from setrules.fitting.fitted import load_rule
 
-    check_outputs([] if out is None else [out], [rule, file])
+    source = reading.Source(file, None, labels, classes, softmax, encoding)
+    check_outputs([] if out is None else [out], [rule, *source.files])
     fitted = load_rule(rule, allow_import=allow_import)
-    table = options.read_file(file, softmax, classes=[str(name) for name in fitted.classes])
+    table = source.read([str(name) for name in fitted.classes])
     sets = fitted.predict_set(table.probabilities, table.ids)
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):

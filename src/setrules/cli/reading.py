@@ -1,0 +1,83 @@
+"""The options that say how to read a user's file, and reading it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from setrules.base.errors import InputError
+from setrules.cli.console import note
+
+if TYPE_CHECKING:
+    from setrules.api.rows import LabelledRows
+    from setrules.user_files.posteriors import PosteriorFile
+
+LabelledFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE",
+        help="A table with one column of probabilities per class and a column of labels, for rows "
+        "that the classifier never saw.",
+    ),
+]
+Label = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COL", help="The label column. By default label, y_true, target, class or y."
+    ),
+]
+Labels = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The labels, if they are in a file of their own."),
+]
+Classes = Annotated[
+    str | None,
+    typer.Option(
+        metavar="A,B",
+        help="The class columns, or names for an array's, in the order of the labels 0, 1, ...",
+    ),
+]
+Softmax = Annotated[bool, typer.Option("--softmax", help="The columns are logits.")]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The text's encoding, such as cp1252. By default, detected."),
+]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file of posteriors, with the options that say how to read it."""
+
+    path: Path
+    label: str | None
+    labels: Path | None
+    classes: str | None
+    softmax: bool
+    encoding: str | None
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path] if self.labels is None else [self.path, self.labels]
+
+    def read(self, rule_classes: Sequence[str] | None = None) -> "PosteriorFile":
+        """Read the file and print its notes. With a saved rule's classes, no label is needed."""
+        from setrules.user_files.posteriors import read_posteriors
+
+        if self.labels or self.classes or self.encoding:
+            raise InputError("--labels, --classes and --encoding are not supported yet.")
+        table = read_posteriors(
+            self.path, label=self.label, classes=rule_classes, softmax=self.softmax
+        )
+        for text in table.notes:
+            note(f"Note: {text}")
+        return table
+
+    def labelled_rows(self) -> "LabelledRows":
+        from setrules.api.rows import LabelledRows, checked_ids
+
+        table = self.read()
+        assert table.labels is not None
+        ids = checked_ids(table.ids, len(table.labels))
+        return LabelledRows(table.probabilities, ids, table.labels, table.classes)
