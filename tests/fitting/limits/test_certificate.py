@@ -4,10 +4,10 @@ from scipy.stats import binom
 
 from setrules.base.errors import InputError
 from setrules.fitting.limits.bounds import allowed_count, mean_size_is_within, rows_needed
-from setrules.fitting.limits.calibration import calibrator
+from setrules.fitting.limits.calibrators import calibrator
 from setrules.fitting.limits.problem import pose
 from setrules.fitting.limits.rule import fit_limits, untie
-from setrules.fitting.limits.sample import Sample
+from setrules.fitting.limits.sample import CalibrationSample
 
 RISK = 0.1
 
@@ -15,7 +15,7 @@ RISK = 0.1
 def true_rates(simulate, kind, classes, problem, draws, rows=1500, calibration="certified"):
     """Rules fitted on draws from a finite population, on which their rates are known exactly."""
     probabilities, labels = simulate(6000, classes, kind)
-    population = Sample(untie(probabilities, 0, range(6000)), labels)
+    population = CalibrationSample(untie(probabilities, 0, range(6000)), labels)
     rng, found = np.random.default_rng(1), []
     for seed in range(draws):
         drawn = rng.integers(6000, size=rows)

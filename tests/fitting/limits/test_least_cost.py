@@ -7,7 +7,7 @@ from setrules.fitting.constrained.solver import solve as solve_exactly
 from setrules.fitting.limits.multipliers import solve
 from setrules.fitting.limits.problem import pose
 from setrules.fitting.limits.rule import fit_limits, untie
-from setrules.fitting.limits.sample import Sample
+from setrules.fitting.limits.sample import CalibrationSample
 
 LIMITS = [
     {"error": 0.05},
@@ -47,7 +47,7 @@ def least_cost(probabilities, problem):
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 def test_the_plugin_rule_costs_what_the_general_programme_does(simulate, limits):
     probabilities = untie(simulate(2000, 4)[0], 0, None)
-    sample, problem = Sample(probabilities, None), pose(range(4), **limits)
+    sample, problem = CalibrationSample(probabilities, None), pose(range(4), **limits)
     rates = sample.rates(solve(sample, problem))
     assert not rates.exceed(problem.limits).any()
     cost = rates.error + problem.class_cost * (rates.mean_size - 1)
@@ -55,10 +55,10 @@ def test_the_plugin_rule_costs_what_the_general_programme_does(simulate, limits)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_bids_stop_inside_a_tie(simulate, seed):
+def test_class_weights_stop_inside_a_tie(simulate, seed):
     probabilities = untie(simulate(1000, 2, "votes", seed)[0], 0, range(1000))
     sample, problem = (
-        Sample(probabilities, None),
+        CalibrationSample(probabilities, None),
         pose("ab", class_error={"a": 0.1}, rejection=0.05),
     )
     rates = sample.rates(solve(sample, problem))

@@ -5,9 +5,10 @@ from setrules.base.posteriors import Posteriors, save_posteriors
 from setrules.base.storage import write_arrays
 from setrules.base.tables import read_table
 from setrules.fitting.limits.problem import pose
+from setrules.study.constraints.settings import Constraints
 from setrules.study.constraints.steps import constrain, constraint_figures, constraint_tables
 from setrules.study.constraints.summary import overall, trial_frame
-from setrules.study.constraints.trials import Settings, excess, run_trials
+from setrules.study.constraints.trials import excess, run_trials
 
 SETTINGS = {
     "repeats": 10,
@@ -30,7 +31,7 @@ def cell(scored, training):
 
 
 def certified_error(posteriors, groups):
-    trials = run_trials(posteriors, groups, Settings(**SETTINGS), 0)
+    trials = run_trials(posteriors, groups, Constraints(**SETTINGS), 0)
     records = [{"dataset": "d", "classifier": "c", **trial} for trial in trials]
     table = overall(trial_frame([{"trials": records}]))
     return table.query("limits == 'error' and calibration == 'certified'").set_index("source")

@@ -9,6 +9,8 @@ from scipy.special import bdtr
 
 from setrules.base.arrays import Ints
 
+_LARGEST_LOSS = 0.9  # the share of the bettor's capital that one set of the largest size may cost
+
 
 @lru_cache(maxsize=4096)
 def allowed_count(rows: int, limit: float, risk: float) -> int:
@@ -36,9 +38,9 @@ def mean_size_is_within(
     if largest == 2:  # only then is the size a binomial count
         return int(np.count_nonzero(sizes == 2)) <= allowed_count(len(sizes), limit - 1, risk)
     evidence = -math.log(risk)
-    stake = min(
-        math.sqrt(2 * evidence / len(sizes) / max(variance, 1e-12)), 0.9 / (largest - limit)
-    )
+    stake = _LARGEST_LOSS / (largest - limit)
+    if variance > 0:
+        stake = min(stake, math.sqrt(2 * evidence / len(sizes) / variance))
     return bool(np.log1p(stake * (limit - sizes)).sum() >= evidence)
 
 
@@ -46,4 +48,4 @@ def mean_size_margin(rows: int, limit: float, largest: int, variance: float, ris
     """Roughly how far below its limit a mean size must be seen for that test to pass."""
     evidence = -math.log(risk)
     spread = math.sqrt(2 * evidence * variance / rows)
-    return max(spread, spread / 2 + evidence * (largest - limit) / 0.9 / rows)
+    return max(spread, spread / 2 + evidence * (largest - limit) / _LARGEST_LOSS / rows)

@@ -22,19 +22,27 @@ from setrules.fitting.limits.bounds import (
     mean_size_margin,
     rows_needed,
 )
-from setrules.fitting.limits.multipliers import LARGEST_WEIGHT, free_weight, solve
+from setrules.fitting.limits.multipliers import GROWTH, LARGEST_WEIGHT, free_weight, solve
 from setrules.fitting.limits.problem import (
     MEAN_SIZE,
-    Problem,
+    REJECTION,
+    LimitProblem,
     Rates,
     TooFewRowsForLimits,
     observed_rates,
+    rows_behind,
 )
-from setrules.fitting.limits.sample import Demands, Sample
+from setrules.fitting.limits.sample import CalibrationSample, EntryWeights
 from setrules.fitting.limits.subsets import Prices
 
 _PATH_SHARE = 3  # one row in three fixes the path
-_MARGIN_STEP = 0.25  # between neighbours on the path, in standard errors
+
+# A rule on the path aims below the highest rates that would pass, by a margin in standard errors.
+# These constants shape the path, so they bear on the sets' sizes but not on the guarantee.
+_SAFEST_MARGIN = 3.0  # a test fails about once in 1,000 at this margin
+_LOOSEST_MARGIN = -2.5  # and passes less than once in 100 at this one
+_MARGIN_STEP = 0.25
+_WIDENINGS = (1.25, 1.5, 2.0, 3.0, *GROWTH[1:])  # factors on the weights: fine steps, then any size
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +54,7 @@ class Certifier:
     risk: float
     seed: int
 
-    def certify(self, problem: Problem) -> Prices | None:
+    def certify(self, problem: LimitProblem) -> Prices | None:
         """A certified rule, or None if these rows certify none."""
         if not problem.limits.limits_sizes:
             return _certify_errors(self.probabilities, self.labels, problem, self.risk)
@@ -61,16 +69,18 @@ class Certifier:
         return certified
 
     @cached_property
-    def _split(self) -> tuple[Sample, Floats, Ints]:
+    def _split(self) -> tuple[CalibrationSample, Floats, Ints]:
         """The rows that fix the path, then the posteriors and labels of those that test it."""
         n = len(self.labels)
         order = np.random.default_rng(derive_seed(self.seed, "path rows")).permutation(n)
         fixing, testing = np.split(order, [math.ceil(n / _PATH_SHARE)])
-        design = Sample(self.probabilities[fixing], self.labels[fixing])
+        design = CalibrationSample(self.probabilities[fixing], self.labels[fixing])
         return design, self.probabilities[testing], self.labels[testing]
 
 
-def _certify_errors(probabilities: Floats, labels: Ints, problem: Problem, risk: float) -> Prices:
+def _certify_errors(
+    probabilities: Floats, labels: Ints, problem: LimitProblem, risk: float
+) -> Prices:
     """Give each limit its share of the risk, and the least weight that its binomial test allows."""
     limits = problem.limits
     limited = np.flatnonzero(np.isfinite(limits.class_error))
@@ -81,19 +91,21 @@ def _certify_errors(probabilities: Floats, labels: Ints, problem: Problem, risk:
     entry = 1 / probabilities[np.arange(len(labels)), labels]
     weights = np.full(len(problem.classes), free_weight(problem))
     if math.isfinite(limits.error):
-        # Class weights can change the top class, so then its free place must not be counted on.
-        demands = Demands.of(entry) if limited.size else Sample(probabilities, labels).error_demands
+        if limited.size:  # class weights can displace the top class, so being on top is not enough
+            entries = EntryWeights.of(entry)
+        else:
+            entries = CalibrationSample(probabilities, labels).error_entries
         allowed = allowed_count(len(labels), limits.error, risk)
-        weights = np.maximum(weights, demands.least_weight(allowed))
+        weights = np.maximum(weights, entries.least_weight(allowed))
     for column in limited:
         own = entry[labels == column]
         allowed = allowed_count(len(own), limits.class_error[column], class_risk)
-        weights[column] = max(weights[column], Demands.of(own).least_weight(allowed))
+        weights[column] = max(weights[column], EntryWeights.of(own).least_weight(allowed))
     return Prices(weights, 0.0, problem.rejection_size)
 
 
 def _require_rows(
-    labels: Ints, testing: Ints, problem: Problem, risk: float, class_risk: float
+    labels: Ints, testing: Ints, problem: LimitProblem, risk: float, class_risk: float
 ) -> None:
     """Refuse if even a rule without errors would fail on the rows whose labels are `testing`."""
     limits, split = problem.limits, len(testing) < len(labels)
@@ -122,7 +134,9 @@ def _require_rows(
         )
 
 
-def _path(design: Sample, test_labels: Ints, problem: Problem, risk: float) -> Iterator[Prices]:
+def _path(
+    design: CalibrationSample, test_labels: Ints, problem: LimitProblem, risk: float
+) -> Iterator[Prices]:
     """Rules that meet ever looser targets on the design rows. Of the test, only counts are used."""
     if not problem.limits.limits_errors:
         yield Prices(np.ones(len(problem.classes)), 0.0, problem.rejection_size)  # cannot fail
@@ -132,8 +146,9 @@ def _path(design: Sample, test_labels: Ints, problem: Problem, risk: float) -> I
     marks, units = _pass_marks(design, pilot, test_labels, problem, risk)
     lowest = np.zeros(len(marks))
     lowest[MEAN_SIZE] = 1
-    widest = 3 + math.sqrt(2 * math.log(np.isfinite(marks).sum()))  # all limits must pass at once
-    margins = np.arange(-2.5, widest, _MARGIN_STEP)
+    # All m limits must pass at once, and the largest of m normal errors is about sqrt(2 log m).
+    widest = _SAFEST_MARGIN + math.sqrt(2 * math.log(np.isfinite(marks).sum()))
+    margins = np.arange(_LOOSEST_MARGIN, widest, _MARGIN_STEP)
 
     def targets(step: int) -> Rates:
         return Rates.from_array(np.maximum(marks - margins[step] * units, lowest))
@@ -167,19 +182,18 @@ def _path(design: Sample, test_labels: Ints, problem: Problem, risk: float) -> I
 
 
 def _widened(prices: Prices) -> Iterator[Prices]:
-    for factor in (1.25, 1.5, 2.0, 3.0, *(2.0**2**power for power in range(1, 10))):
+    for factor in _WIDENINGS:
         if float(prices.weights.max()) * factor <= LARGEST_WEIGHT:
             price = prices.rejection_price * factor
             yield Prices(prices.weights * factor, price, prices.rejection_size)
 
 
 def _pass_marks(
-    design: Sample, pilot: Prices, test_labels: Ints, problem: Problem, risk: float
+    design: CalibrationSample, pilot: Prices, test_labels: Ints, problem: LimitProblem, risk: float
 ) -> tuple[Floats, Floats]:
     """The highest rates that would pass the test, and the noise between design and test rates."""
     limits = problem.limits.as_array()
-    class_rows = np.bincount(test_labels, minlength=len(problem.classes))
-    rows = np.concatenate([[len(test_labels)] * 3, class_rows])
+    rows = rows_behind(test_labels, len(problem.classes))
     marks, units = limits.copy(), np.zeros(len(limits))
     for index in np.flatnonzero(np.isfinite(limits)):
         limit, n = limits[index], int(rows[index])
@@ -194,7 +208,7 @@ def _pass_marks(
 
 
 def _size_mark(
-    design: Sample, prices: Prices, rows: int, problem: Problem, risk: float
+    design: CalibrationSample, prices: Prices, rows: int, problem: LimitProblem, risk: float
 ) -> tuple[float, float]:
     limit, variance = problem.limits.mean_size, _size_variance(design, prices)
     margin = mean_size_margin(rows, limit, prices.largest_size(), variance, risk)
@@ -202,11 +216,14 @@ def _size_mark(
 
 
 def _unit(variance: float, rows: int, margin: float) -> float:
-    """A standard error, but large enough that the path's loose end reaches the limit itself."""
+    """The standard error of a design rate less a test rate, which has `rows` rows behind it.
+
+    It is at least half the test's margin, so that the path's loose end reaches the limit itself.
+    """
     return max(math.sqrt(variance * _PATH_SHARE / rows), margin / 2)
 
 
-def _size_variance(design: Sample, prices: Prices) -> float:
+def _size_variance(design: CalibrationSample, prices: Prices) -> float:
     return float(prices.sets(design.probabilities).sum(axis=1).var())
 
 
@@ -214,7 +231,7 @@ def _passes(
     prices: Prices,
     probabilities: Floats,
     labels: Ints,
-    problem: Problem,
+    problem: LimitProblem,
     variance: float,
     risk: float,
 ) -> bool:
@@ -222,15 +239,11 @@ def _passes(
     limits, largest = problem.limits, prices.largest_size()
     sets = prices.sets(probabilities)
     rates = observed_rates(sets, labels, prices.rejection_size)
-    class_rows = np.bincount(labels, minlength=len(problem.classes)).tolist()
-    counted = [
-        (rates.error, len(labels), limits.error),
-        *zip(rates.class_error, class_rows, limits.class_error, strict=True),
-    ]
-    if largest >= prices.rejection_size:
-        counted.append((rates.rejection, len(labels), limits.rejection))
+    rows = rows_behind(labels, len(problem.classes)).tolist()
+    binomial = np.isfinite(limits.as_array())
+    binomial[MEAN_SIZE] = False
+    binomial[REJECTION] &= largest >= prices.rejection_size
     return all(
-        round(rate * rows) <= allowed_count(rows, limit, risk)
-        for rate, rows, limit in counted
-        if math.isfinite(limit)
+        round(rates[i] * rows[i]) <= allowed_count(rows[i], limits[i], risk)
+        for i in np.flatnonzero(binomial).tolist()
     ) and mean_size_is_within(sets.sum(axis=1), limits.mean_size, largest, variance, risk)

@@ -31,6 +31,9 @@ class Rates:
     rejection: float
     class_error: Floats
 
+    def __getitem__(self, index: int) -> float:
+        return float(self.as_array()[index])
+
     def as_array(self) -> Floats:
         return np.concatenate([[self.error, self.mean_size, self.rejection], self.class_error])
 
@@ -72,6 +75,11 @@ def observed_rates(sets: Bools, labels: Ints, rejection_size: int) -> Rates:
     return rates_from(sets, missed, np.bincount(labels, minlength=c), rejection_size)
 
 
+def rows_behind(labels: Ints, classes: int) -> Ints:
+    """The number of rows that each rate is counted on, in the order of `Rates.as_array`."""
+    return np.concatenate([[len(labels)] * 3, np.bincount(labels, minlength=classes)])
+
+
 def rates_from(
     sets: Bools, missed: Floats | Ints, totals: Floats | Ints, rejection_size: int
 ) -> Rates:
@@ -86,7 +94,7 @@ def rates_from(
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class LimitProblem:
     """Minimise error + class_cost (mean size - 1) within the limits."""
 
     classes: tuple[str, ...]
@@ -104,14 +112,14 @@ def pose(
     rejection: float | None = None,
     class_cost: float | None = None,
     rejection_size: int | None = None,
-) -> Problem:
+) -> LimitProblem:
     """Check a user's limits and fill in the defaults."""
     names = tuple(str(name) for name in classes)
     if len(names) < 2 or len(set(names)) < len(names):
         raise InputError("Limits need at least two classes, each with a name of its own.")
     limits = Rates(
         error=math.inf if error is None else fraction("error", error),
-        mean_size=math.inf if mean_size is None else at_least("mean_size", mean_size, 1),
+        mean_size=math.inf if mean_size is None else _at_least("mean_size", mean_size, 1),
         rejection=math.inf if rejection is None else fraction("rejection", rejection, zero=True),
         class_error=_class_limits(class_error, names),
     )
@@ -127,7 +135,7 @@ def pose(
         # Someone who limits only the sizes wants the fewest errors that those sizes allow.
         sizes_held = mean_size is not None or rejection_size == 2
         class_cost = 0 if sizes_held and not limits.limits_errors else PAPER_CLASS_COST
-    return Problem(names, limits, at_least("class_cost", class_cost, 0), int(rejection_size))
+    return LimitProblem(names, limits, _at_least("class_cost", class_cost, 0), int(rejection_size))
 
 
 def _class_limits(given: float | Mapping[Any, float] | None, classes: tuple[str, ...]) -> Floats:
@@ -143,7 +151,7 @@ def _class_limits(given: float | Mapping[Any, float] | None, classes: tuple[str,
     return limits
 
 
-def at_least(name: str, value: Any, lowest: float) -> float:
+def _at_least(name: str, value: Any, lowest: float) -> float:
     if not (_is_number(value) and lowest <= value < 1e300):
         raise InputError(f"{name} must be a finite number of at least {lowest:g}, not {value!r}.")
     return float(value)

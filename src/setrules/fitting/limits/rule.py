@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
+from setrules.base.saved import Saved, check_version
 from setrules.curves.ranking import row_blocks
-from setrules.fitting.limits.calibration import calibrator, refusal
+from setrules.fitting.limits.calibrators import calibrator, refusal
 from setrules.fitting.limits.problem import (
     CALIBRATIONS,
-    Problem,
-    at_least,
+    LimitProblem,
     fraction,
     in_words,
     observed_rates,
@@ -27,6 +27,34 @@ from setrules.rules.draws import row_draws
 FORMAT_VERSION = 1
 
 Ids = Sequence[object] | NDArray[Any]
+_Rate = Annotated[float, Field(ge=0, lt=1e300)]
+_Weight = Annotated[float, Field(ge=1e-300, lt=1e300)]
+
+
+class _SavedRates(Saved):
+    error: _Rate
+    mean_size: _Rate
+    rejection: _Rate
+    class_error: dict[str, _Rate]
+
+
+class _SavedRule(Saved):
+    """What `LimitRule.to_dict` writes. `pose` checks the ranges of what a user asked for."""
+
+    format_version: int
+    classes: list[str]
+    limits: dict[Literal["error", "mean_size", "rejection", "class_error"], Any]
+    calibration: str
+    confidence: float | None
+    class_cost: float
+    weight: _Weight
+    class_weights: dict[str, _Weight]
+    rejection_price: _Rate
+    rejection_size: int
+    seed: int
+    uses_ids: bool
+    rows: int = Field(ge=1)
+    expected: _SavedRates
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +69,7 @@ class LimitRule:
     uses_ids : whether ties were broken by row ids.
     """
 
-    problem: Problem
+    problem: LimitProblem
     prices: Prices
     calibration: str
     confidence: float | None
@@ -121,38 +149,24 @@ class LimitRule:
         }
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "LimitRule":
+    def from_dict(cls, content: Mapping[str, Any]) -> "LimitRule":
         """Read what `to_dict` wrote, and refuse anything else with the cause."""
-        version = _field(saved, "format_version", int)
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"The saved rule has format version {version}, and this setrules reads "
-                f"{FORMAT_VERSION}. Upgrade setrules."
-            )
-        limits = _rates_field(saved, "limits")
-        problem = pose(
-            _field(saved, "classes", list),
-            class_cost=_field(saved, "class_cost", int, float),
-            rejection_size=_field(saved, "rejection_size", int),
-            **limits,
-        )
-        common = at_least("weight", _field(saved, "weight", int, float), 1e-300)
-        weights = dict.fromkeys(problem.classes, common)
-        for name, weight in _field(saved, "class_weights", dict).items():
-            if name not in weights:
-                raise unknown_name("class in class_weights", str(name), problem.classes)
-            weights[name] = at_least(f"The weight of {name!r}", weight, 1e-300)
-        price = at_least("rejection_price", _field(saved, "rejection_price", int, float), 0)
-        calibration = _field(saved, "calibration", str)
+        check_version(content.get("format_version"), FORMAT_VERSION)
+        saved = _SavedRule.checked(content)
+        costs = saved.model_dump(include={"class_cost", "rejection_size"})
+        problem = pose(saved.classes, **costs | saved.limits)
+        if unknown := saved.class_weights.keys() - set(saved.classes):
+            raise unknown_name("class in class_weights", min(unknown), saved.classes)
+        weights = np.array([saved.class_weights.get(name, saved.weight) for name in saved.classes])
         return cls(
             problem=problem,
-            prices=Prices(np.array(list(weights.values())), price, problem.rejection_size),
-            calibration=calibration,
-            confidence=_checked_confidence(calibration, saved.get("confidence")),
-            seed=_field(saved, "seed", int),
-            uses_ids=_field(saved, "uses_ids", bool),
-            rows=int(at_least("rows", _field(saved, "rows", int), 1)),
-            expected=_checked_expected(_rates_field(saved, "expected")),
+            prices=Prices(weights, saved.rejection_price, saved.rejection_size),
+            calibration=saved.calibration,
+            confidence=_checked_confidence(saved.calibration, saved.confidence),
+            seed=saved.seed,
+            uses_ids=saved.uses_ids,
+            rows=saved.rows,
+            expected=saved.expected.model_dump(),
         )
 
 
@@ -208,29 +222,3 @@ def _checked_confidence(calibration: str, confidence: Any) -> float | None:
     if calibration not in CALIBRATIONS:
         raise unknown_name("calibration", str(calibration), CALIBRATIONS)
     return fraction("confidence", confidence) if calibration == "certified" else None
-
-
-def _field(saved: Any, key: str, *kinds: type) -> Any:
-    if not isinstance(saved, Mapping) or key not in saved:
-        raise InputError(f"The saved rule lacks {key!r}.")
-    if type(saved[key]) not in kinds:
-        raise InputError(
-            f"The saved rule's {key!r} must be of type {kinds[-1].__name__}, not {saved[key]!r}."
-        )
-    return saved[key]
-
-
-def _rates_field(saved: Mapping[str, Any], key: str) -> dict[str, Any]:
-    rates, known = _field(saved, key, dict), ("error", "mean_size", "rejection", "class_error")
-    for name in rates:
-        if name not in known:
-            raise unknown_name(f"entry in the saved rule's {key}", str(name), known)
-    return rates
-
-
-def _checked_expected(expected: dict[str, Any]) -> dict[str, Any]:
-    for name in ("error", "mean_size", "rejection"):
-        at_least(f"The expected {name}", expected.get(name), 0)
-    for name, rate in _field(expected, "class_error", dict).items():
-        at_least(f"The expected error of {name!r}", rate, 0)
-    return expected

@@ -11,14 +11,17 @@ from setrules.fitting.limits.subsets import Prices
 
 
 @dataclass(frozen=True)
-class Demands:
-    """The weights (falling) above which items enter their sets, and the items' running mass."""
+class EntryWeights:
+    """The weights, largest first, above which classes enter their rows' sets.
+
+    `running_mass` is the cumulative error of leaving them out, in rows.
+    """
 
     weights: Floats
     running_mass: Floats
 
     @classmethod
-    def of(cls, weights: Floats, masses: Floats | None = None) -> "Demands":
+    def of(cls, weights: Floats, masses: Floats | None = None) -> "EntryWeights":
         if masses is None:
             return cls(np.sort(weights)[::-1], np.arange(1.0, len(weights) + 1))
         order = np.argsort(weights)[::-1]
@@ -31,8 +34,8 @@ class Demands:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """Posteriors without ties. With no labels, they are believed: that is the plug-in."""
+class CalibrationSample:
+    """Posteriors without ties. Without labels, error rates are computed from the posteriors."""
 
     probabilities: Floats
     labels: Ints | None
@@ -53,21 +56,21 @@ class Sample:
         missed = np.einsum("ij,ij->j", self.probabilities, ~sets)
         return rates_from(sets, missed, self.class_totals, prices.rejection_size)
 
-    def class_demands(self, column: int, entry_gains: Floats) -> Demands:
+    def class_entries(self, column: int, entry_gains: Floats) -> EntryWeights:
         """The weights at which one class enters the sets of its own rows."""
         rows = slice(None) if self.labels is None else self._members[column]
         own = self.probabilities[rows, column]
         with np.errstate(over="ignore"):
             weights = entry_gains[rows, column] / own
-        return Demands.of(weights, own if self.labels is None else None)
+        return EntryWeights.of(weights, own if self.labels is None else None)
 
     @cached_property
-    def error_demands(self) -> Demands:
+    def error_entries(self) -> EntryWeights:
         """The common weights at which true classes join the top class."""
         if self.labels is None:
-            return Demands(1 / self._runners_up, self._runners_up.cumsum())
+            return EntryWeights(1 / self._runners_up, self._runners_up.cumsum())
         wrong = np.flatnonzero(self.probabilities.argmax(axis=1) != self.labels)
-        return Demands.of(1 / self.probabilities[wrong, self.labels[wrong]])
+        return EntryWeights.of(1 / self.probabilities[wrong, self.labels[wrong]])
 
     def greatest_weight(self, mean_size: float) -> float:
         """The greatest common weight that keeps the sets within a mean size."""

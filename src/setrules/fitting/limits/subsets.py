@@ -5,7 +5,7 @@ Divided by the price of one class, the Lagrangian of Jrad et al. (2008, section 
     |S| + rejection_price [|S| >= rejection_size] + sum of weights[j] p[j] over the j not in S.
 
 Call weights[j] p[j] the gain of class j. The best set of each size holds the largest gains, and a
-class pays for its place if its gain is above 1.
+class lowers the charge if its gain is above 1.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats
 
 FLOOR = 1e-250  # stands in for a posterior of zero, which no weight could bring into a set
-JITTER = 1e-6
+JITTER = 1e-6  # the share of a posterior by which ties are split
+_STRIDE = 1009  # large, so that the classes of a row get nearly independent shares of the jitter
 
 
 def break_ties(probabilities: Floats, draws: Floats) -> Floats:
@@ -27,7 +28,7 @@ def break_ties(probabilities: Floats, draws: Floats) -> Floats:
     untied /= untied.sum(axis=1, keepdims=True)
     np.maximum(untied, FLOOR, out=untied)
     # The fractional part of a whole multiple of a uniform draw is uniform again.
-    shares = np.outer(draws, 1 + 1009 * np.arange(untied.shape[1]))
+    shares = np.outer(draws, 1 + _STRIDE * np.arange(untied.shape[1]))
     shares -= np.floor(shares)
     shares *= -JITTER
     shares += 1 - JITTER

@@ -1,4 +1,4 @@
-"""Figures of the study of limits. They take the tables of `limits.summary`."""
+"""Figures of the study of limits. They take the tables of `summary`."""
 
 from collections.abc import Mapping
 from typing import Any

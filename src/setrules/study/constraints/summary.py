@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
 
+from setrules.base.intervals import clopper_pearson
 from setrules.fitting.limits.problem import CALIBRATIONS
 from setrules.study.constraints.trials import SOURCES
 
@@ -58,18 +58,12 @@ def overall(trials: pd.DataFrame) -> pd.DataFrame:
     counts = pd.DataFrame({"cells": cells.size(), "trials": groups.size()})
     counts = counts.join(groups[["too_few_rows", "unmet", "fitted"]].sum())
     table = counts.reindex(every_design, fill_value=0).astype(int)
-    broken, fitted = (
-        groups["broken"].sum().reindex(every_design),
-        table["fitted"].replace(0, np.nan),
-    )
-    table["broken"] = broken / fitted
-    # Clopper and Pearson's 95% interval, for the draws of calibration rows in these cells.
-    table["broken_low"] = betaincinv(broken, fitted - broken + 1, 0.025).mask(
-        table["broken"] == 0, 0
-    )
-    table["broken_high"] = betaincinv(broken + 1, fitted - broken, 0.975).mask(
-        table["broken"] == 1, 1
-    )
+    broken = groups["broken"].sum().reindex(every_design)
+    table["broken"] = broken / table["fitted"].replace(0, np.nan)
+    table[["broken_low", "broken_high"]] = [
+        clopper_pearson(hits, fitted) if fitted else (np.nan, np.nan)
+        for hits, fitted in zip(broken, table["fitted"], strict=True)
+    ]
     table["broken_of_trials"] = broken / table["trials"]
     table = table.join(groups[["exceeded", "clearly_exceeded"]].mean())
     return table.join(cells["size_ratio"].median()).reset_index()

@@ -21,32 +21,23 @@ from scipy.special import bdtrc
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.posteriors import Posteriors
 from setrules.base.seeds import derive_seed
-from setrules.fitting.limits.calibration import calibrator
+from setrules.fitting.limits.calibrators import calibrator
 from setrules.fitting.limits.problem import (
     CALIBRATIONS,
     MEAN_SIZE,
-    Problem,
+    LimitProblem,
     TooFewRowsForLimits,
     observed_rates,
     pose,
+    rows_behind,
 )
 from setrules.fitting.limits.rule import untie
-from setrules.fitting.limits.sample import Sample
+from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.subsets import Prices
+from setrules.study.constraints.settings import Constraints
 
 SOURCES = ("scored", "training", "groups")
 BEYOND_NOISE = 0.01  # how often held-out rows may show a clear excess though every limit holds
-
-
-@dataclass(frozen=True)
-class Settings:
-    repeats: int
-    calibration_rows: int
-    confidence: float
-    error: float
-    class_error: float
-    size_allowance: float
-    rejection: float
 
 
 @dataclass(frozen=True)
@@ -69,7 +60,7 @@ class _Draw:
 
 
 def run_trials(
-    posteriors: Posteriors, groups: Ints, settings: Settings, seed: int
+    posteriors: Posteriors, groups: Ints, settings: Constraints, seed: int
 ) -> Iterator[dict[str, Any]]:
     """One record per source of calibration rows, repeat, set of limits and calibration.
 
@@ -85,7 +76,7 @@ def run_trials(
     )
     problems = _problems(posteriors.classes, training, settings)
     top_class = Prices(np.ones(len(posteriors.classes)), 0.0, len(posteriors.classes))
-    plain = Sample(scored.probabilities, scored.labels).rates(top_class)
+    plain = CalibrationSample(scored.probabilities, scored.labels).rates(top_class)
     for draw in _draws(scored, training, groups, settings, seed):
         probabilities, labels = scored.probabilities[draw.judged], scored.labels[draw.judged]
         path_seed = derive_seed(seed, draw.source, draw.repeat, "path")
@@ -118,7 +109,7 @@ def run_trials(
 
 
 def _draws(
-    scored: _Pool, training: _Pool, groups: Ints, settings: Settings, seed: int
+    scored: _Pool, training: _Pool, groups: Ints, settings: Constraints, seed: int
 ) -> Iterator[_Draw]:
     n, names = len(scored.labels), np.unique(groups)
     size, every_row = min(settings.calibration_rows, n), np.ones(n, dtype=bool)
@@ -142,10 +133,12 @@ def _draws(
         )
 
 
-def _problems(classes: tuple[str, ...], training: _Pool, settings: Settings) -> dict[str, Problem]:
+def _problems(
+    classes: tuple[str, ...], training: _Pool, settings: Constraints
+) -> dict[str, LimitProblem]:
     """No one mean size suits all classifiers, so that limit is set from the training rows."""
-    sample, c = Sample(training.probabilities, training.labels), len(classes)
-    weight = max(1.0, sample.error_demands.least_weight(settings.error * len(sample)))
+    sample, c = CalibrationSample(training.probabilities, training.labels), len(classes)
+    weight = max(1.0, sample.error_entries.least_weight(settings.error * len(sample)))
     needed = sample.rates(Prices(np.full(c, weight), 0.0, c)).mean_size
     return {
         "error": pose(classes, error=settings.error),
@@ -159,7 +152,7 @@ def _problems(classes: tuple[str, ...], training: _Pool, settings: Settings) -> 
     }
 
 
-def _judge(sets: Bools, labels: Ints, held_out: Bools, problem: Problem) -> dict[str, Any]:
+def _judge(sets: Bools, labels: Ints, held_out: Bools, problem: LimitProblem) -> dict[str, Any]:
     rates = observed_rates(sets, labels, problem.rejection_size)
     record = {
         "outcome": "fitted",
@@ -175,14 +168,14 @@ def _judge(sets: Bools, labels: Ints, held_out: Bools, problem: Problem) -> dict
     return record
 
 
-def excess(sets: Bools, labels: Ints, problem: Problem) -> tuple[bool, bool]:
+def excess(sets: Bools, labels: Ints, problem: LimitProblem) -> tuple[bool, bool]:
     """Whether these rows exceed a limit, and whether by more than their own noise explains."""
     rates = observed_rates(sets, labels, problem.rejection_size)
-    over, n = rates.exceed(problem.limits), len(labels)
+    over = rates.exceed(problem.limits)
     if not over.any():
         return False, False
     limits = problem.limits.as_array()
-    rows = np.concatenate([[n] * 3, np.bincount(labels, minlength=sets.shape[1])])[over]
+    rows = rows_behind(labels, sets.shape[1])[over]
     # Sizes are mapped to [0, 1], where no variable has heavier tails than a coin, up to a factor
     # of e (Bentkus 2004). The other rates are binomial.
     is_size = np.flatnonzero(over) == MEAN_SIZE

@@ -7,7 +7,8 @@ from typing import Any
 from setrules.base.posteriors import load_posteriors
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays, write_json
-from setrules.study.constraints.trials import Settings, run_trials
+from setrules.study.constraints.settings import Constraints
+from setrules.study.constraints.trials import run_trials
 
 FORMAT_VERSION = 1
 
@@ -28,6 +29,6 @@ def main(
         cell_seed = derive_seed(seed, dataset, classifier, "constraints")
         cell = load_posteriors(path)
         groups = read_arrays(prepared, ("groups",))["groups"][cell.rows]
-        for record in run_trials(cell, groups, Settings(**settings), cell_seed):
+        for record in run_trials(cell, groups, Constraints(**settings), cell_seed):
             records.append({"dataset": dataset, "classifier": classifier, **record})
     write_json(trials, {"format_version": FORMAT_VERSION, "settings": settings, "trials": records})

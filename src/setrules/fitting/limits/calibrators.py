@@ -15,16 +15,16 @@ from setrules.fitting.limits.multipliers import solve
 from setrules.fitting.limits.problem import (
     MEAN_SIZE,
     REJECTION,
-    Problem,
+    LimitProblem,
     Rates,
     TooFewRowsForLimits,
     in_words,
 )
-from setrules.fitting.limits.sample import Sample
+from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.subsets import Prices
 
 # Gives a rule, or None if it finds none. Too few rows raise TooFewRowsForLimits.
-Fit = Callable[[Problem], Prices | None]
+Fit = Callable[[LimitProblem], Prices | None]
 
 
 class UnmetLimits(InputError):
@@ -38,13 +38,13 @@ def calibrator(
 ) -> Fit:
     """A calibration on posteriors without ties. It sorts them once, however often it is called."""
     if calibration == "plugin":
-        return partial(solve, Sample(probabilities, None))
+        return partial(solve, CalibrationSample(probabilities, None))
     if calibration == "certified":
         return Certifier(probabilities, labels, 1 - confidence, seed).certify
-    return partial(_solve_on_labels, Sample(probabilities, labels))
+    return partial(_solve_on_labels, CalibrationSample(probabilities, labels))
 
 
-def _solve_on_labels(sample: Sample, problem: Problem) -> Prices | None:
+def _solve_on_labels(sample: CalibrationSample, problem: LimitProblem) -> Prices | None:
     unseen = np.flatnonzero(np.isfinite(problem.limits.class_error) & (sample.class_totals == 0))
     if unseen.size:
         names = some_of(repr(problem.classes[column]) for column in unseen)
@@ -54,7 +54,7 @@ def _solve_on_labels(sample: Sample, problem: Problem) -> Prices | None:
     return solve(sample, problem)
 
 
-def refusal(problem: Problem, fit: Fit, verb: str) -> UnmetLimits:
+def refusal(problem: LimitProblem, fit: Fit, verb: str) -> UnmetLimits:
     """The error for limits at which `fit` fails: it offers looser sizes, or looser errors."""
     on_sizes = np.isin(np.arange(3 + len(problem.classes)), (MEAN_SIZE, REJECTION))
     offers = [found for side in (on_sizes, ~on_sizes) if (found := _loosen(problem, fit, side))]
@@ -73,7 +73,7 @@ def refusal(problem: Problem, fit: Fit, verb: str) -> UnmetLimits:
     return error
 
 
-def _loosen(problem: Problem, fit: Fit, side: Bools) -> Rates | None:
+def _loosen(problem: LimitProblem, fit: Fit, side: Bools) -> Rates | None:
     """Move one side's limits towards their ceilings, by the least share at which `fit` works."""
     asked = problem.limits.as_array()
     ceilings = np.full(len(asked), 0.999)
