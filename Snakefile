@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from setrules.study.configuration import config_files, validated
+from setrules.study.registry import STUDIES
 from setrules.study.runner.faults import repeat_errors
 
 for path in config_files(Path(workflow.snakefile).parent, workflow.overwrite_configfiles):
@@ -16,11 +17,13 @@ settings = validated(config)
 include: "workflow/rules/common.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/classifiers.smk"
-include: "workflow/rules/selection.smk"
-include: "workflow/rules/figures.smk"
-include: "workflow/rules/simulation.smk"
-include: "workflow/rules/constraints.smk"
-include: "workflow/rules/studies.smk"
+
+
+for study in STUDIES:
+
+    include: f"workflow/rules/{study}.smk"
+
+
 include: "workflow/rules/report.smk"
 
 
@@ -30,10 +33,9 @@ rule all:
     input:
         rules.write_report.output,
         # Snakemake rebuilds a deleted file only if a target asks for it.
-        rules.tables.input,
+        [getattr(rules, study).input for study in settings.studies],
         rules.figures.input,
         rules.posteriors.input if settings.uses_datasets else [],
-        rules.selection_tables.input if "selection" in settings.studies else [],
 
 
 onstart:

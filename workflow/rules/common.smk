@@ -2,10 +2,9 @@
 
 import sys
 
-from setrules.study.runner.captions import all_captioned, captioned, pdfs, table_paths, texts
+from setrules.study.runner.captions import all_captioned, captioned, pdfs
 from setrules.study.runner.fingerprint import PACKAGE
 from setrules.study.runner.recipes import files, step
-from setrules.study.report import captions
 
 PYTHON = sys.executable
 
@@ -17,6 +16,25 @@ RUN_STEP = (
     "{PYTHON:q} -P -m setrules.study.runner {log:q} {params:q} || "
     "{PYTHON:q} -P -m setrules.study.runner.killed $? {log:q}"
 )
+
+
+def tables_of(study):
+    """A study's tables as a rule's outputs."""
+    return all_captioned(STUDIES[study].table_files, study.capitalize())
+
+
+def figures_of(study, paths=None):
+    """A study's figures, or these of them, as a rule's outputs."""
+    figures = STUDIES[study].figures
+    return [captioned(path, figures[path].text, study.capitalize()) for path in paths or figures]
+
+
+def figure_files(studies, wildcards):
+    paths = []
+    for study in map(STUDIES.get, studies):
+        cells = available_cells(wildcards) if study.uses_datasets else []
+        paths += [*study.figures, *study.more_figures(cells)]
+    return paths
 
 
 wildcard_constraints:

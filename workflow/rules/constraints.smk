@@ -1,12 +1,5 @@
 # Rules under several limits on the real datasets, and how often each calibration breaks them.
 
-CONSTRAINTS_TABLES = table_paths(captions.CONSTRAINTS_TABLES)
-CONSTRAINTS_FIGURES = texts(captions.CONSTRAINTS_FIGURES)
-
-
-def constraints_output(path):
-    return captioned(path, (CONSTRAINTS_TABLES | CONSTRAINTS_FIGURES)[path], "Constraints")
-
 
 def classifiers_of(wildcards):
     return [classifier for _, classifier in settings.cells([wildcards.dataset])]
@@ -45,8 +38,7 @@ rule constraint_tables:
         recipe=step("constraints.constraint_tables", version=available_cells),
         trials=for_datasets("data/constraints/{dataset}.json"),
     output:
-        summary=constraints_output("reports/tables/constraints.csv"),
-        cells=constraints_output("reports/tables/constraints_cells.csv"),
+        tables=tables_of("constraints"),
     log:
         "logs/constraint_tables.log",
     threads: 1
@@ -63,10 +55,8 @@ rule constraint_figures:
         recipe=step("constraints.constraint_figures", version=available_cells),
         trials=for_datasets("data/constraints/{dataset}.json"),
     output:
-        breaks=constraints_output("figures/constraints/breaks.png"),
-        sizes=constraints_output("figures/constraints/sizes.png"),
-        exchangeability=constraints_output("figures/constraints/exchangeability.png"),
-        pdfs=pdfs(CONSTRAINTS_FIGURES),
+        figures=figures_of("constraints"),
+        pdfs=pdfs(STUDIES["constraints"].figures),
     log:
         "logs/constraint_figures.log",
     threads: 1
@@ -82,5 +72,5 @@ rule constraints:
     """The study of limits on real data alone: its tables and figures."""
     input:
         STATUS_FILES,
-        list(CONSTRAINTS_TABLES),
-        list(CONSTRAINTS_FIGURES),
+        rules.constraint_tables.output.tables,
+        rules.constraint_figures.output.figures,

@@ -1,13 +1,40 @@
 # The report, with its verdicts, LaTeX tables and provenance.
 
+STUDY_TABLES = [path for name in settings.studies for path in STUDIES[name].table_files]
+STUDY_STATUS = STATUS_FILES if settings.uses_datasets else []
+
+
+def study_figures(wildcards):
+    return figure_files(settings.studies, wildcards)
+
+
+rule tables:
+    """The studies' tables."""
+    input:
+        STUDY_STATUS,
+        STUDY_TABLES,
+
+
+rule figures:
+    """The studies' figures."""
+    input:
+        STUDY_STATUS,
+        study_figures,
+        lambda wildcards: pdfs(study_figures(wildcards)),
+
 
 rule write_report:
     input:
         recipe=step(
             "report.report",
             settings=settings.for_provenance(),
+            code=[
+                f"setrules.study.{name}.{module}"
+                for name in STUDIES
+                for module in ("declaration", "page")
+            ],
             watch=[
-                PACKAGE / "study/report/templates",
+                *sorted(PACKAGE.glob("study/*/templates")),
                 *sorted(PACKAGE.glob("study/reference/*.csv")),
             ],
         ),
@@ -22,7 +49,7 @@ rule write_report:
         latex_tables=[
             f"reports/latex/{name}.tex"
             for study in settings.studies
-            for name in captions.LATEX_TABLES[study]
+            for name in STUDIES[study].exhibits
         ],
     log:
         "logs/report.log",

@@ -1,8 +1,9 @@
 # The study of Le Capitaine (2014): every decision rule on every dataset and classifier.
 
+from setrules.study.classifiers.registry import EXTERNAL
+from setrules.study.selection import declaration as shown
 from setrules.study.selection.names import LEARNED_RULES, PROTOCOLS
 
-SELECTION_TABLES = table_paths(captions.SELECTION_TABLES)
 LEARNED = [name for name in LEARNED_RULES if name in settings.rules]
 NEIGHBOURS = "data/neighbours/{dataset}/{protocol}.npz" if set(LEARNED) - {"pe"} else []
 
@@ -70,7 +71,7 @@ rule tabulate:
         results=for_cells("data/results/{dataset}/{classifier}.json"),
         descriptions=for_datasets("data/prepared/{dataset}.json"),
     output:
-        tables=all_captioned(SELECTION_TABLES, "Selection"),
+        tables=tables_of("selection"),
     log:
         "logs/tabulate.log",
     priority: 3
@@ -88,4 +89,116 @@ rule selection_tables:
     input:
         STATUS_FILES,
         for_cells("data/curves/{dataset}/{classifier}.csv"),
-        list(SELECTION_TABLES),
+        rules.tabulate.output.tables,
+
+
+rule illustrate:
+    input:
+        recipe=step("selection.illustrate", seed=settings.seed),
+    output:
+        figures=figures_of("selection", shown.ILLUSTRATIONS),
+        pdfs=pdfs(shown.ILLUSTRATIONS),
+    log:
+        "logs/illustrate.log",
+    threads: 1
+    resources:
+        mem_mb=700,
+    params:
+        files,
+    shell:
+        RUN_STEP
+
+
+use rule illustrate as draw_summaries with:
+    input:
+        recipe=step("selection.draw_summaries"),
+        tables=rules.tabulate.output.tables,
+    output:
+        figures=figures_of("selection", shown.SUMMARY_FIGURES),
+        pdfs=pdfs(shown.SUMMARY_FIGURES),
+    log:
+        "logs/draw_summaries.log",
+
+
+RANK_FIGURES = shown.rank_figures(settings.cells(settings.all_datasets))
+
+
+use rule illustrate as draw_ranks with:
+    input:
+        recipe=step("selection.draw_ranks", rankings=list(RANK_FIGURES.values())),
+        ranks="reports/tables/ranks.csv",
+        tests="reports/tables/rank_tests.csv",
+    output:
+        figures=all_captioned(dict.fromkeys(RANK_FIGURES, shown.RANKS_FIGURE.text), "Ranks"),
+        pdfs=pdfs(RANK_FIGURES),
+    log:
+        "logs/draw_ranks.log",
+
+
+def by_classifier(pattern, classifiers):
+    return expand(pattern, classifier=classifiers, allow_missing=True)
+
+
+def cell_figures(kind, classifiers):
+    paths = by_classifier(f"figures/{kind}/{{dataset}}/{{classifier}}.png", classifiers)
+    captions = dict.fromkeys(paths, shown.CELL_FIGURES[kind].text)
+    return all_captioned(captions, "Datasets and classifiers")
+
+
+# One job draws all of a dataset's classifiers, since Matplotlib takes a second to start.
+TRAINED = [name for name in settings.all_datasets if name not in settings.custom_posteriors]
+for suffix, datasets, classifiers in (
+    ("", TRAINED, settings.all_classifiers),
+    ("_external", settings.custom_posteriors, [EXTERNAL]),
+):
+    drawn = {kind: cell_figures(kind, classifiers) for kind in shown.CELL_FIGURES}
+
+    rule:
+        name:
+            f"draw_coverage{suffix}"
+        input:
+            recipe=step("selection.draw_coverage"),
+            results=by_classifier(rules.evaluate.output.result, classifiers),
+        output:
+            paper_rules=drawn["coverage"],
+            later_rules=drawn["later_rules"],
+            pdfs=pdfs(drawn["coverage"] + drawn["later_rules"]),
+        log:
+            "logs/draw_coverage/{dataset}.log",
+        wildcard_constraints:
+            dataset=one_of(datasets),
+        threads: 1
+        resources:
+            mem_mb=700,
+        params:
+            files,
+        shell:
+            RUN_STEP
+
+    rule:
+        name:
+            f"draw_reliability{suffix}"
+        input:
+            recipe=step("selection.draw_reliability"),
+            posteriors=by_classifier(rules.train.output.heldout, classifiers),
+        output:
+            figures=drawn["reliability"],
+            pdfs=pdfs(drawn["reliability"]),
+        log:
+            "logs/draw_reliability/{dataset}.log",
+        wildcard_constraints:
+            dataset=one_of(datasets),
+        threads: 1
+        resources:
+            mem_mb=700,
+        params:
+            files,
+        shell:
+            RUN_STEP
+
+
+rule selection:
+    """The first study alone: its tables and figures."""
+    input:
+        rules.selection_tables.input,
+        lambda wildcards: figure_files(["selection"], wildcards),

@@ -1,8 +1,5 @@
 # The simulated study of Jrad et al. (2008): Parzen rules under constraints.
 
-SIMULATION_TABLES = table_paths(captions.SIMULATION_TABLES)
-SIMULATION_FIGURES = texts(captions.SIMULATION_FIGURES)
-
 # The number of draws is in no draw's recipe, so asking for more keeps those that are made.
 SAMPLING = {
     "seed": settings.seed,
@@ -60,7 +57,7 @@ rule simulation_tables:
         draws=expand(rules.simulate.output, draw=range(settings.simulation.draws)),
         bagging=expand(rules.simulate_bagging.output, family=["cv", "bootstrap", "holdout"]),
     output:
-        tables=all_captioned(SIMULATION_TABLES, "Simulation"),
+        tables=tables_of("simulation"),
     log:
         "logs/simulation_tables.log",
     threads: 1
@@ -76,10 +73,10 @@ rule simulation_figures:
     input:
         recipe=step("simulation.simulation_figures"),
         headline="data/simulation/draws/0.npz",
-        tables=list(SIMULATION_TABLES),
+        tables=rules.simulation_tables.output.tables,
     output:
-        figures=all_captioned(SIMULATION_FIGURES, "Simulation"),
-        pdfs=pdfs(SIMULATION_FIGURES),
+        figures=figures_of("simulation"),
+        pdfs=pdfs(STUDIES["simulation"].figures),
     log:
         "logs/simulation_figures.log",
     threads: 1
@@ -94,5 +91,5 @@ rule simulation_figures:
 rule simulation:
     """The simulated study alone: its tables and figures."""
     input:
-        list(SIMULATION_TABLES),
-        list(SIMULATION_FIGURES),
+        rules.simulation_tables.output.tables,
+        rules.simulation_figures.output.figures,

@@ -32,3 +32,10 @@ def read_table(path: Path) -> pd.DataFrame:
     for name in frame.columns.intersection(_NAME_COLUMNS):
         frame[name] = frame[name].str.replace(r"^'(?=\s*[=+\-@])", "", regex=True)
     return frame
+
+
+def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
+    """The rows in which each named column has the value, or one of the values in a tuple."""
+    for column, value in values.items():
+        table = table[table[column].isin(value if isinstance(value, tuple) else [value])]
+    return table

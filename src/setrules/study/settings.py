@@ -5,42 +5,37 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, ValidationError, create_model, field_validator, model_validator
 
 from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
 from setrules.rules.registry import RULES, get_rule
 from setrules.study.classifiers.registry import CLASSIFIER_MODULES, EXTERNAL
 from setrules.study.classifiers.settings import ClassifierSettings, CustomClassifier
-from setrules.study.constraints.settings import Constraints
 from setrules.study.datasets.catalogue import CATALOGUE
 from setrules.study.datasets.settings import CustomDataset, CustomPosteriors
+from setrules.study.registry import STUDIES
 from setrules.study.rule_settings import RuleSettings
-from setrules.study.sections import (
-    Name,
-    Names,
-    Section,
-    Whole,
-    known,
-)
-from setrules.study.selection.names import ALL, DATASET_MEANS, LEARNED_RULES
-from setrules.study.selection.settings import Guarantee
-from setrules.study.simulation.settings import Simulation
+from setrules.study.sections import Name, Names, Section, Whole, known
+from setrules.study.selection.names import LEARNED_RULES
 
 FORMAT_VERSION = 1
-STUDIES = ("selection", "simulation", "constraints")
 DEFAULT_RULES = (
     *("chow", "topk", "cr", "ha", "horiuchi", "lc", "entropy", "pe", "pe_star"),
     *("lac", "aps_random", "raps", "saps", "u65", "u80", "f_beta", "local", "knn"),
 )
 
+_SECTIONS: dict[str, Any] = {
+    key: (section, section())
+    for study in STUDIES.values()
+    for key, section in study.settings.items()
+}
+_StudySettings: Any = create_model("StudySettings", __base__=Section, **_SECTIONS)
 
-class Settings(Section):
+
+class Settings(_StudySettings):
+    """The settings that the studies share, and each study's own sections."""
+
     format_version: Literal[1] = 1
     studies: Annotated[Names, Field(min_length=1)] = list(STUDIES)
     seed: Whole = 0
@@ -56,9 +51,6 @@ class Settings(Section):
     rule_settings: RuleSettings = RuleSettings()
     thresholds: Whole = Field(default=101, ge=2, le=100_001)
     bootstrap: Whole = Field(default=1000, ge=10)
-    guarantee: Guarantee = Guarantee()
-    simulation: Simulation = Simulation()
-    constraints: Constraints = Constraints()
     custom_datasets: dict[Name, CustomDataset] = {}
     custom_classifiers: dict[Name, CustomClassifier] = {}
     custom_posteriors: dict[Name, CustomPosteriors] = {}
@@ -83,8 +75,8 @@ class Settings(Section):
         datasets = [*CATALOGUE, *self.custom_datasets, *self.custom_posteriors]
         classifiers = [*CLASSIFIER_MODULES, *self.custom_classifiers]
         _refuse_clashes("custom_datasets, custom_posteriors", datasets)
-        scopes = [ALL, DATASET_MEANS, DATASET_MEANS.replace(" ", "_")]  # of the rank tests
-        _refuse_clashes("custom_classifiers", [EXTERNAL, *scopes, *classifiers])
+        reserved = {name for study in STUDIES.values() for name in study.reserved_names}
+        _refuse_clashes("custom_classifiers", [EXTERNAL, *reserved, *classifiers])
         for kind, valid in (("dataset", datasets), ("classifier", classifiers)):
             for name in getattr(self, f"{kind}s"):
                 if name not in valid:
@@ -96,7 +88,7 @@ class Settings(Section):
 
     @property
     def uses_datasets(self) -> bool:
-        return self.studies != ["simulation"]
+        return any(STUDIES[name].uses_datasets for name in self.studies)
 
     @property
     def all_datasets(self) -> list[str]:

@@ -85,13 +85,12 @@ def test_the_steps_run_on_one_small_dataset_of_two_classes(simulate, tmp_path, i
             trials=path,
         )
     assert trials[0].read_bytes() == trials[1].read_bytes()
-    constraint_tables.main(
-        trials=trials[:1], summary=tmp_path / "summary.csv", cells=tmp_path / "cells.csv"
-    )
-    cells, summary = read_table(tmp_path / "cells.csv"), read_table(tmp_path / "summary.csv")
+    tables = [tmp_path / "constraints_cells.csv", tmp_path / "constraints.csv"]
+    constraint_tables.main(trials=trials[:1], tables=tables)
+    cells, summary = map(read_table, tables)
     assert (cells["too_few_rows"] + cells["unmet"] + cells["fitted"] == 2).all()
     assert (cells.query("calibration == 'certified'")["too_few_rows"] == 2).all()
     assert list(summary["cells"]) == [0 if is_perfect else 1] * 18
-    figures = {name: tmp_path / f"{name}.png" for name in ("breaks", "sizes", "exchangeability")}
-    constraint_figures.main(trials=trials[:1], **figures)
-    assert all(path.with_suffix(".pdf").exists() for path in figures.values())
+    figures = [tmp_path / f"{name}.png" for name in ("breaks", "sizes", "exchangeability")]
+    constraint_figures.main(trials=trials[:1], figures=figures)
+    assert all(path.with_suffix(".pdf").exists() for path in figures)

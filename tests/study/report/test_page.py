@@ -15,11 +15,11 @@ from setrules.base.tables import read_table
 from setrules.study.classifiers.steps import train
 from setrules.study.datasets.dataset import save_dataset
 from setrules.study.datasets.embedded import load_embedded
-from setrules.study.report import captions
-from setrules.study.report.claims import decide_claims
-from setrules.study.report.exhibit import latex
-from setrules.study.report.page import Run, exhibits_of, render
+from setrules.study.report.latex import latex
+from setrules.study.report.page import decide_claims, exhibits_of, render
+from setrules.study.report.part import Run
 from setrules.study.report.provenance import provenance
+from setrules.study.selection.declaration import STUDY, SUMMARY_FIGURES
 from setrules.study.selection.names import PROTOCOLS
 from setrules.study.selection.steps import draw_summaries, evaluate, learn, tabulate
 from setrules.study.settings import Settings
@@ -28,7 +28,7 @@ NAME = "=<script>R&D_$1 100%"
 
 
 def run_of(folder, name, dataset, rules):
-    settings = Settings()
+    settings = Settings(studies=["selection"])
     save_dataset(folder / "d.npz", dataset)
     description = {"dataset": name, "training": 9, "testing": 9, "classes": 11, "features": 10}
     write_json(folder / "d.json", description)
@@ -53,13 +53,17 @@ def run_of(folder, name, dataset, rules):
         bootstrap=20,
         guarantee=settings.guarantee.model_dump(),
     )
-    paths = [folder / f"{table}.csv" for table in captions.SELECTION_TABLES]
+    paths = [folder / f"{table}.csv" for table in STUDY.tables]
     tabulate.main(results=[folder / "result.json"], descriptions=[folder / "d.json"], tables=paths)
     tables = {path.stem: read_table(path) for path in paths}
     Image.new("RGB", (4, 3)).save(folder / "blank.png")
     figures = defaultdict((folder / "blank.png").read_bytes)
     origin = provenance(settings.for_provenance(), [], [description | {"sha256": ""}], {})
-    return Run(tables, decide_claims(tables), figures, origin, [description], [])
+    return Run(tables, figures, origin, [description], [])
+
+
+def page_of(run):
+    return render(run, decide_claims(run.tables), exhibits_of(run))
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +74,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(run):
-    return render(run, exhibits_of(run))
+    return page_of(run)
 
 
 def test_a_run_on_one_dataset_says_that_tests_need_more(run, page):
@@ -97,12 +101,12 @@ def test_the_page_needs_no_other_file_and_every_image_has_a_text(page):
 
 
 def test_every_table_of_results_is_also_saved_as_latex(run):
-    assert set(exhibits_of(run)) == {*captions.LATEX_TABLES["selection"], "usage"}
+    assert set(exhibits_of(run)) == {*STUDY.exhibits, "usage"}
 
 
 def test_a_damaged_figure_is_named(run):
     with pytest.raises(InputError, match=r"figures/.*png is damaged"):
-        render(replace(run, figures=defaultdict(bytes)), exhibits_of(run))
+        page_of(replace(run, figures=defaultdict(bytes)))
 
 
 def test_two_names_for_one_rule_are_ranked_once(run):
@@ -117,9 +121,9 @@ def test_a_classifier_without_errors_has_no_areas_and_says_so(tmp_path, rules):
     separable = replace(vowel, features=vowel.features + 100 * np.c_[vowel.labels])
     run = run_of(tmp_path, "easy", separable, rules)
     assert run.tables["nauc"]["nauc"].isna().all()
-    page = render(run, exhibits_of(run))
+    page = page_of(run)
     assert ("the areas are undefined" in page) == ("ha" in rules)
     assert "Which rule to use" not in page
-    figures = [tmp_path / path.rpartition("/")[2] for path in captions.SUMMARY_FIGURES]
+    figures = [tmp_path / path.rpartition("/")[2] for path in SUMMARY_FIGURES]
     draw_summaries.main(tables=list(tmp_path.glob("*.csv")), figures=figures)
     assert all(path.exists() for path in figures)

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from setrules.base.tables import where
 from setrules.study.reference.printed import printed_table, table_2
-from setrules.study.report.summary import findings, recommendation
 from setrules.study.report.verdicts import Verdict
 from setrules.study.selection import claims_findings, claims_printed
 from setrules.study.selection.rankings import rank_tables
 from setrules.study.selection.replication import beside_printed
-from setrules.study.selection.views import where
+from setrules.study.selection.summary import findings, recommendation
 
 CLAIMS = {claim.test.__name__: claim for claim in claims_printed.CLAIMS + claims_findings.CLAIMS}
 DATASETS = list(printed_table("le-capitaine-table1")["dataset"])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from setrules.base.tables import where
 from setrules.curves.exact import Curve
 from setrules.rules.pe_tuning import HINDSIGHT_LAMBDAS, lambda_sweep
 from setrules.rules.registry import RULES
@@ -10,7 +11,6 @@ from setrules.study.classifiers.protocols import build_classifier, protocol_post
 from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import outer_splits
 from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
-from setrules.study.selection.views import where
 from setrules.study.settings import Settings
 
 CELLS = [

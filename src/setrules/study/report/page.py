@@ -3,101 +3,74 @@
 import base64
 import io
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, PrefixLoader, StrictUndefined
 from PIL import Image
 
 from setrules.base import wording
 from setrules.base.storage import damaged
-from setrules.study.report import captions, summary
-from setrules.study.report.exhibit import Exhibit
+from setrules.base.tables import where
+from setrules.base.text_table import TextTable
+from setrules.study.registry import STUDIES
+from setrules.study.report.part import Part, Run
 from setrules.study.report.usage import usage
 from setrules.study.report.verdicts import Tables, Verdict
-from setrules.study.selection import names
-from setrules.study.selection.exhibits import replication, results
-from setrules.study.selection.views import where
-from setrules.study.simulation import exhibits as constrained
 
+PARTS: dict[str, Part] = {
+    name: import_module(f"setrules.study.{name}.page").PART for name in STUDIES
+}
 _CSS_PIXELS_PER_PIXEL = 0.72  # figures are saved at 150 dpi
 
 
-@dataclass(frozen=True)
-class Run:
-    """All that the report shows. `figures` holds PNG files by their path."""
-
-    tables: Tables
-    claims: pd.DataFrame
-    figures: Mapping[str, bytes]
-    provenance: Mapping[str, Any]
-    descriptions: Sequence[Mapping[str, Any]]
-    records: Sequence[Mapping[str, Any]]
+def decide_claims(tables: Tables) -> pd.DataFrame:
+    """Every study's claims. Those of a study that did not run are not testable."""
+    return pd.DataFrame(claim.row(tables) for part in PARTS.values() for claim in part.claims)
 
 
-def exhibits_of(run: Run) -> dict[str, dict[Any, Exhibit]]:
-    """The page's tables by name. Where the reader picks one of several, each has its own key."""
-    tables, settings = run.tables, run.provenance["settings"]
-    single = {"usage": usage(run.records)}
-    picked: dict[str, dict[Any, Exhibit]] = {}
-    if "nauc" in tables:
-        sources = {name: own["source"] for name, own in run.provenance["datasets"].items()}
-        quality = tables["classifiers"]
-        single |= {
-            "table1_datasets": replication.datasets(tables, sources),
-            "table3_friedman": replication.table_3(tables),
-            "stages": replication.stages(tables),
-            "rank_tests": replication.rank_tests(tables),
-            "classifiers": results.classifiers(
-                quality, "classifier", "The classifiers on held-out rows, averaged over datasets."
-            ),
-            "operating_points": results.operating_points(tables),
-            "set_quality": results.set_quality(tables),
-            "guarantees": results.guarantees(tables, settings["guarantee"]["confidence"]),
-            "local_rule": results.local_rule(tables),
-        }
-        scopes = tables["rank_tests"][["source", "classifier"]].itertuples(index=False, name=None)
-        picked |= {
-            "table2_areas": replication.table_2(tables),
-            "rankings": {key: results.ranking(tables, *key) for key in scopes},
-            "cells": results.cells(tables),
-            "calibration": {
-                key: results.classifiers(own, "classifier", f"{', '.join(key)}: calibration.")
-                for key, own in quality.groupby(["dataset", "classifier"], sort=False)
-            },
-        }
-    if "simulation" in tables:
-        single |= {
-            "jrad_table1": constrained.table_1(tables, bagging=False),
-            "jrad_table1_bagged": constrained.table_1(tables, bagging=True),
-            "repeated_draws": constrained.repeated_draws(tables),
-        }
-    if "constraints" in tables:
-        picked["limits"] = constrained.limits(tables)
-    every = {name: {None: exhibit} for name, exhibit in single.items()} | picked
-    return {name: {key: x for key, x in own.items() if x.rows} for name, own in every.items()}
+def exhibits_of(run: Run) -> dict[str, dict[Any, TextTable]]:
+    """The page's tables that have rows, by name and key. One that stands alone has the key None."""
+    found: dict[str, Any] = {"usage": usage(run.records)}
+    for part in _parts_of(run).values():
+        found |= part.exhibits(run)
+    keyed = {name: {None: x} if isinstance(x, TextTable) else x for name, x in found.items()}
+    return {name: {key: x for key, x in own.items() if x.rows} for name, own in keyed.items()}
 
 
-def render(run: Run, exhibits: Mapping[str, Mapping[Any, Exhibit]]) -> str:
+def _parts_of(run: Run) -> dict[str, Part]:
+    return {name: part for name, part in PARTS.items() if name in run.settings["studies"]}
+
+
+def render(run: Run, claims: pd.DataFrame, exhibits: Mapping[str, Mapping[Any, TextTable]]) -> str:
+    folders = {name: PackageLoader(f"setrules.study.{name}") for name in ("report", *STUDIES)}
     environment = Environment(
-        loader=PackageLoader("setrules.study.report"),
+        loader=PrefixLoader(folders),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    parts = _parts_of(run)
     environment.globals.update(
         run=run,
         tables=run.tables,
-        settings=run.provenance["settings"],
+        settings=run.settings,
+        parts=parts,
+        sections=[
+            ("report", "claims", "The claims, one by one"),
+            *((name, *section) for name in parts for section in parts[name].sections.items()),
+            ("report", "run", "About this run"),
+        ],
+        findings=[x for part in parts.values() for x in part.findings(run.tables, run.settings)],
+        references=[part.reference for part in PARTS.values() if part.reference],
+        claims=claims,
         exhibits=exhibits,
         image=lambda path: _embedded(path, run.figures[path]),
-        captions=captions,
-        names=names,
-        summary=summary,
+        captions={path: x for study in STUDIES.values() for path, x in study.figures.items()},
         verdicts=list(Verdict),
         where=where,
     )
@@ -107,7 +80,7 @@ def render(run: Run, exhibits: Mapping[str, Mapping[Any, Exhibit]]) -> str:
         percent=wording.percent,
         pretty=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
     )
-    return environment.get_template("report.html.jinja").render()
+    return environment.get_template("report/report.html.jinja").render()
 
 
 def _embedded(path: str, png: bytes) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from setrules.study.report.exhibit import Exhibit
+from setrules.base.text_table import TextTable
 
 
-def usage(records: Sequence[Mapping[str, Any]]) -> Exhibit:
+def usage(records: Sequence[Mapping[str, Any]]) -> TextTable:
     jobs = pd.DataFrame(records, columns=["step", "wall_seconds", "cpu_seconds", "peak_mb"])
     stages = sorted(jobs.groupby("step"), key=lambda stage: -stage[1]["cpu_seconds"].sum())
     rows = [
@@ -22,6 +22,6 @@ def usage(records: Sequence[Mapping[str, Any]]) -> Exhibit:
         if len(own)
     ]
     headings = ["Stage", "Jobs", "CPU (s)", "Elapsed (s)", "Longest job (s)", "Peak memory (MB)"]
-    return Exhibit(
+    return TextTable(
         "Time and memory of the jobs behind this report, when each last ran.", headings, rows
     )

@@ -44,6 +44,18 @@ class Claim:
         except NotTestable as obstacle:
             return Finding(Verdict.NOT_TESTABLE, str(obstacle))
 
+    def row(self, tables: Tables) -> dict[str, str]:
+        """Its row of claims.csv."""
+        finding = self.decide(tables)
+        return {
+            "paper": self.paper,
+            "claim": self.text,
+            "verdict": finding.verdict.value,
+            "evidence": finding.evidence,
+            "criterion": self.criterion,
+            "where": self.where,
+        }
+
 
 class NotTestable(Exception):
     """The run lacks what a claim needs. The message says what."""
@@ -54,8 +66,12 @@ def require(condition: object, needed: str) -> None:
         raise NotTestable(f"This needs {needed}.")
 
 
+def verdict(reproduced: bool, partly: bool = False) -> Verdict:
+    if reproduced:
+        return Verdict.REPRODUCED
+    return Verdict.PARTLY if partly else Verdict.NOT_REPRODUCED
+
+
 def graded(share: float, reproduced: float = 1.0, partly: float = 0.5) -> Verdict:
     """The verdict for a claim that holds in `share` of its cases."""
-    if share >= reproduced:
-        return Verdict.REPRODUCED
-    return Verdict.PARTLY if share >= partly else Verdict.NOT_REPRODUCED
+    return verdict(share >= reproduced, share >= partly)

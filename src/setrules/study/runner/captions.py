@@ -6,7 +6,6 @@ from pathlib import Path
 from snakemake.io import report
 
 from setrules.base.storage import write_text
-from setrules.study.report.captions import Caption
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.fingerprint import short_hash
 
@@ -25,14 +24,6 @@ def captioned(path: str, caption: str, category: str) -> str:
 
 def all_captioned(captions: Mapping[str, str], category: str) -> list[str]:
     return [captioned(path, caption, category) for path, caption in captions.items()]
-
-
-def texts(captions: Mapping[str, Caption]) -> dict[str, str]:
-    return {path: caption.text for path, caption in captions.items()}
-
-
-def table_paths(captions: Mapping[str, str]) -> dict[str, str]:
-    return {f"reports/tables/{name}.csv": caption for name, caption in captions.items()}
 
 
 def pdfs(figures: Iterable[str]) -> list[str]:

@@ -5,8 +5,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from setrules.base.intervals import mean_interval
+from setrules.base.tables import where
 from setrules.base.wording import counted, listed, number, p_is, percent
-from setrules.study.report.verdicts import Claim, Finding, Tables, Verdict, graded, require
+from setrules.study.report.verdicts import Claim, Finding, Tables, graded, require, verdict
 from setrules.study.selection.claims_printed import PAPER
 from setrules.study.selection.names import (
     ALL,
@@ -15,8 +17,7 @@ from setrules.study.selection.names import (
     TABLE_2_CLASSIFIERS,
     TABLE_2_RULES,
 )
-from setrules.study.selection.views import by_cell, ranks_of, where
-from setrules.study.simulation.repeats import mean_interval
+from setrules.study.selection.views import by_cell, ranks_of
 
 ALPHA = 0.05
 _CLOSE_GROUP = ("vehicle", "segment", "letter", "satimage")
@@ -105,7 +106,7 @@ def pe_star_beats_pe(tables: Tables) -> Finding:
             "their training rows, where it reads each row's own label, and "
             f"{number(by_cells[~on_training_rows].mean())} in the others."
         )
-    return Finding(Verdict.REPRODUCED if gap >= cd else graded(gap > 0, reproduced=2), evidence)
+    return Finding(verdict(gap >= cd, partly=gap > 0), evidence)
 
 
 def advantage_holds_out(tables: Tables) -> Finding:
@@ -147,7 +148,7 @@ def ha_ranks_best_with_svm(tables: Tables) -> Finding:
     by_cells = _paper_areas(tables).round(12).rank(axis=1, ascending=False)["ha"].unstack()
     rival = ranks.drop("svm").idxmin()
     return Finding(
-        graded(ranks["svm"] <= ranks.min()),
+        verdict(ranks["svm"] <= ranks.min()),
         f"Mean rank of ha: {listed(f'{number(rank)} with {c}' for c, rank in ranks.items())}."
         + _within_noise(f"The gap between svm and {rival}", by_cells["svm"] - by_cells[rival]),
     )
@@ -166,7 +167,7 @@ def rules_spread_more_under_lb(tables: Tables) -> Finding:
     spread = (areas.max(axis=1) - areas.min(axis=1)).groupby("classifier").mean()
     require({"nb", "qb"} <= set(spread.index), "both nb and qb")
     return Finding(
-        graded(spread["nb"] > spread["qb"]),
+        verdict(spread["nb"] > spread["qb"]),
         f"The best and the worst rule lie {percent(spread['nb'])} points apart on average under "
         f"nb, and {percent(spread['qb'])} under qb.",
     )
@@ -209,7 +210,7 @@ def area_is_independent_of_accuracy(tables: Tables) -> Finding:
     correlation, held_out = (own.corr(method="spearman").iloc[0, 1] for own in (cells, exact))
     strength = abs(correlation)
     return Finding(
-        Verdict.REPRODUCED if strength < 0.3 else graded(strength < 0.6, reproduced=2),
+        verdict(strength < 0.3, partly=strength < 0.6),
         f"Over {len(cells)} cells, Spearman's correlation between accuracy and the fixed rules' "
         f"mean area on the grid is {number(correlation)}. For the exact area on held-out rows it "
         f"is {number(held_out)}.",

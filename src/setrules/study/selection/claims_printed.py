@@ -2,18 +2,18 @@
 
 import pandas as pd
 
+from setrules.base.tables import where
 from setrules.base.wording import counted, listed, number, percent
 from setrules.study.reference.printed import printed_table
-from setrules.study.report.verdicts import Claim, Finding, Tables, Verdict, graded, require
+from setrules.study.report.verdicts import Claim, Finding, Tables, graded, require, verdict
 from setrules.study.selection.names import ALL, FIXED_RULES, TABLE_2_CLASSIFIERS
-from setrules.study.selection.views import on_test_parts, ranks_of, where
+from setrules.study.selection.views import on_test_parts, ranks_of
 
 PAPER = "Le Capitaine 2014"
 
 # How far an area may lie from the printed one, in points. The table has two decimals; the wider
 # limits are for rules whose area on the grid turns on rounding, and for PE's unknown search.
 TOLERANCE = {"cr": 0.2, "ha": 0.05, "horiuchi": 0.05, "lc": 2.5, "entropy": 0.4, "pe": 1.0}
-_ANY = 1e-9  # as a share: one case is enough
 
 
 def agreeing_cells(table2: pd.DataFrame) -> pd.Series:
@@ -41,7 +41,7 @@ def dataset_sizes(tables: Tables) -> Finding:
 def special_cases(tables: Tables) -> Finding:
     gaps = tables["formula_checks"][["ha_gap", "lc_gap", "horiuchi_gap"]].max()
     return Finding(
-        graded((gaps <= 1e-6).mean(), partly=_ANY),
+        verdict((gaps <= 1e-6).all(), partly=(gaps <= 1e-6).any()),
         f"On the scored rows of {counted(len(tables['formula_checks']), 'cell')}, the largest gap "
         f"between PE's φ and that of the three rules is {gaps.max():.0e}.",
     )
@@ -51,7 +51,7 @@ def entropy_range(tables: Tables) -> Finding:
     checks = tables["formula_checks"]
     low, high = checks["entropy_min"].min(), checks["entropy_max"].max()
     return Finding(
-        graded(low >= 0 and high <= 1),
+        verdict(low >= 0 and high <= 1),
         f"As printed, eq. (26) ranges from {number(low)} to {number(high)} on our posteriors. "
         "This study uses the mean of \N{MINUS SIGN}p ln p over the selected classes instead.",
     )
@@ -73,7 +73,7 @@ def table_2_values(tables: Tables) -> Finding:
             f" The other cells differ by {percent(gap)} points on average. The paper does not "
             "give its preprocessing or its classifiers' settings."
         )
-    return Finding(graded(agrees.mean(), partly=_ANY), evidence)
+    return Finding(verdict(agrees.all(), partly=agrees.any()), evidence)
 
 
 def linear_bayes_rows(tables: Tables) -> Finding:
@@ -81,7 +81,7 @@ def linear_bayes_rows(tables: Tables) -> Finding:
     gaps = rows["difference"].abs().groupby(rows["classifier"]).mean()
     require(len(gaps) == 2, "both lb and nb, on one of the paper's datasets")
     return Finding(
-        graded(gaps["lb"] <= gaps["nb"]),
+        verdict(gaps["lb"] <= gaps["nb"]),
         f"The printed LB rows differ from linear Bayes by {percent(gaps['lb'])} points on "
         f"average, and from naive Bayes by {percent(gaps['nb'])}. Section 5.3 of the paper once "
         "writes NB for them.",
@@ -96,9 +96,8 @@ def pe_star_values(tables: Tables) -> Finding:
     readings = variants.groupby(["neighbours", "infeasible"])["nauc_grid"].mean()
     target = printed["printed"].mean()
     gap = (readings - target).abs().min()
-    verdict = Verdict.REPRODUCED if gap <= 0.01 else graded(gap <= 0.03, reproduced=2)
     return Finding(
-        verdict,
+        verdict(gap <= 0.01, partly=gap <= 0.03),
         f"On {counted(len(printed), 'cell')} with a test part the printed mean is "
         f"{percent(target)}. Our {len(readings)} readings of Algorithms 1 and 2 give "
         f"{percent(readings.min())} to {percent(readings.max())}. Other readings are possible.",

@@ -4,14 +4,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from setrules.base.tables import where
 from setrules.study.selection.names import QUALITY_SIZE, SAME_RULE, TABLE_2_CLASSIFIERS
-
-
-def where(table: pd.DataFrame, **values: object) -> pd.DataFrame:
-    """The rows in which each named column has the value, or one of the values in a tuple."""
-    for column, value in values.items():
-        table = table[table[column].isin(value if isinstance(value, tuple) else [value])]
-    return table
 
 
 def by_cell(table: pd.DataFrame, value: str, rules: Collection[str]) -> pd.DataFrame:

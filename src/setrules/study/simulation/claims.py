@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from setrules.base.intervals import mean_interval
 from setrules.base.wording import in_symbols
 from setrules.fitting.constrained.resampling import BAGGED_IN_EVERY_DRAW, METHODS
 from setrules.study.reference.printed import printed_table
 from setrules.study.report.verdicts import Claim, Finding, Tables, Verdict, graded
-from setrules.study.simulation.repeats import mean_interval
 
 PAPER = "Jrad et al. 2008"
 MIN_DRAWS = 20

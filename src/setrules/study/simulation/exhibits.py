@@ -1,12 +1,12 @@
-"""The second paper's Table 1 beside ours, the repeated draws, and limits on real data."""
+"""The second paper's Table 1 beside ours, and the repeated draws."""
 
 import math
 
-from setrules.base.wording import counted, number, percent
+from setrules.base.tables import where
+from setrules.base.text_table import TextTable
+from setrules.base.wording import counted, number, percent, with_interval
 from setrules.study.reference.printed import printed_table
-from setrules.study.report.exhibit import Exhibit, with_interval
 from setrules.study.report.verdicts import Tables
-from setrules.study.selection.views import where
 from setrules.study.simulation.figures import METHOD_LABELS
 
 _SIGMA = "\N{GREEK SMALL LETTER SIGMA}"
@@ -21,15 +21,8 @@ _COLUMNS = {
 }
 _SUBSTITUTE = "Our Gaussians are a substitute for the paper's."
 
-SOURCES = {
-    "scored": "Rows exchangeable with the test rows",
-    "training": "Out-of-fold training rows",
-    "groups": "Other groups of rows",
-}
-_LIMITS = {"error": "Error", "class_error": "Error per class", "several": "Error, size, rejection"}
 
-
-def table_1(tables: Tables, bagging: bool) -> Exhibit:
+def table_1(tables: Tables, bagging: bool) -> TextTable:
     printed = where(printed_table("jrad-table1"), bagging=bagging).set_index("method")
     rows = []
     for method, ours in where(tables["simulation"], bagging=bagging).set_index("method").iterrows():
@@ -45,10 +38,10 @@ def table_1(tables: Tables, bagging: bool) -> Exhibit:
         if bagging
         else "Table 1 of Jrad et al., without bagging. Ours comes from another draw."
     )
-    return Exhibit(f"{caption} {_SUBSTITUTE}", ["Method", "", *_COLUMNS.values()], rows, labels=2)
+    return TextTable(f"{caption} {_SUBSTITUTE}", ["Method", "", *_COLUMNS.values()], rows, labels=2)
 
 
-def repeated_draws(tables: Tables) -> Exhibit:
+def repeated_draws(tables: Tables) -> TextTable:
     summary = tables["simulation_summary"]
     rows = [
         [
@@ -64,31 +57,4 @@ def repeated_draws(tables: Tables) -> Exhibit:
     headings = ["Method", "Bias of κ (hundredths)", "Regret (hundredths)", "A limit broken (%)"]
     draws = counted(int(summary["draws"].max()), "draw")
     caption = f"The methods over {draws}, with 95% intervals. {_SUBSTITUTE}"
-    return Exhibit(caption, [*headings, f"At or next to the best {_SIGMA} (%)"], rows)
-
-
-def limits(tables: Tables) -> dict[str, Exhibit]:
-    """For each source of calibration rows, how often each calibration breaks a limit."""
-    exhibits = {}
-    for source, own in tables["constraints"].groupby("source", sort=False):
-        rows = [
-            [
-                _LIMITS[row.limits],
-                row.calibration.replace("plugin", "plug-in"),
-                *map(str, (row.cells, row.fitted, row.too_few_rows + row.unmet)),
-                with_interval(row.broken, row.broken_low, row.broken_high),
-                percent(row.clearly_exceeded),
-                number(row.size_ratio),
-            ]
-            for row in own.itertuples()
-        ]
-        headings = ["Limits", "Calibration", "Cells", "Fitted", "Refused", "Broken (%)"]
-        headings += ["Clearly so (%)", "Size"]
-        caption = (
-            f"Calibration on: {SOURCES[source].lower()}. The share of fitted rules that break a "
-            "limit, with its 95% interval; the share whose excess on held-out rows is beyond "
-            "noise; and their mean set size over the empirical rule's, in the median cell. Cells "
-            "count only if the top class alone would break a limit."
-        )
-        exhibits[SOURCES[source]] = Exhibit(caption, headings, rows, labels=2)
-    return exhibits
+    return TextTable(caption, [*headings, f"At or next to the best {_SIGMA} (%)"], rows)

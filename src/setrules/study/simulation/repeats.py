@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from setrules.base.arrays import Floats
-from setrules.base.intervals import TAIL, clopper_pearson
+from setrules.base.intervals import clopper_pearson, mean_interval
 from setrules.fitting.constrained.parzen import scott_sigma
 from setrules.study.simulation.experiment import Validation
 from setrules.study.simulation.gaussians import PROBLEM
@@ -50,13 +49,6 @@ def summary_table(draws: pd.DataFrame) -> pd.DataFrame:
         row["near_best"] = (group["steps_off"] <= 1).mean()
         rows.append(row)
     return pd.DataFrame(rows)
-
-
-def mean_interval(values: ArrayLike) -> tuple[float, float, float]:
-    """The mean and Student's interval, whose ends are NaN for a single value."""
-    x = np.asarray(values, dtype=float)
-    half = stdtrit(len(x) - 1, 1 - TAIL) * x.std(ddof=1) / len(x) ** 0.5 if len(x) > 1 else np.nan
-    return x.mean(), x.mean() - half, x.mean() + half
 
 
 def share_interval(flags: ArrayLike) -> tuple[float, float, float]:

@@ -8,9 +8,13 @@ from setrules.study.constraints.figures import breaks_figure, exchangeability_fi
 from setrules.study.constraints.summary import by_cell, overall, trial_frame
 
 
-def main(*, trials: list[Path], breaks: Path, sizes: Path, exchangeability: Path) -> None:
+def main(*, trials: list[Path], figures: list[Path]) -> None:
     documents = [read_json(path) for path in trials]
     frame, settings = trial_frame(documents), documents[0]["settings"]
-    save_figure(breaks_figure(overall(frame), settings), breaks)
-    save_figure(sizes_figure(by_cell(frame), settings), sizes)
-    save_figure(exchangeability_figure(frame, settings), exchangeability)
+    drawn = {
+        "breaks": breaks_figure(overall(frame), settings),
+        "sizes": sizes_figure(by_cell(frame), settings),
+        "exchangeability": exchangeability_figure(frame, settings),
+    }
+    for path in figures:
+        save_figure(drawn[path.stem], path)

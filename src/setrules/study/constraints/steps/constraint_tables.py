@@ -7,7 +7,8 @@ from setrules.base.tables import write_table
 from setrules.study.constraints.summary import by_cell, overall, trial_frame
 
 
-def main(*, trials: list[Path], summary: Path, cells: Path) -> None:
+def main(*, trials: list[Path], tables: list[Path]) -> None:
     frame = trial_frame(read_json(path) for path in trials)
-    write_table(summary, overall(frame))
-    write_table(cells, by_cell(frame))
+    frames = {"constraints": overall(frame), "constraints_cells": by_cell(frame)}
+    for path in tables:
+        write_table(path, frames[path.stem])

@@ -5,9 +5,9 @@ from typing import Any
 
 from setrules.base.storage import read_json, write_json, write_text
 from setrules.base.tables import read_table, write_table
-from setrules.study.report.claims import decide_claims
-from setrules.study.report.exhibit import latex
-from setrules.study.report.page import Run, exhibits_of, render
+from setrules.study.report.latex import latex
+from setrules.study.report.page import decide_claims, exhibits_of, render
+from setrules.study.report.part import Run
 from setrules.study.report.provenance import provenance
 
 
@@ -31,15 +31,14 @@ def main(
     described = [read_json(path) for path in descriptions]
     run = Run(
         frames,
-        decide_claims(frames),
         {path.as_posix(): path.read_bytes() for path in figures},
         provenance(settings, map(read_json, statuses), described, libraries),
         described,
         records,
     )
-    exhibits = exhibits_of(run)
+    decided, exhibits = decide_claims(frames), exhibits_of(run)
     for path in latex_tables:
         write_text(path, latex(exhibits[path.stem].values()))
-    write_table(claims, run.claims)
+    write_table(claims, decided)
     write_json(origin, run.provenance, indent=2)
-    write_text(page, render(run, exhibits))
+    write_text(page, render(run, decided, exhibits))

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from setrules.base.tables import where
+from setrules.base.text_table import TextTable
 from setrules.base.wording import UNDEFINED, number, p_value, percent
 from setrules.study.reference.printed import PRINTED_CLASSIFIER, printed_table
-from setrules.study.report.exhibit import Exhibit
 from setrules.study.report.verdicts import Tables
 from setrules.study.selection.names import ALL, RANKING_TITLES, TABLE_2_RULES
-from setrules.study.selection.views import where
 
 
-def datasets(tables: Tables, sources: dict[str, str]) -> Exhibit:
+def datasets(tables: Tables, sources: dict[str, str]) -> TextTable:
     printed = printed_table("le-capitaine-table1").set_index("dataset")
     rows = []
     for name, counts in tables["datasets"].set_index("dataset").iterrows():
@@ -22,10 +22,10 @@ def datasets(tables: Tables, sources: dict[str, str]) -> Exhibit:
         ]
         rows.append([name, sources.get(name, "your file"), *cells])
     headings = ["Dataset", "Source", "Training rows", "Test rows", "Classes", "Features"]
-    return Exhibit("Table 1, counted from the data.", headings, rows, labels=2)
+    return TextTable("Table 1, counted from the data.", headings, rows, labels=2)
 
 
-def table_2(tables: Tables) -> dict[str, Exhibit]:
+def table_2(tables: Tables) -> dict[str, TextTable]:
     """For each classifier, our areas under the paper's protocol and the printed ones."""
     exhibits = {}
     paper = where(tables["nauc"], protocol="paper", rule=TABLE_2_RULES)
@@ -51,11 +51,11 @@ def table_2(tables: Tables) -> dict[str, Exhibit]:
             + (f", above the printed {block} rows" if block else "")
             + ". Our best is bold. PE's λ is the best in hindsight on the scored rows."
         )
-        exhibits[classifier] = Exhibit(caption, ["Rule", "", *names], rows, 2, bold)
+        exhibits[classifier] = TextTable(caption, ["Rule", "", *names], rows, 2, bold)
     return exhibits
 
 
-def table_3(tables: Tables) -> Exhibit:
+def table_3(tables: Tables) -> TextTable:
     printed = printed_table("le-capitaine-table3").replace({"classifier": {"ALL": ALL}})
     recomputed = where(tables["friedman"], source="printed").set_index("classifier")
     ours = where(tables["friedman"], source="paper").set_index("classifier")
@@ -74,10 +74,10 @@ def table_3(tables: Tables) -> Exhibit:
     headings += ["From the printed Table 2|χ²", "From the printed Table 2|F"]
     headings += [f"Our run of the paper's protocol|{x}" for x in ("classifier", "χ²", "F", "p")]
     caption = "Table 3: Friedman's χ² and Iman and Davenport's F for the paper's seven rules."
-    return Exhibit(caption, headings, rows, grouped=True)
+    return TextTable(caption, headings, rows, grouped=True)
 
 
-def stages(tables: Tables) -> Exhibit:
+def stages(tables: Tables) -> TextTable:
     rules = list(tables["stages"]["rule"].unique())
     rows: list[list[str]] = []
     bold = set()
@@ -86,10 +86,10 @@ def stages(tables: Tables) -> Exhibit:
         bold |= {(len(rows), 2 + int(j)) for j in np.flatnonzero(ranks == ranks.min())}
         rows.append([change, str(own["cases"].iloc[0]), *map(number, ranks)])
     caption = "Mean ranks after each change. The best is bold."
-    return Exhibit(caption, ["Change", "Cells", *rules], rows, bold=bold)
+    return TextTable(caption, ["Change", "Cells", *rules], rows, bold=bold)
 
 
-def rank_tests(tables: Tables) -> Exhibit:
+def rank_tests(tables: Tables) -> TextTable:
     tests = where(tables["rank_tests"], source=("paper", "heldout", "extended"))
     rows = [
         [
@@ -105,4 +105,4 @@ def rank_tests(tables: Tables) -> Exhibit:
     headings = ["Areas", "Scope", "N", "χ²", "F", "p", "CD|Bonferroni-Dunn", "CD|Nemenyi"]
     notes = " ".join(pd.unique(tests["note"].dropna()))
     caption = f"Friedman tests, with critical differences at 5%. {notes}".strip()
-    return Exhibit(caption, headings, rows, labels=2, grouped=True)
+    return TextTable(caption, headings, rows, labels=2, grouped=True)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from setrules.base.wording import counted, number, p_value, percent
-from setrules.study.report.exhibit import Exhibit, with_interval
+from setrules.base.tables import where
+from setrules.base.text_table import TextTable
+from setrules.base.wording import counted, number, p_value, percent, with_interval
 from setrules.study.report.verdicts import Tables
 from setrules.study.selection.names import (
     COVERAGE_COLUMNS,
@@ -15,7 +16,7 @@ from setrules.study.selection.names import (
     RANKING_TITLES,
     SIZE_COLUMNS,
 )
-from setrules.study.selection.views import distinct_rules, gains_over_ha, where
+from setrules.study.selection.views import distinct_rules, gains_over_ha
 
 _POINT_HEADINGS = [
     *(f"Coverage (%) at mean size|{size:g}" for size in MEAN_SIZES),
@@ -36,7 +37,7 @@ def _cells(table: pd.DataFrame) -> str:
     return counted(len(table[["dataset", "classifier"]].drop_duplicates()), "cell")
 
 
-def ranking(tables: Tables, source: str, scope: str) -> Exhibit:
+def ranking(tables: Tables, source: str, scope: str) -> TextTable:
     """Mean ranks and areas, and each rule's tests against `ha`."""
     ranks = where(tables["ranks"], source=source, classifier=scope).sort_values(
         "mean_rank", kind="stable"
@@ -64,19 +65,19 @@ def ranking(tables: Tables, source: str, scope: str) -> Exhibit:
                 f" With N = {cases} and {counted(len(tests), 'comparison')}, Wilcoxon-Holm cannot "
                 f"give p below {number(min(least, 1), 3)}."
             )
-    return Exhibit(caption, headings, rows, grouped=len(tests) > 0)
+    return TextTable(caption, headings, rows, grouped=len(tests) > 0)
 
 
-def operating_points(tables: Tables) -> Exhibit:
+def operating_points(tables: Tables) -> TextTable:
     heldout = where(tables["operating_points"], protocol="heldout")
     means = _means(where(heldout, rule=tuple(distinct_rules(heldout))))
     means = means.sort_values(f"coverage_at_{QUALITY_SIZE:g}", ascending=False, kind="stable")
     rows = [[rule, *_points(row)] for rule, row in means.iterrows()]
     caption = f"Operating points on held-out rows, averaged over {_cells(heldout)}."
-    return Exhibit(caption, ["Rule", *_POINT_HEADINGS], rows, grouped=True)
+    return TextTable(caption, ["Rule", *_POINT_HEADINGS], rows, grouped=True)
 
 
-def cells(tables: Tables) -> dict[tuple[str, str], Exhibit]:
+def cells(tables: Tables) -> dict[tuple[str, str], TextTable]:
     """For each dataset and classifier, its areas with intervals and its operating points."""
     cell = ["dataset", "classifier"]
     exact = where(tables["intervals"], protocol="heldout", area="nauc").drop(columns="protocol")
@@ -104,11 +105,11 @@ def cells(tables: Tables) -> dict[tuple[str, str], Exhibit]:
             else "The classifier makes no error, so the areas are undefined."
         )
         headings = ["Rule", "Area|nauc", "Area|minus ha's", *_POINT_HEADINGS]
-        exhibits[dataset, classifier] = Exhibit(caption, headings, rows, grouped=True)
+        exhibits[dataset, classifier] = TextTable(caption, headings, rows, grouped=True)
     return exhibits
 
 
-def classifiers(table: pd.DataFrame, by: str, caption: str) -> Exhibit:
+def classifiers(table: pd.DataFrame, caption: str) -> TextTable:
     """Accuracy, log loss and calibration error, before and after calibration."""
     rows = [
         [
@@ -117,14 +118,14 @@ def classifiers(table: pd.DataFrame, by: str, caption: str) -> Exhibit:
             *(number(row[key], 3) for key in ("log_loss_before", "log_loss")),
             *(percent(row[key]) for key in ("calibration_error_before", "calibration_error")),
         ]
-        for name, row in _means(table, by).iterrows()
+        for name, row in _means(table, "classifier").iterrows()
     ]
     measures = ("Accuracy (%)", "Log loss", "Calibration error (%)")
     headings = [f"{measure}|{when}" for measure in measures for when in ("before", "after")]
-    return Exhibit(caption, [by.capitalize(), *headings], rows, grouped=True)
+    return TextTable(caption, ["Classifier", *headings], rows, grouped=True)
 
 
-def set_quality(tables: Tables) -> Exhibit:
+def set_quality(tables: Tables) -> TextTable:
     table = tables["set_quality"]
     shares = ("coverage", "ha_coverage", "u65", "u80", "empty", "single", "worst_class_coverage")
     rows = [
@@ -137,10 +138,10 @@ def set_quality(tables: Tables) -> Exhibit:
         f"Each rule's largest sets within a mean size of {QUALITY_SIZE:g}, and the utility rules' "
         f"own sets, in percent and averaged over {_cells(table)}."
     )
-    return Exhibit(caption, headings, rows, grouped=True)
+    return TextTable(caption, headings, rows, grouped=True)
 
 
-def guarantees(tables: Tables, confidence: float) -> Exhibit:
+def guarantees(tables: Tables, confidence: float) -> TextTable:
     table = where(tables["guarantees"], rule=tuple(distinct_rules(tables["guarantees"])))
     kinds = {
         "marginal": "On average",
@@ -163,10 +164,10 @@ def guarantees(tables: Tables, confidence: float) -> Exhibit:
         caption += (
             f" In {_cells(refused)}, a guarantee had too few rows and is left out of its mean."
         )
-    return Exhibit(caption, headings, rows, grouped=True)
+    return TextTable(caption, headings, rows, grouped=True)
 
 
-def local_rule(tables: Tables) -> Exhibit:
+def local_rule(tables: Tables) -> TextTable:
     gains = gains_over_ha(tables["operating_points"])
     rules = [rule for rule in ("local", "knn") if rule in gains]
     groups = [*gains.groupby("classifier", sort=False), ("all", gains)] if rules else []
@@ -177,4 +178,4 @@ def local_rule(tables: Tables) -> Exhibit:
             rows[-1] += [percent(gain.mean(), 2, signed=True), f"{sum(gain > 0)} / {sum(gain < 0)}"]
     headings = [f"{rule}|{name}" for rule in rules for name in ("gain", "won / lost")]
     caption = f"Coverage gained over ha at a mean size of {QUALITY_SIZE:g}, in points."
-    return Exhibit(caption, ["Classifier", "Cells", *headings], rows, grouped=True)
+    return TextTable(caption, ["Classifier", "Cells", *headings], rows, grouped=True)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from setrules.base.tables import read_table
+from setrules.base.tables import read_table, where
 from setrules.plots.panels import empty_figure
 from setrules.plots.ranks import critical_difference_figure
 from setrules.plots.style import save_figure
 from setrules.study.selection.names import ALL, DATASET_MEANS, RANKING_TITLES
-from setrules.study.selection.views import ranks_of, where
+from setrules.study.selection.views import ranks_of
 
 _SCOPE_TITLES = {ALL: "all cells pooled", DATASET_MEANS: "means per dataset"}
 

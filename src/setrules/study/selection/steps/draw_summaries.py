@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from setrules.base.tables import read_table
+from setrules.base.tables import read_table, where
 from setrules.plots.panels import empty_figure
 from setrules.plots.ranks import rank_gap_figure
 from setrules.plots.style import save_figure
 from setrules.study.selection.figures import replication
 from setrules.study.selection.names import ALL, QUALITY_SIZE, RANKING_TITLES, TABLE_2_CLASSIFIERS
-from setrules.study.selection.views import gains_over_ha, on_test_parts, ranks_of, where
+from setrules.study.selection.views import gains_over_ha, on_test_parts, ranks_of
 
 
 def main(*, tables: list[Path], figures: list[Path]) -> None:

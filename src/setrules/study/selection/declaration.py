@@ -1,12 +1,8 @@
-"""What each figure and table shows. The page and `snakemake --report` share these texts."""
+"""The study of Le Capitaine (2014): its settings, and what each figure and table shows."""
 
-from typing import NamedTuple
-
-
-class Caption(NamedTuple):
-    text: str
-    alt: str
-
+from setrules.study.declaration import Caption, Cells, Study
+from setrules.study.selection.names import ALL, DATASET_MEANS, RANKING_TITLES, rank_figure
+from setrules.study.selection.settings import Guarantee
 
 ILLUSTRATIONS = {
     "figures/paper1/figure1_rejection.png": Caption(
@@ -99,25 +95,28 @@ SUMMARY_FIGURES = {
     ),
 }
 
-# One of each is drawn for every dataset and classifier, or for every ranking.
-PAPER_RULES_FIGURE = Caption(
-    "Coverage against mean set size on held-out rows, for the first paper's rules.",
-    "Rising curves of coverage against mean set size, one for each of the first paper's rules",
-)
-LATER_RULES_FIGURE = Caption(
-    "The same for later rules, beside ha. Markers are rules with one operating point.",
-    "Rising curves of coverage against mean set size, for ha and the later rules",
-)
-RELIABILITY_FIGURE = Caption(
-    "Accuracy against the top posterior. Larger dots hold more rows; lines skip bins of under ten.",
-    "A reliability diagram, on which calibrated posteriors follow the diagonal",
-)
+# One of each is drawn for every dataset and classifier, in this folder of figures/.
+CELL_FIGURES = {
+    "coverage": Caption(
+        "Coverage against mean set size on held-out rows, for the first paper's rules.",
+        "Rising curves of coverage against mean set size, one for each of the first paper's rules",
+    ),
+    "later_rules": Caption(
+        "The same for later rules, beside ha. Markers are rules with one operating point.",
+        "Rising curves of coverage against mean set size, for ha and the later rules",
+    ),
+    "reliability": Caption(
+        "Accuracy against the top posterior. Larger dots hold more rows; lines skip bins of under "
+        "ten.",
+        "A reliability diagram, on which calibrated posteriors follow the diagonal",
+    ),
+}
 RANKS_FIGURE = Caption(
     "Critical-difference diagram of the rules' mean ranks.",
     "The rules on an axis of mean rank, with bars joining those that are not told apart",
 )
 
-SELECTION_TABLES = {
+TABLES = {
     "datasets": "Table 1 of the first paper, counted from the data.",
     "classifiers": "Accuracy, log loss and calibration error, before and after calibration.",
     "nauc": "The three areas of every rule, dataset and classifier, under both protocols.",
@@ -141,80 +140,33 @@ SELECTION_TABLES = {
     "pe_star_variants": "Readings of PE*, and a bound that is given the true label.",
 }
 
-_SUBSTITUTE = " The Gaussians are a substitute for the paper's."
-SIMULATION_TABLES = {
-    name: text + _SUBSTITUTE
-    for name, text in {
-        "simulation": "Table 1: the width that each method selects, and how its rule performs.",
-        "simulation_theory": "The best rule under the true densities.",
-        "simulation_curves": "Each method's estimate of κ at each kernel width.",
-        "simulation_multipliers": "A holdout's estimate of κ with each rule's multipliers in turn.",
-        "simulation_draws": "Each method's result on each independent draw.",
-        "simulation_summary": "Each method's bias, regret and broken limits over the draws.",
-    }.items()
-}
-SIMULATION_FIGURES = {
-    "figures/paper2/figure1_partition.png": Caption(
-        "Figure 1. The densities with the first sample, and the theoretical rule's regions."
-        + _SUBSTITUTE,
-        "Three overlapping point clouds, beside the plane divided into single classes, bands of "
-        "pairs along the borders, and rejection where all three meet.",
-    ),
-    "figures/paper2/figure2_multipliers.png": Caption(
-        "Figure 2. One half holdout's estimate of κ, computed with each rule's multipliers in "
-        "turn. Rings mark the selected width." + _SUBSTITUTE,
-        "Curves of estimated kappa against kernel width, each with its minimum ringed.",
-    ),
-    "figures/paper2/figure3_bootstrap.png": Caption(
-        "Figure 3. The true κ and its two estimates by the bootstrap with 10 resamples, without "
-        "and with bagging." + _SUBSTITUTE,
-        "Two panels of kappa against kernel width, each with the true curve and two estimates.",
-    ),
-    "figures/paper2/figure4_holdout.png": Caption(
-        "Figure 4. The true and the estimated κ for two half holdouts of one sample, without and "
-        "with bagging." + _SUBSTITUTE,
-        "Two panels of kappa against kernel width, one per holdout.",
-    ),
-    "figures/paper2/repeated_draws.png": Caption(
-        "Bias, regret and broken limits over independent draws, with 95% intervals." + _SUBSTITUTE,
-        "Three panels of dots and intervals, with a row per method and one for Scott's rule.",
-    ),
-}
-CONSTRAINTS_TABLES = {
-    "constraints": "How often each calibration breaks its limits, and its mean set size.",
-    "constraints_cells": "Broken limits and set sizes for each dataset and classifier.",
-}
-CONSTRAINTS_FIGURES = {
-    "figures/constraints/breaks.png": Caption(
-        "How often each calibration breaks a limit when its rows are exchangeable with new rows. "
-        "Bars count true rates, diamonds are what a held-out test would show, and the dashed line "
-        "is the risk that a certificate allows.",
-        "Three bar charts of the share of plug-in, empirical and certified rules that break a "
-        "limit, for one error limit, limits per class and several limits.",
-    ),
-    "figures/constraints/sizes.png": Caption(
-        "What keeping a limit costs. Each point is one dataset and classifier. Those below the "
-        "dashed line keep the error limit on average.",
-        "Three scatter plots of error relative to its limit, against mean set size relative to "
-        "the empirical rule.",
-    ),
-    "figures/constraints/exchangeability.png": Caption(
-        "The certified error limit, by the source of its calibration rows. Only resampled scored "
-        "rows carry the guarantee. Left: the rules' errors. Right: the share whose excess on "
-        "held-out rows is significant at 1%.",
-        "For each dataset and source of calibration rows, the range of errors of certified rules "
-        "and the share clearly above the limit.",
-    ),
-}
-FIGURES = ILLUSTRATIONS | SUMMARY_FIGURES | SIMULATION_FIGURES | CONSTRAINTS_FIGURES
 
-# The page's tables that each study also saves as LaTeX, by their names in `page.exhibits_of`.
-LATEX_TABLES = {
-    "selection": (
+def rank_figures(cells: Cells) -> dict[str, tuple[str, str]]:
+    """The path of each critical-difference diagram, with the source and scope of its ranking."""
+    ours = dict.fromkeys(classifier for _, classifier in cells)
+    printed = ("LB", "QB", "MLP", "SVM")
+    return {
+        rank_figure(source, scope): (source, scope)
+        for source in RANKING_TITLES
+        for scope in (ALL, DATASET_MEANS, *(printed if source == "printed" else ours))
+    }
+
+
+def _more_figures(cells: Cells) -> list[str]:
+    of_cells = [f"figures/{kind}/{'/'.join(cell)}.png" for kind in CELL_FIGURES for cell in cells]
+    return [*rank_figures(cells), *of_cells]
+
+
+STUDY = Study(
+    "selection",
+    settings={"guarantee": Guarantee},
+    tables=TABLES,
+    figures=ILLUSTRATIONS | SUMMARY_FIGURES,
+    more_figures=_more_figures,
+    exhibits=(
         *("table1_datasets", "table2_areas", "table3_friedman", "stages", "rank_tests", "rankings"),
         *("classifiers", "calibration", "cells", "operating_points", "set_quality", "guarantees"),
         "local_rule",
     ),
-    "simulation": ("jrad_table1", "jrad_table1_bagged", "repeated_draws"),
-    "constraints": ("limits",),
-}
+    reserved_names=(ALL, DATASET_MEANS, DATASET_MEANS.replace(" ", "_")),
+)

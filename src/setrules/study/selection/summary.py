@@ -1,10 +1,11 @@
-"""The report's opening: sentences that the run's tables decide."""
+"""The study's share of the report's opening: sentences that the run's tables decide."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
+from setrules.base.tables import where
 from setrules.base.wording import counted, number, p_is, percent
 from setrules.study.report.verdicts import Tables
 from setrules.study.selection.claims_findings import ALPHA
@@ -16,8 +17,7 @@ from setrules.study.selection.names import (
     QUALITY_SIZE,
     TABLE_2_RULES,
 )
-from setrules.study.selection.views import by_cell, gains_over_ha, ranks_of, where
-from setrules.study.simulation.exhibits import SOURCES
+from setrules.study.selection.views import by_cell, gains_over_ha, ranks_of
 
 _NEED_FEATURES = ("pe_star", "local", "knn")
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "last")
@@ -71,14 +71,8 @@ def recommendation(tables: Tables) -> tuple[str, str] | None:
 
 
 def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Headings, each with a sentence or two."""
-    if "nauc" in tables:
-        yield from _first_paper(tables)
-        yield from _local_rule(gains_over_ha(tables["operating_points"]))
-    if "simulation_summary" in tables:
-        yield "Jrad et al. 2008", _second_paper(tables)
-    if "constraints" in tables:
-        yield from _limits(tables, settings["constraints"])
+    yield from _first_paper(tables)
+    yield from _local_rule(gains_over_ha(tables["operating_points"]))
 
 
 def _first_paper(tables: Tables) -> Iterator[tuple[str, str]]:
@@ -128,44 +122,6 @@ def _local_rule(gains: pd.DataFrame) -> Iterator[tuple[str, str]]:
             f"{percent(means.min(), signed=True)} with {means.idxmin()}"
         )
     yield "If you can use the nearest training rows", f"{sentence}."
-
-
-def _second_paper(tables: Tables) -> str:
-    draws = where(tables["simulation_draws"], bagging=False)
-    means = draws.groupby("method")[["regret", "kappa_true"]].mean()
-    excess = means["regret"] / means.loc["hindsight", "kappa_true"]
-    resampled = excess.drop(["scott", "hindsight"])
-    return (
-        f"Over {counted(draws['draw'].nunique(), 'draw')} from substitute Gaussians, choosing the "
-        f"kernel width by resampling costs {percent(resampled.min())}% to "
-        f"{percent(resampled.max())}% more than the best width, by the paper's criterion. Scott's "
-        f"rule of thumb, with no resampling, costs {percent(excess['scott'])}% more."
-    )
-
-
-def _limits(tables: Tables, settings: Mapping[str, float]) -> Iterator[tuple[str, str]]:
-    rows = where(tables["constraints"], source="scored", limits="error").set_index("calibration")
-    if len(rows) and rows["broken"].notna().all():
-        broken = rows["broken"].map(percent)
-        sentence = (
-            f"A limit of {100 * settings['error']:g}% on the error is broken in "
-            f"{broken['plugin']}% of trials by trusting the posteriors, in {broken['empirical']}% "
-            f"by meeting it on labelled rows, and in {broken['certified']}% by a rule certified "
-            f"with {100 * settings['confidence']:g}% confidence. Certifying makes the sets "
-            f"{number(rows.loc['certified', 'size_ratio'])} times as large in the median cell, and "
-            "holds only for new rows that are exchangeable with the labelled ones."
-        )
-        yield "Limits on real data", sentence
-
-
-def exchangeability_failures(tables: Tables) -> list[str]:
-    """Where more than 5% of certified rules exceed the error limit beyond the noise of the test."""
-    cells = where(tables["constraints_cells"], limits="error", calibration="certified", binds=True)
-    shares = cells.groupby(["dataset", "source"], sort=False)["clearly_exceeded"].mean()
-    return [
-        f"{dataset}, calibrated on {SOURCES[source].lower()} ({percent(share, 0)}% of rules)"
-        for (dataset, source), share in shares[shares > 0.05].items()
-    ]
 
 
 def grid_shortfall(tables: Tables) -> tuple[float, float]:

@@ -1,0 +1,43 @@
+"""The report's tables as LaTeX."""
+
+from collections.abc import Iterable
+
+from setrules.base.text import latex_safe
+from setrules.base.text_table import TextTable
+
+
+def latex(tables: Iterable[TextTable]) -> str:
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\n".join(map(_latex_table, tables))
+
+
+def _latex_table(table: TextTable) -> str:
+    head, rules, start = [], "", 1
+    for name, width in table.groups:
+        head.append(rf"\multicolumn{{{width}}}{{c}}{{{latex_safe(name)}}}")
+        rules += rf"\cmidrule(lr){{{start}-{start + width - 1}}}" if name else ""
+        start += width
+    body = [
+        " & ".join(
+            rf"\textbf{{{latex_safe(text)}}}" if (i, j) in table.bold else latex_safe(text)
+            for j, text in enumerate(row)
+        )
+        + r" \\"
+        for i, row in enumerate(table.rows)
+    ]
+    alignment = "l" * table.labels + "r" * (len(table.headings) - table.labels)
+    lines = [
+        r"\begin{table}[htbp]",
+        r"\centering\small",
+        rf"\caption{{{latex_safe(table.caption)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        *([" & ".join(head) + rf" \\ {rules}"] if head else []),
+        " & ".join(map(latex_safe, table.names)) + r" \\",
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
