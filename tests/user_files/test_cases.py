@@ -22,12 +22,10 @@ def test_ordinary_files_equal_the_clean_one(name):
     assert bool(read.notes) == (name in ("percent", "spreadsheet"))
 
 
-def test_rounded_rows_keep_ties_and_zeros():
+def test_rounded_rows_are_used_as_written():
     read = read_posteriors(CASES / "rounded.csv")
-    third, skewed, *exact = read.probabilities.tolist()
-    assert third[0] == third[1] == third[2] == pytest.approx(1 / 3)
-    assert skewed[1] == skewed[2] == pytest.approx(0.17 / 1.01)
-    assert exact == [[1, 0, 0], [0.5, 0.5, 0]]
+    third, skewed = [0.33] * 3, [0.67, 0.17, 0.17]
+    assert read.probabilities.tolist() == [third, skewed, [1, 0, 0], [0.5, 0.5, 0]]
     assert "2 of 4 rows" in read.notes[0]
 
 

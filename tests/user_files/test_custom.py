@@ -159,6 +159,12 @@ def test_the_step_describes_the_dataset_and_a_fault_spares_its_outputs(save, tmp
     assert description["notes"] == ["train.csv: read as categories: 'island'."]
 
 
+def test_the_encoding_setting_holds_for_both_files(write):
+    data = FRAME.replace({"a": "crème", "b": "pâté"}).to_csv(index=False).encode("cp1252")
+    dataset, _ = read_custom_dataset(write(data), None, write(data, "test.csv"), encoding="cp1252")
+    assert dataset.classes == ("crème", "pâté")
+
+
 def test_posteriors_from_elsewhere_become_the_features(write, tmp_path):
     outputs = {"prepared": tmp_path / "d.npz", "description": tmp_path / "d.json"}
     path = write("owl,cat,site,truth\n0,0,0.5,cat\n0,-inf,0.5,owl\n0,0,1.5,owl\n")

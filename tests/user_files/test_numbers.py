@@ -3,12 +3,12 @@ import pytest
 
 from setrules.base.errors import InputError
 from setrules.user_files.numbers import NumberColumns
-from setrules.user_files.reader import read_table
+from setrules.user_files.reader import read_user_table
 
 
 def first_column(write, cells, beside="x"):
     text = "a\tb\n" + "".join(f"{cell}\t{beside}\n" for cell in cells)
-    return NumberColumns(read_table(write(text)))[0]
+    return NumberColumns(read_user_table(write(text)))[0]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_spellings_of_numbers(write, cells, beside, values):
 
 
 def test_thousands_inferred_from_other_columns_get_a_note(write):
-    table = read_table(write("a;b\n1.234;0,5\n"))
+    table = read_user_table(write("a;b\n1.234;0,5\n"))
     assert NumberColumns(table)[0].values.tolist() == [1234]
     assert "'1.234' was read as thousands" in table.notes[0]
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from setrules.base.errors import InputError
+from setrules.base.probabilities import checked_probabilities
 from setrules.user_files.posteriors import read_posteriors
 
 P = np.random.default_rng(0).dirichlet([2, 2, 1], 40)
@@ -112,7 +113,7 @@ def test_probabilities_are_chosen_over_logits_and_one_hot_labels(write):
         ("a,b,y\n.5,.5,a\ninf,0,b", "row 3, column 'a': 'inf' is not a finite"),
         ("a,b,y\n.5,.5,a\n1.1,-.1,b", "row 3, column 'a': 1.1 is not between 0 and 1"),
         ("a,b,y\n.25,.75,a\n.5,.45,b", "row 3: the columns 'a', 'b' sum to 0.95"),
-        ("a,b,y\n.5123,.4781,a", "sum to 0.9904"),
+        ("a,b,y\n.5123,.4771,a", "sum to 0.9894"),
         ("a,b,y\n0,0,a", "sum to 0"),
         ("a,b,y\n.7,.2,a\n.5,.4,b", "sum to 0.9.*a class missing"),
         ("a,b,y\n1e308,1e308,a", "not between 0 and 1"),
@@ -150,12 +151,35 @@ def test_float_noise_and_tiny_values_are_left_bit_for_bit(write):
 
 
 @pytest.mark.parametrize("style", ["%.1f", "%.2f", "%.4f", "%.2g", "%.3g"])
-def test_rounding_keeps_each_row_s_order_ties_and_zeros(write, style):
+def test_rounded_rows_are_read_as_written(write, style):
     written = np.char.mod(style, P).astype(float)
-    read = read_posteriors(write(csv(table(values=written)))).probabilities
-    np.testing.assert_allclose(read.sum(axis=1), 1, atol=1e-15)
-    assert np.array_equal(read == 0, written == 0)
-    assert np.array_equal(read[:, :, None] < read[:, None], written[:, :, None] < written[:, None])
+    assert np.array_equal(read_posteriors(write(csv(table(values=written)))).probabilities, written)
+
+
+@pytest.mark.parametrize(
+    ("row", "accepted"),
+    [
+        ([1.00001, 0.00001, 0.00001], True),
+        ([1.01, 0, 0], False),
+        ([1, -1e-7, 0], True),
+        ([1, -0.001, 0], False),
+        ([0.3333, 0.3333, 0.3201], True),
+        ([0.3333, 0.3333, 0.3101], False),
+        ([0.4, 0.5, 0.2], True),
+        ([0.4, 0.7, 0], False),
+        ([0.4, 0.2, 0.2], False),
+    ],
+)
+def test_the_reader_accepts_what_the_library_does(write, row, accepted):
+    path = write(csv(table(values=np.vstack([P[1:], row]))))
+    if accepted:
+        read = read_posteriors(path).probabilities
+        assert np.array_equal(read[-1:], checked_probabilities([row]))
+        return
+    with pytest.raises(InputError, match="row 41"):
+        read_posteriors(path)
+    with pytest.raises(InputError, match=r"probabilities\[0"):
+        checked_probabilities([row])
 
 
 def test_many_rounded_classes_stay_though_most_have_no_row(write):

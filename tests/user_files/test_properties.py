@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from setrules.base.errors import InputError
+from setrules.base.probabilities import sums_to_one
 from setrules.study.datasets.custom import read_custom_dataset
 from setrules.user_files.posteriors import read_posteriors
 from setrules.user_files.scores import read_scores
@@ -84,7 +85,7 @@ def test_a_damaged_file_gives_a_sound_result_or_a_message(path, edits):
         data = data[:start] + piece + data[start + length :]
     path.write_bytes(data)
     checks = (
-        lambda: np.allclose(read_posteriors(path).probabilities.sum(axis=1), 1),
+        lambda: sums_to_one(read_posteriors(path).probabilities).all(),
         lambda: np.allclose(read_posteriors(path, softmax=True).probabilities.sum(axis=1), 1),
         lambda: np.isfinite(read_scores(path).scores).all(),
         lambda: not np.isinf(read_custom_dataset(path)[0].features).any(),

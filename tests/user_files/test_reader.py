@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from setrules.base.errors import InputError
-from setrules.user_files import limits
+from setrules.user_files import sizes
 from setrules.user_files.posteriors import read_posteriors
-from setrules.user_files.reader import read_table
+from setrules.user_files.reader import read_user_table
 
 ROWS = "0.75,0.25,owl\n0.4,0.6,cat\n"
 PLAIN = "owl,cat,label\n" + ROWS
@@ -71,7 +71,11 @@ SAME = {
     "two files joined": "owl,cat,label\n0.75,0.25,owl\nowl,cat,label\n0.4,0.6,cat\n",
     "cell of two lines": 'owl,cat,label,"a\nb"\n0.75,0.25,owl,"c,\nd"\n0.4,0.6,cat,5" wide\n',
     "quoted decimal commas": 'owl,cat,label\n"0,75","0,25",owl\n"0,4","0,6",cat\n',
-    "UTF-16 with no mark": PLAIN.encode("utf-16-le"),
+    "UTF-16 with no mark": PLAIN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16-le"),
+    "a header that starts as a bitmap does": "BMI,owl,cat,label\n21,0.75,0.25,owl\n30,.4,.6,cat\n",
+    "space after a quote": PLAIN.replace(",owl", ',"owl" '),
+    "header of two lines": '"a\nb",owl,cat,label\nx,0.75,0.25,owl\ny,0.4,0.6,cat\n',
+    "long cell": f"owl,cat,label,text\n0.75,0.25,owl,{'x' * 200_000}\n0.4,0.6,cat,y\n",
     "UTF-32": PLAIN.encode("utf-32"),
     "gzip": gzip.compress(PLAIN.encode()),
     "xlsx": XLSX,
@@ -98,20 +102,47 @@ def test_the_form_of_a_file_does_not_change_what_it_holds(write, form):
         ("cp1252", ["Möwe", "été"]),
         ("cp1252", ["größe", "ação"]),
         ("mac_roman", ["Möwe", "Bär"]),
-        ("mac_roman", ["café", "thé"]),
         ("cp1251", ["кошка", "собака"]),
         ("cp1250", ["żółw", "łoś"]),
         ("gbk", ["猫头鹰", "蚂蚁"]),
         ("cp949", ["고양이", "올빼미"]),
-        ("cp950", ["貓頭鷹", "螞蟻"]),
-        ("cp932", ["ねこ", "フクロウ"]),
     ],
 )
 def test_encodings_that_spreadsheets_save(write, encoding, names):
     text = PLAIN.replace("owl", names[0]).replace("cat", names[1])
     read = read_posteriors(write(text.encode(encoding)))
     assert list(read.classes) == names
-    assert any("not UTF-8" in note for note in read.notes) == (not encoding.startswith("utf"))
+    shown = any(f"{names[0]!r} looks wrong" in note for note in read.notes)
+    assert shown == (not encoding.startswith("utf"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("mac_roman", ["café", "thé"]),
+        ("cp1252", ["crème", "pâté"]),
+        ("cp950", ["貓頭鷹", "螞蟻"]),
+        ("cp932", ["ねこ", "フクロウ"]),
+        ("utf-16-le", ["owl", "cat"]),
+    ],
+)
+def test_a_tiny_file_that_is_misjudged_is_read_with_its_encoding(write, encoding, names):
+    path = write(PLAIN.replace("owl", names[0]).replace("cat", names[1]).encode(encoding))
+    read = read_posteriors(path, encoding=encoding)
+    assert (list(read.classes), read.notes) == (names, ())
+    with pytest.raises(InputError, match=r"guessed as .*--encoding"):
+        read_posteriors(path, label="truth")
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex", "a\0"])
+def test_an_unknown_encoding_is_refused(write, encoding):
+    with pytest.raises(InputError, match=r"table.csv: .* is not an encoding"):
+        read_user_table(write(PLAIN), encoding)
+
+
+def test_an_accent_far_down_a_file_counts(write):
+    text = PLAIN + ROWS * 20_000 + "0.5,0.5,größe\n"
+    assert read_user_table(write(text.encode("cp1252"))).cell(-1, 2) == "größe"
 
 
 REFUSED = {
@@ -132,27 +163,27 @@ REFUSED = {
     r"\(.xls\)": b"\xd0\xcf\x11\xe0" + bytes(100),
     "HTML": "<!DOCTYPE html><p>a,b</p>",
     "JSON": '[{"owl": 1, "cat": 0}]',
-    "not a CSV": bytes(range(256)),
+    "a binary file": bytes(range(256)),
 }
 
 
 @pytest.mark.parametrize("message", REFUSED)
 def test_what_is_no_table_is_refused(write, message):
     with pytest.raises(InputError, match=f"table.csv.*{message}"):
-        read_table(write(REFUSED[message]))
+        read_user_table(write(REFUSED[message]))
 
 
 def test_a_path_that_is_no_file_is_refused(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
         with pytest.raises(InputError, match="cannot read the file"):
-            read_table(path)
+            read_user_table(path)
 
 
 def test_a_pipe_can_be_read():
     output, feed = os.pipe()
     os.write(feed, PLAIN.encode())
     os.close(feed)
-    assert read_table(f"/dev/fd/{output}").rows.tolist() == [2, 3]
+    assert read_user_table(f"/dev/fd/{output}").rows.tolist() == [2, 3]
     os.close(output)
 
 
@@ -160,7 +191,7 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(write):
     text = 'Title\n\na,b\n1,"two\nlines"\n\n,\n2,x\n'
     rows = [["Title"], [], ["a", "b"], [1, "two\nlines"], [], [], [2, "x"]]
     for content in (text, saved(workbook(data=rows))):
-        assert read_table(write(content)).rows.tolist() == [4, 7]
+        assert read_user_table(write(content)).rows.tolist() == [4, 7]
 
 
 def test_a_workbook_keeps_shown_zeros_and_names_the_sheets_not_read(write):
@@ -168,7 +199,7 @@ def test_a_workbook_keeps_shown_zeros_and_names_the_sheets_not_read(write):
     book["old"].sheet_state = "hidden"
     book["new"]["A2"].number_format = "000"
     book.active = 1
-    table = read_table(write(saved(book)))
+    table = read_user_table(write(saved(book)))
     assert table.cell(0, 0) == "007"
     assert "sheet 'new': only this sheet was read, not 'more'" in table.notes[0]
 
@@ -200,37 +231,37 @@ def test_parquet_columns_of_any_type_pass_through(write):
     ("limit", "value"), [("MAX_CELLS", 5), ("MAX_COLUMNS", 2), ("MAX_BYTES", 9)]
 )
 def test_limits_hold_for_every_format(write, monkeypatch, content, limit, value):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(sizes, limit, value)
     with pytest.raises(InputError, match="exceed the limit"):
-        read_table(write(content))
+        read_user_table(write(content))
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(limits.MAX_BYTES + 1)
+        file.truncate(sizes.MAX_BYTES + 1)
     with pytest.raises(InputError, match="limit of 2,000 MB"):
-        read_table(tmp_path / "huge.csv")
+        read_user_table(tmp_path / "huge.csv")
 
 
 def test_files_that_unpack_to_far_more_are_refused(write, monkeypatch):
     twenty_gigabytes = gzip.compress(b"0,1\n" * 2_500_000) * 2000
-    monkeypatch.setattr(limits, "MAX_RATIO", 1)
+    monkeypatch.setattr(sizes, "MAX_RATIO", 1)
     with pytest.raises(InputError, match="unpacks to more than 100 MB"):
-        read_table(write(twenty_gigabytes))
-    monkeypatch.setattr(limits, "MAX_WORKBOOK_BYTES", 1_000_000)
+        read_user_table(write(twenty_gigabytes))
+    monkeypatch.setattr(sizes, "MAX_WORKBOOK_BYTES", 1_000_000)
     with pytest.raises(InputError, match="unpacks to 2 MB"):
-        read_table(write(zipped({"xl/workbook.xml": " " * 2_000_000})))
-    monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
+        read_user_table(write(zipped({"xl/workbook.xml": " " * 2_000_000})))
+    monkeypatch.setattr(sizes, "MAX_BYTES", 1_000_000)
     with pytest.raises(InputError, match="limit of 1 MB"):
-        read_table(write(pd.DataFrame({"a": ["x" * 1000] * 2000, "b": 1}).to_parquet()))
+        read_user_table(write(pd.DataFrame({"a": ["x" * 1000] * 2000, "b": 1}).to_parquet()))
 
 
 def test_ragged_rows_keep_their_cells_and_numbers_beside_cells_of_several_lines(tmp_path):
     path, text = tmp_path / "t.csv", b'a,b\n1,2\r\n3,4,\n"x\ny,z\nw",5\n6,7\r8,9\n'
     path.write_bytes(text)
-    table = read_table(path)
+    table = read_user_table(path)
     assert table.text(0).to_pylist() == ["1", "3", "x\ny,z\nw", "6", "8"]
     assert table.rows.tolist() == [2, 3, 4, 5, 6]
     path.write_bytes(text + b"1,2,3\n")
     with pytest.raises(InputError, match="row 7: the header has 2 columns"):
-        read_table(path)
+        read_user_table(path)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from setrules.base.errors import InputError
+from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from setrules.compare.ranks.comparison import Comparison
+    from setrules.compare.ranks.comparison import RankComparison
 
 FIGURE = "critical-difference.png"
 OUTPUTS = (FIGURE, "critical-difference.pdf", "ranks.csv", "friedman.csv", "pairs.csv")
@@ -41,12 +42,13 @@ def rank(
         Path | None,
         typer.Option(metavar="DIR", help="Write the critical-difference figure and the tables."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print only JSON.")] = False,
+    encoding: reading.Encoding = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Rank methods over several datasets, and test which of them differ."""
     if out is not None:
         check_outputs([out / name for name in OUTPUTS], [scores])
-    comparison = _compare(scores, control, lower_is_better, alpha)
+    comparison = _compare(scores, encoding, control, lower_is_better, alpha)
     if out is not None:
         _write(comparison, out)
         note(f"Wrote {', '.join(OUTPUTS)} to {out}.")
@@ -66,10 +68,12 @@ def rank(
     )
 
 
-def _compare(path: Path, control: str | None, lower_is_better: bool, alpha: float) -> "Comparison":
+def _compare(
+    path: Path, encoding: str | None, control: str | None, lower_is_better: bool, alpha: float
+) -> "RankComparison":
     from setrules.user_files.scores import read_scores
 
-    table = read_scores(path)
+    table = read_scores(path, encoding)
     for text in table.notes:
         note(text)
     if len(table.datasets) < 2:
@@ -82,13 +86,13 @@ def _compare(path: Path, control: str | None, lower_is_better: bool, alpha: floa
 
     import pandas as pd
 
-    from setrules.compare.ranks.comparison import Comparison
+    from setrules.compare.ranks.comparison import RankComparison
 
     scores = pd.DataFrame(table.scores, index=list(table.datasets), columns=list(table.methods))
-    return Comparison.of(scores, control, lower_is_better, alpha)
+    return RankComparison.of(scores, control, lower_is_better, alpha)
 
 
-def _statistics(comparison: "Comparison") -> dict[str, Any]:
+def _statistics(comparison: "RankComparison") -> dict[str, Any]:
     test = comparison.test
     return {
         "chi2": test.chi2,
@@ -104,7 +108,7 @@ def _statistics(comparison: "Comparison") -> dict[str, Any]:
     }
 
 
-def _write(comparison: "Comparison", folder: Path) -> None:
+def _write(comparison: "RankComparison", folder: Path) -> None:
     import pandas as pd
 
     from setrules.base.tables import write_table
@@ -121,7 +125,7 @@ def _write(comparison: "Comparison", folder: Path) -> None:
     write_table(folder / "pairs.csv", comparison.pairs)
 
 
-def _show(comparison: "Comparison", lower_is_better: bool) -> None:
+def _show(comparison: "RankComparison", lower_is_better: bool) -> None:
     test, ranks = comparison.test, comparison.ranks
     direction = "Lower" if lower_is_better else "Higher"
     say(f"{len(ranks)} methods on {test.n} datasets. {direction} scores are better.\n")
@@ -141,7 +145,7 @@ def _show(comparison: "Comparison", lower_is_better: bool) -> None:
         say(sentence)
 
 
-def _show_pairs(comparison: "Comparison") -> None:
+def _show_pairs(comparison: "RankComparison") -> None:
     pairs, best = comparison.pairs, comparison.ranks.index[0]
     if comparison.control is None and len(pairs) > MOST_PAIRS_SHOWN:
         say(f"The pairs with {best}. --out and --json give all {len(pairs)} pairs.")

@@ -65,10 +65,14 @@ class Source:
         """Read the file and print its notes. With a saved rule's classes, no label is needed."""
         from setrules.user_files.posteriors import read_posteriors
 
-        if self.labels or self.classes or self.encoding:
-            raise InputError("--labels, --classes and --encoding are not supported yet.")
+        if self.labels or self.classes:
+            raise InputError("--labels and --classes are not supported yet.")
         table = read_posteriors(
-            self.path, label=self.label, classes=rule_classes, softmax=self.softmax
+            self.path,
+            label=self.label,
+            classes=rule_classes,
+            softmax=self.softmax,
+            encoding=self.encoding,
         )
         for text in table.notes:
             note(f"Note: {text}")

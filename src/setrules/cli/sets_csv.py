@@ -14,8 +14,8 @@ from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputWarning
 from setrules.base.text import spreadsheet_safe
 from setrules.curves.ranking import row_blocks
-from setrules.user_files.header import looks_numeric
 from setrules.user_files.posteriors import PosteriorFile
+from setrules.user_files.table import looks_numeric
 
 _OWN_COLUMNS = ("size", "set")
 

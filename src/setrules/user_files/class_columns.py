@@ -13,11 +13,17 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Floats
 from setrules.base.names import some_of
-from setrules.user_files.header import looks_numeric
-from setrules.user_files.naming import Names, is_id_name, is_index_name, loose, repeated_name, tidy
+from setrules.base.probabilities import NOISE, sums_to_one
+from setrules.user_files.naming import (
+    NameIndex,
+    is_id_name,
+    is_index_name,
+    loose,
+    repeated_name,
+    tidy,
+)
 from setrules.user_files.numbers import NumberColumns
-from setrules.user_files.sums import NOISE, find_total, sums_to_one
-from setrules.user_files.table import Table, quoted
+from setrules.user_files.table import Table, looks_numeric, quoted
 
 Affix = tuple[str, str]
 
@@ -37,7 +43,7 @@ def infer_classes(
     numbers: NumberColumns, free: Sequence[int], labels: Sequence[str], softmax: bool
 ) -> dict[int, str]:
     """Each class column among `free`, with its class, given the distinct labels."""
-    wanted = Names(labels)
+    wanted = NameIndex(labels)
     readings = []
     for family in _families(numbers.table, free, labels):
         named = [column for column, name in family.items() if wanted.find(name)]
@@ -67,7 +73,7 @@ def match_classes(
     table = numbers.table
     readings = []
     for family in _families(table, free, classes):
-        columns, names = list(family), Names(list(family.values()))
+        columns, names = list(family), NameIndex(list(family.values()))
         reading: dict[int, str] = {}
         # Exact spellings go first, so that a class `a` cannot take the column of a class `A`.
         spelled = set(family.values())
@@ -85,6 +91,12 @@ def match_classes(
             )
         readings.append({column_of[name]: name for name in classes})
     return _best_reading(numbers, readings, softmax)
+
+
+def find_total(values: Floats) -> float:
+    """What the rows are meant to sum to: 100 for percentages, else 1."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return 100.0 if 75 <= np.median(values.sum(axis=1)) <= 125 else 1.0
 
 
 def _splits(name: str) -> Iterator[tuple[Affix, str]]:

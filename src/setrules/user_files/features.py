@@ -10,7 +10,7 @@ from setrules.base.arrays import Bools, Floats
 from setrules.base.names import some_of
 from setrules.user_files.categories import encode
 from setrules.user_files.naming import (
-    Names,
+    NameIndex,
     is_id_name,
     is_index_name,
     is_row_id_name,
@@ -100,14 +100,14 @@ def _explain(table: Table, kinds: dict[int, Kind], used: list[int]) -> None:
 
 
 def _check_distinct_names(table: Table, used: list[int]) -> None:
-    names = Names(table.names)
+    names = NameIndex(table.names)
     for column in used:
         if table.names[column] and len(same := names.find(table.names[column])) > 1:
             raise repeated_name(table, same)
 
 
 def _same_columns(train: Table, used: list[int], test: Table) -> list[int]:
-    names = Names(test.names)
+    names = NameIndex(test.names)
     found = [names.find(train.names[column]) for column in used]
     if absent := [
         train.title(column) for column, same in zip(used, found, strict=True) if not same

@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
-from setrules.user_files.header import looks_numeric
-from setrules.user_files.table import PADDING, Table, quoted
+from setrules.user_files.table import PADDING, Table, looks_numeric, quoted
 
 LABEL_NAMES = ("label", "y_true", "target", "class", "y")
 
@@ -51,7 +50,7 @@ def loose(name: str) -> str:
     return key.removesuffix(".") or key
 
 
-class Names:
+class NameIndex:
     """Finds a name exactly if it can, so that `a` and `A` may differ, and else loosely."""
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -66,7 +65,7 @@ class Names:
 
 
 def find_column(table: Table, name: str, role: str) -> int:
-    found = Names(table.names).find(name)
+    found = NameIndex(table.names).find(name)
     if len(found) > 1:
         raise repeated_name(table, found)
     if not found:
@@ -77,7 +76,7 @@ def find_column(table: Table, name: str, role: str) -> int:
 def find_label(table: Table, name: str | None, option: str) -> int:
     """The column `name`, or else the first with a usual name for labels."""
     if name is None:
-        names = Names(table.names)
+        names = NameIndex(table.names)
         name = next(filter(names.find, LABEL_NAMES), None)
     if name is None:
         raise table.error(

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from setrules.base.errors import InputError
-from setrules.user_files import limits
+from setrules.user_files import sizes
 from setrules.user_files.table import PADDING, Table
 
 
@@ -34,14 +34,14 @@ def read_parquet(source: str, data: bytes) -> Table:
 def _read(source: str, data: bytes) -> pa.Table:
     file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
     metadata = file.metadata
-    limits.check_shape(source, metadata.num_rows, metadata.num_columns)
+    sizes.check_shape(source, metadata.num_rows, metadata.num_columns)
     groups = map(metadata.row_group, range(metadata.num_row_groups))
-    limits.check_bytes(source, sum(group.total_byte_size for group in groups))
+    sizes.check_bytes(source, sum(group.total_byte_size for group in groups))
     # A repeated text is stored once, so the declared size is only a lower bound.
     batches, size = [], 0
     for batch in file.iter_batches(batch_size=8192, use_threads=False):
         size += batch.get_total_buffer_size()
-        limits.check_bytes(source, size)
+        sizes.check_bytes(source, size)
         batches.append(batch)
     return pa.Table.from_batches(batches, file.schema_arrow)
 

@@ -6,14 +6,21 @@ from os import PathLike
 
 import numpy as np
 import pyarrow as pa
+from scipy import special
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
-from setrules.user_files.class_columns import infer_classes, match_classes
-from setrules.user_files.naming import Names, distinct, find_label, is_index_name, is_row_id_name
+from setrules.base.probabilities import NOISE, ProbabilityError, checked_probabilities, sums_to_one
+from setrules.user_files.class_columns import find_total, infer_classes, match_classes
+from setrules.user_files.naming import (
+    NameIndex,
+    distinct,
+    find_label,
+    is_index_name,
+    is_row_id_name,
+)
 from setrules.user_files.numbers import NumberColumns
-from setrules.user_files.reader import read_table
-from setrules.user_files.sums import NOISE, find_total, sums_to_one
+from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Table, quoted
 
 _MAX_DISTINCT_LABELS = 100_000
@@ -27,7 +34,7 @@ class PosteriorFile:
     Attributes
     ----------
     classes : the class names, without the prefix or suffix that their columns share.
-    probabilities : (n, c) float64.
+    probabilities : (n, c) float64, as written: no row is rescaled.
     labels : (n,) column of each row's true class, if labels were read.
     ids : the column `id`, `row_id`, `sample_id` or the like, if there is one.
     others : every column that is no class, as unchanged text.
@@ -48,13 +55,15 @@ def read_posteriors(
     label: str | None = None,
     classes: Sequence[str] | None = None,
     softmax: bool = False,
+    encoding: str | None = None,
 ) -> PosteriorFile:
     """Read posteriors and their labels, or raise an InputError that points at the fault.
 
     With `classes`, as from a saved rule, their columns are found by name and returned in that
     order, and labels are read only if `label` names their column.
     """
-    return posteriors_in(read_table(path), label=label, classes=classes, softmax=softmax)
+    table = read_user_table(path, encoding)
+    return posteriors_in(table, label=label, classes=classes, softmax=softmax)
 
 
 def posteriors_in(
@@ -108,7 +117,7 @@ def posteriors_in(
 def _match_labels(
     table: Table, column: int, texts: list[str], codes: Ints, classes: Sequence[str]
 ) -> Ints:
-    names = Names(classes)
+    names = NameIndex(classes)
     positions = np.empty(len(texts), dtype=np.int64)
     for code, text in enumerate(texts):
         found = names.find(text)
@@ -151,38 +160,25 @@ def _probabilities(numbers: NumberColumns, columns: list[int], softmax: bool) ->
         values /= total
     if total != 1 or any(numbers[column].is_percent.any() for column in columns):
         table.note("the probabilities were read as percentages.")
-    outside = (values < -NOISE) | (values > 1 + NOISE)
-    if outside.any():
-        row, position = divmod(int(outside.argmax()), len(columns))
-        raise table.error(
-            f"{table.cell(row, columns[position])} is not between 0 and {total:g}, so these are "
-            f"not probabilities. {_SOFTMAX}",
-            row,
-            columns[position],
-        )
-    np.clip(values, 0, 1, out=values)  # 1 - p can come out a hair below 0
-    return _rescaled(table, columns, values)
-
-
-def _rescaled(table: Table, columns: list[int], values: Floats) -> Floats:
-    """Divide each rounded row by its sum, which keeps its zeros, ties and order."""
-    sums = values.sum(axis=1)
-    wrong = ~sums_to_one(values)
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise table.error(
-            f"the columns {table.titles(columns)} sum to {sums[row]:.6g}, further from 1 than "
-            f"rounding explains ({wrong.sum():,} of {len(wrong):,} rows do). Is a value wrong, or "
-            f"a class missing? {_SOFTMAX}",
-            row,
-        )
-    off = np.abs(sums - 1) > NOISE
-    if off.any():
-        # Summed in sorted order, so that the order of the columns cannot change a last digit.
-        values[off] /= np.sort(values[off], axis=1).sum(axis=1, keepdims=True)
+    try:
+        values = checked_probabilities(values)
+    except ProbabilityError as fault:
+        if fault.column is None:
+            raise table.error(
+                f"the columns {table.titles(columns)} sum to {values[fault.row].sum():.6g}, "
+                "further from 1 than rounding explains. Is a value wrong, or a class missing? "
+                + _SOFTMAX,
+                fault.row,
+            ) from None
+        column = columns[fault.column]
+        cause = f"{table.cell(fault.row, column)} is not between 0 and {total:g}"
+        cause += f", so these are not probabilities. {_SOFTMAX}"
+        raise table.error(cause, fault.row, column) from None
+    off = np.abs(values.sum(axis=1, dtype=np.float64) - 1)
+    if off.max() > NOISE:
         table.note(
-            f"{off.sum():,} of {len(off):,} rows miss a sum of 1 by rounding (at most "
-            f"{np.abs(sums - 1).max():.2g}) and were rescaled."
+            f"{(off > NOISE).sum():,} of {len(off):,} rows miss a sum of 1, by {off.max():.2g} at "
+            "most. They are used as written."
         )
     return values
 
@@ -191,5 +187,4 @@ def _softmax(table: Table, logits: Floats) -> Floats:
     if logits.min() >= 0 and logits.max() <= 1 and sums_to_one(logits).all():
         table.note("the rows already sum to 1. The softmax was applied, but may not be wanted.")
     with np.errstate(over="ignore"):
-        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return weights / np.sort(weights, axis=1).sum(axis=1, keepdims=True)
+        return special.softmax(logits.astype(np.float64, copy=False), axis=1)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
-from setrules.user_files import limits
+from setrules.user_files import sizes
 from setrules.user_files.delimited import read_delimited
 from setrules.user_files.encodings import to_utf8
 from setrules.user_files.table import Table, mask, trimmed
@@ -30,10 +30,11 @@ _OTHER_FORMATS = {
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "an HTML or XML page",
     rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[': "JSON",
     rb"version https://git-lfs": "a Git LFS pointer, not the data",
+    rb"(?s).*[\x01-\x08]{4}|\x89PNG|\xff\xd8\xff": "a binary file",
 }
 
 
-def read_table(path: str | PathLike[str]) -> Table:
+def read_user_table(path: str | PathLike[str], encoding: str | None = None) -> Table:
     """Read CSV, TSV, xlsx or Parquet, gzipped or not, without its empty rows and columns."""
     source = os.fspath(path)
     data = _read_bytes(source)
@@ -54,9 +55,10 @@ def read_table(path: str | PathLike[str]) -> Table:
                 raise InputError(
                     f"{source}: this is {kind}. Give the table as CSV, TSV, xlsx or Parquet."
                 )
-        data, notes = to_utf8(source, data)
+        data, doubt = to_utf8(source, data.removesuffix(b"\x1a"), encoding)  # DOS's end of file
         table = read_delimited(source, data)
-        table.notes[:0] = notes
+        table.doubt = doubt
+        table.notes[:0] = [f"{source}: {doubt[0].lower()}{doubt[1:]}"] if doubt else []
     _drop_empty_columns(table)
     if len(table.names) < 2:
         raise table.error(
@@ -72,11 +74,11 @@ def _read_bytes(source: str) -> bytes:
     try:
         with open(source, "rb") as file:  # noqa: PTH123 (Path("") would be the current folder)
             size = os.fstat(file.fileno()).st_size
-            limits.check_bytes(source, size)
-            data = file.read() if size else _read_stream(file, limits.MAX_BYTES)
+            sizes.check_bytes(source, size)
+            data = file.read() if size else _read_stream(file, sizes.MAX_BYTES)
     except OSError as error:
         raise InputError(f"{source}: cannot read the file: {error.strerror}.") from error
-    limits.check_bytes(source, len(data))
+    sizes.check_bytes(source, len(data))
     return data
 
 
@@ -89,14 +91,14 @@ def _read_stream(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
 
 
 def _gunzip(source: str, packed: bytes) -> bytes:
-    limit = min(limits.MAX_BYTES, max(limits.FREE_UNPACKED_BYTES, limits.MAX_RATIO * len(packed)))
+    limit = min(sizes.MAX_BYTES, max(sizes.FREE_UNPACKED_BYTES, sizes.MAX_RATIO * len(packed)))
     try:
         data = _read_stream(gzip.GzipFile(fileobj=io.BytesIO(packed)), limit)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"{source}: the gzip file is damaged or cut short ({error}). Copy it again."
         ) from error
-    limits.check_bytes(source, len(data))
+    sizes.check_bytes(source, len(data))
     if len(data) > limit:
         raise InputError(
             f"{source}: the file unpacks to more than {limit / 1e6:,.0f} MB, the limit for a "

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from setrules.base.arrays import Floats
-from setrules.user_files.header import looks_numeric
-from setrules.user_files.naming import Names, is_index_name, repeated_name, tidy
+from setrules.user_files.naming import NameIndex, is_index_name, repeated_name, tidy
 from setrules.user_files.numbers import NumberColumns, Numbers
-from setrules.user_files.reader import read_table
-from setrules.user_files.table import Table, quoted
+from setrules.user_files.reader import read_user_table
+from setrules.user_files.table import Table, looks_numeric, quoted
 
 _SUMMARY = re.compile(r"((mean|average|avg\.?)([ _]?(rank|score)s?)?|median|total|sum):?", re.I)
 _DATASET = re.compile(r"|data[ _]?(set)?s?([ _]?(name|id))?|name|task|problem|benchmark", re.I)
@@ -28,9 +27,9 @@ class ScoreTable:
     notes: tuple[str, ...]
 
 
-def read_scores(path: str | PathLike[str]) -> ScoreTable:
+def read_scores(path: str | PathLike[str], encoding: str | None = None) -> ScoreTable:
     """Read a wide table whose first column names the datasets. No row is ever left out."""
-    table = read_table(path)
+    table = read_user_table(path, encoding)
     numbers = NumberColumns(table)
     columns = list(range(len(table.names)))
     if is_index_name(table.names[0]) and numbers[0].is_numeric and _holds_names(numbers[1]):
@@ -100,7 +99,7 @@ def _check_methods(table: Table, dataset_column: int, columns: list[int]) -> Non
             "the first row holds numbers where the methods' names belong. Add a header row, or, "
             "if these are the names, call the first column 'dataset'."
         )
-    names = Names(methods)
+    names = NameIndex(methods)
     for column, method in zip(columns, methods, strict=True):
         if not method:
             raise table.error("the method needs a name in the header.", column=column)

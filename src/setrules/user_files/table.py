@@ -1,5 +1,6 @@
 """A user's table before any meaning is given to it, and messages that point into it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ PADDING = " \t\r\n\x00\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 
 _DASHES = ("-", "--", "\N{EN DASH}", "\N{EM DASH}")
 MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "null", "none", "?", ".", *_DASHES)
+_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)? ?%?")
 
 
 @dataclass
@@ -29,14 +31,19 @@ class Table:
     rows : the number that a spreadsheet shows beside each row.
     positions : the same for each column, from 1.
     notes : what the user should know about how the file was read.
+    doubt : a guess that may be the cause of any fault, and so is added to each error.
     """
 
     source: str
     names: list[str]
     columns: list[pa.ChunkedArray]
     rows: Ints
-    positions: list[int]
+    positions: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    doubt: str = ""
+
+    def __post_init__(self) -> None:
+        self.positions = self.positions or list(range(1, len(self.names) + 1))
 
     def raw_text(self, column: int) -> pa.ChunkedArray:
         return self.columns[column].cast(pa.string()).fill_null("")
@@ -65,7 +72,7 @@ class Table:
             place.append(f"row {self.rows[row]}")
         if column is not None:
             place.append(f"column {self.title(column)}")
-        return InputError(f"{', '.join(place)}: {cause}")
+        return InputError(f"{', '.join(place)}: {cause} {self.doubt}".rstrip())
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.Array:
@@ -78,6 +85,10 @@ def mask(flags: pa.Array) -> Bools:
 
 def is_missing(cells: pa.Array) -> Bools:
     return mask(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)))
+
+
+def looks_numeric(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip(PADDING)) is not None
 
 
 def quoted(text: str) -> str:

@@ -1,6 +1,5 @@
-"""Excel workbooks. A sheet is written out as text, so that it is read as a CSV file is."""
+"""Excel workbooks. A sheet's cells become text, and are then treated as a CSV file's are."""
 
-import csv
 import datetime
 import io
 import re
@@ -14,9 +13,8 @@ import openpyxl
 
 from setrules.base.errors import InputError
 from setrules.base.names import some_of
-from setrules.user_files import limits
-from setrules.user_files.delimited import read_delimited
-from setrules.user_files.header import extent
+from setrules.user_files import sizes
+from setrules.user_files.records import Record, extent, find_layout
 from setrules.user_files.table import Table, quoted
 
 _EXCEL_ROWS = 1_048_576
@@ -44,9 +42,15 @@ def _first_table(source: str, data: bytes) -> Table:
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     for sheet in sheets:
         place = source if len(sheets) == 1 else f"{source}, sheet {quoted(sheet.title)}"
-        text = _as_text(place, _records(place, sheet, formulas[sheet.title] if formulas else None))
-        if text is not None:
-            table = read_delimited(place, text, separator=",")
+        records = list(_records(place, sheet, formulas[sheet.title] if formulas else None))
+        if sum(len(record) > 1 for record in records) > 1:
+            # Cells can share one long text, so the size of the workbook does not bound theirs.
+            sizes.check_bytes(place, sum(len(cell) for record in records for cell in record))
+            width = max(map(len, records))
+            sizes.check_shape(place, len(records), width)
+            records = [record + [""] * (width - len(record)) for record in records]
+            layout = find_layout(place, records, len(records))
+            table = layout.table(layout.columns(records))
             if others := [quoted(other.title) for other in sheets if other is not sheet]:
                 table.note(f"only this sheet was read, not {some_of(others)}.")
             return table
@@ -62,16 +66,16 @@ def _inspect(source: str, data: bytes) -> bool:
                 "Unpack it, or save the table as xlsx or CSV."
             )
         # zipfile never unpacks more than the size that a member declares.
-        if (size := sum(part.file_size for part in archive.infolist())) > limits.MAX_WORKBOOK_BYTES:
+        if (size := sum(part.file_size for part in archive.infolist())) > sizes.MAX_WORKBOOK_BYTES:
             raise InputError(
                 f"{source}: the workbook unpacks to {size / 1e6:,.0f} MB, over the limit of "
-                f"{limits.MAX_WORKBOOK_BYTES / 1e6:,.0f} MB. Save the table as CSV or Parquet."
+                f"{sizes.MAX_WORKBOOK_BYTES / 1e6:,.0f} MB. Save the table as CSV or Parquet."
             )
         sheets = (name for name in archive.namelist() if "worksheets/" in name)
         return any(re.search(rb"[<:]f[ >]", archive.read(name)) for name in sheets)
 
 
-def _records(source: str, sheet: Any, formulas: Any) -> Iterator[list[str]]:
+def _records(source: str, sheet: Any, formulas: Any) -> Iterator[Record]:
     """The rows of a sheet, from its first, without their empty ends."""
     for part in filter(None, (sheet, formulas)):
         part.reset_dimensions()  # some programs declare a smaller range than they fill
@@ -85,7 +89,7 @@ def _records(source: str, sheet: Any, formulas: Any) -> Iterator[list[str]]:
                 )
         if row > _EXCEL_ROWS:
             raise InputError(f"{source}: the sheet exceeds the limit of {_EXCEL_ROWS:,} rows.")
-        limits.check_shape(source, row, len(cells))
+        sizes.check_shape(source, row, len(cells))
         record = [_cell_text(cell) for cell in cells]
         yield record[: extent(record)]
 
@@ -99,20 +103,3 @@ def _cell_text(cell: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
     return str(value)
-
-
-def _as_text(source: str, records: Iterator[list[str]]) -> bytes | None:
-    """CSV with rows of one width, or None if fewer than two rows have several cells."""
-    lines: list[tuple[bytes, int]] = []
-    size = 0
-    for record in records:
-        line = io.StringIO()
-        csv.writer(line).writerow(record)
-        lines.append((line.getvalue()[:-2].encode(), max(len(record), 1)))
-        size += line.tell()
-        limits.check_bytes(source, size)  # cells can share one long text
-    if sum(cells > 1 for _, cells in lines) < 2:
-        return None
-    width = max(cells for _, cells in lines)
-    limits.check_shape(source, len(lines), width)
-    return b"".join(text + b"," * (width - cells) + b"\n" for text, cells in lines)

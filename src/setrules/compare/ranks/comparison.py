@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from setrules.base.wording import counted, listed
 from setrules.compare.ranks.friedman import Friedman, friedman
 from setrules.compare.ranks.groups import best_first, rank_groups
 from setrules.compare.ranks.posthoc import against, pairwise
@@ -12,7 +13,7 @@ FEW_DATASETS = 5
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RankComparison:
     """Friedman's test, then Bonferroni and Dunn's against a `control`, or else Nemenyi's."""
 
     test: Friedman
@@ -22,7 +23,7 @@ class Comparison:
     @classmethod
     def of(
         cls, scores: pd.DataFrame, control: str | None, lower_is_better: bool, alpha: float
-    ) -> "Comparison":
+    ) -> "RankComparison":
         merits = -scores if lower_is_better else scores
         test = friedman(merits, alpha)
         pairs = pairwise(merits) if control is None else against(merits, control)
@@ -82,18 +83,18 @@ class Comparison:
         found = (self.pairs["p_wilcoxon_holm"] < self.test.alpha).sum()
         return (
             "Wilcoxon's test with Holm's correction, which also weighs the size of the "
-            f"differences, separates {found} of {n_pairs} {'pair' if n_pairs == 1 else 'pairs'}."
+            f"differences, separates {found} of {counted(n_pairs, 'pair')}."
         )
 
     def _leaders(self) -> str:
         best = self.ranks.index[self.ranks == self.ranks.min()].tolist()
-        return f"{_listed(best)} {'has' if len(best) == 1 else 'share'} the best mean rank."
+        return f"{listed(best)} {'has' if len(best) == 1 else 'share'} the best mean rank."
 
     def _standing(self) -> str:
         subject = self.ranks.index[0] if self.control is None else self.control
         gaps = self.ranks.drop(subject) - self.ranks[subject]
         clauses = [
-            f"{verb} {_listed(gaps.index[which].tolist())}"
+            f"{verb} {listed(gaps.index[which].tolist())}"
             for verb, which in (
                 ("is better than", gaps >= self.cd),
                 ("is worse than", gaps <= -self.cd),
@@ -102,8 +103,3 @@ class Comparison:
             if which.any()
         ]
         return f"By the {self.posthoc} test, {subject} {'. It '.join(clauses)}."
-
-
-def _listed(names: list[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last

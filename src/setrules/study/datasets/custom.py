@@ -9,18 +9,22 @@ from setrules.base.names import some_of
 from setrules.study.datasets.dataset import Dataset
 from setrules.user_files.categories import Column, encode, require_values
 from setrules.user_files.features import read_features
-from setrules.user_files.naming import Names, find_column, find_label
+from setrules.user_files.naming import NameIndex, find_column, find_label
 from setrules.user_files.posteriors import posteriors_in
-from setrules.user_files.reader import read_table
+from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Table, quoted
 
 
 def read_custom_dataset(
-    path: Path, label: str | None = None, test_path: Path | None = None, group: str | None = None
+    path: Path,
+    label: str | None = None,
+    test_path: Path | None = None,
+    group: str | None = None,
+    encoding: str | None = None,
 ) -> tuple[Dataset, list[str]]:
     """The dataset, with any test rows last, and notes on how its files were read."""
-    train = read_table(path)
-    test = None if test_path is None else read_table(test_path)
+    train = read_user_table(path, encoding)
+    test = None if test_path is None else read_user_table(test_path, encoding)
     label_column = find_label(train, label, "the setting `label`")
     group_column = _group_column(train, group, label_column)
     label_columns = [(train, label_column)]
@@ -39,10 +43,14 @@ def read_custom_dataset(
 
 
 def read_custom_posteriors(
-    path: Path, label: str | None = None, group: str | None = None, softmax: bool = False
+    path: Path,
+    label: str | None = None,
+    group: str | None = None,
+    softmax: bool = False,
+    encoding: str | None = None,
 ) -> tuple[Dataset, list[str]]:
     """A dataset whose features are the file's posteriors, and notes on how it was read."""
-    table = read_table(path)
+    table = read_user_table(path, encoding)
     label_column = find_label(table, label, "the setting `label`")
     group_column = _group_column(table, group, label_column)
     read = posteriors_in(table, label=label, softmax=softmax, group_column=group_column)
@@ -96,7 +104,7 @@ def _labels(columns: list[Column]) -> tuple[tuple[str, ...], Ints]:
 def _named_groups(train: Table, test: Table | None, column: int) -> Ints:
     """Test rows keep their groups if their file has the column, and else stand alone."""
     columns = [(train, column)]
-    if test is not None and Names(test.names).find(train.names[column]):
+    if test is not None and NameIndex(test.names).find(train.names[column]):
         columns.append((test, find_column(test, train.names[column], "group")))
     for table, index in columns:
         require_values(table, index, "group")
@@ -117,9 +125,7 @@ def _groups_of_equal_rows(train: Table, test: Table | None, features: Floats) ->
     canonical = np.where(np.isnan(features), np.nan, features + 0.0)
     rows = canonical.view(np.dtype((np.void, canonical.strides[0]))).ravel()
     _, first, groups = np.unique(rows, return_index=True, return_inverse=True)
-    groups = np.argsort(np.argsort(first))[
-        groups
-    ]  # by first appearance, whatever the columns' order
+    groups = np.argsort(np.argsort(first))[groups]  # numbered by first appearance
     if repeats := len(train.rows) - len(np.unique(groups[: len(train.rows)])):
         train.note(f"{repeats:,} rows repeat another's features; equal rows stay in one fold.")
     if test is not None:

@@ -8,10 +8,12 @@ class CustomDataset(Section):
     label: str | None = None
     test_path: File | None = None
     group: str | None = None
+    encoding: str | None = None
 
 
 class CustomPosteriors(Section):
     path: File
     label: str | None = None
     group: str | None = None
+    encoding: str | None = None
     softmax: bool = False

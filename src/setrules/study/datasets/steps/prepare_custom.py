@@ -18,10 +18,11 @@ def main(
     label: str | None = None,
     test_path: Path | None = None,
     group: str | None = None,
+    encoding: str | None = None,
     prepared: Path,
     description: Path,
 ) -> None:
-    arrays, notes = read_custom_dataset(path, label, test_path, group)
+    arrays, notes = read_custom_dataset(path, label, test_path, group, encoding)
     for note in notes:
         logger.info("%s", note)
     save_dataset(prepared, arrays)

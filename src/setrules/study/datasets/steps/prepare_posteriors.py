@@ -18,10 +18,11 @@ def main(
     label: str | None = None,
     group: str | None = None,
     softmax: bool = False,
+    encoding: str | None = None,
     prepared: Path,
     description: Path,
 ) -> None:
-    arrays, notes = read_custom_posteriors(path, label, group, softmax)
+    arrays, notes = read_custom_posteriors(path, label, group, softmax, encoding)
     for note in notes:
         logger.info("%s", note)
     save_dataset(prepared, arrays)

@@ -5,6 +5,7 @@ from setrules.base.errors import InputError
 MAX_BYTES = 2_000_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 20_000
+MAX_ROW_CHARACTERS = 16_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
 
 # A gzipped file may always unpack to this size, and beyond it to MAX_RATIO times its own.
