@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from benchmarks.measure import peak_mb, timed
-from setrules.study.classifiers.outputs import Problem, Sample
-from setrules.study.classifiers.svm import decision_values
+from setrules.study.classifiers.builtin.svm import decision_values
+from setrules.study.classifiers.outputs import Task, TrainingRows
 from setrules.study.datasets.dataset import load_dataset
 
 COST = 10.0
@@ -19,7 +19,7 @@ LARGEST_GAP = 1e-2
 
 def run(mnist: Path) -> list[dict]:
     """`mnist` is the pipeline's data/prepared/mnist.npz."""
-    rows = [compare(mnist_problem(mnist, 20_000), "scikit-learn SVC", SVC, "12x")]
+    rows = [compare(mnist_task(mnist, 20_000), "scikit-learn SVC", SVC, "12x")]
     try:
         from sklearnex.svm import SVC as IntelSVC
     except ImportError:
@@ -30,45 +30,45 @@ def run(mnist: Path) -> list[dict]:
     one_thread = partial(IntelSVC, n_jobs=1)
     return [
         *rows,
-        compare(mnist_problem(mnist, 60_000), "scikit-learn-intelex", one_thread, "1.5x"),
+        compare(mnist_task(mnist, 60_000), "scikit-learn-intelex", one_thread, "1.5x"),
     ]
 
 
-def mnist_problem(path: Path, n_rows: int) -> Problem:
+def mnist_task(path: Path, n_rows: int) -> Task:
     dataset = load_dataset(path)
     train = np.flatnonzero(~dataset.is_test)[:n_rows]
     scaler = dataset.scaler(train)
     features = scaler.transform(dataset.features[train])
-    sample = Sample(features, dataset.labels[train], dataset.classes)
-    return Problem(sample, [], scaler.transform(dataset.features[dataset.is_test]), seed=0)
+    sample = TrainingRows(features, dataset.labels[train], dataset.classes)
+    return Task(sample, [], scaler.transform(dataset.features[dataset.is_test]), seed=0)
 
 
-def our_values(problem: Problem) -> np.ndarray:
-    return decision_values(problem, COST, gamma=None).scored
+def our_values(task: Task) -> np.ndarray:
+    return decision_values(task, COST, gamma=None).scored
 
 
-def peer_values(problem: Problem, make_machine) -> np.ndarray:
-    sample = problem.sample
+def peer_values(task: Task, make_machine) -> np.ndarray:
+    sample = task.sample
     columns = []
     for label in range(len(sample.classes)):
         machine = make_machine(C=COST).fit(sample.features, (sample.labels == label).astype(int))
-        columns.append(machine.decision_function(problem.scored))
+        columns.append(machine.decision_function(task.scored))
     return np.column_stack(columns)
 
 
-def compare(problem: Problem, peer: str, make_machine, target: str) -> dict:
-    ours, ours_seconds = timed(lambda: our_values(problem))
-    theirs, peer_seconds = timed(lambda: peer_values(problem, make_machine))
+def compare(task: Task, peer: str, make_machine, target: str) -> dict:
+    ours, ours_seconds = timed(lambda: our_values(task))
+    theirs, peer_seconds = timed(lambda: peer_values(task, make_machine))
     gap = np.abs(ours - theirs).max()
     if gap > LARGEST_GAP:
         raise AssertionError(f"The decision values differ from those of {peer} by {gap:g}.")
     return {
-        "case": f"one-against-all SVM, fit and score, {len(problem.sample.labels):,} MNIST rows",
+        "case": f"one-against-all SVM, fit and score, {len(task.sample.labels):,} MNIST rows",
         "peer": peer,
         "ours_seconds": ours_seconds,
         "peer_seconds": peer_seconds,
         "ratio": peer_seconds / ours_seconds,
         "target": target,
-        "peak_mb": peak_mb(lambda: our_values(problem)),
+        "peak_mb": peak_mb(lambda: our_values(task)),
         "agreement": f"decision values within {gap:.0e}",
     }

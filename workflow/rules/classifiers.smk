@@ -1,7 +1,7 @@
 # Training and calibration. Every decision rule works from what these rules cache.
 
-from setrules.study.classifiers.registry import classifier_module
-from setrules.study.selection.names import PROTOCOLS
+from setrules.study.classifiers.registry import module_name
+from setrules.study.datasets.folds import PROTOCOLS
 from setrules.study.classifiers.demands import training_memory, training_priority
 
 
@@ -13,10 +13,20 @@ def outer_folds(wildcards):
 FOLDS = {"seed": settings.seed, "folds": outer_folds, "inner_folds": settings.inner_folds}
 
 
-def classifier_code(wildcards):
-    """Only this classifier's code counts, so that editing one reruns no other."""
+def model(wildcards):
     own = settings.custom_classifiers.get(wildcards.classifier)
-    return [classifier_module(wildcards.classifier), *([own.estimator] if own else [])]
+    return own.estimator if own else wildcards.classifier
+
+
+def seed_name(wildcards):
+    own = settings.custom_classifiers.get(wildcards.classifier)
+    return own.seeded_as(wildcards.classifier) if own else wildcards.classifier
+
+
+def model_code(wildcards):
+    """Only this model's code counts, so that editing one reruns no other."""
+    name = model(wildcards)
+    return [module_name(name), *([name] if "." in name else [])]
 
 
 rule train:
@@ -24,7 +34,9 @@ rule train:
         recipe=step(
             "classifiers.train",
             settings=lambda wildcards: settings.of_classifier(wildcards.classifier),
-            code=classifier_code,
+            model=model,
+            seed_name=seed_name,
+            code=model_code,
             **FOLDS,
         ),
         prepared="data/prepared/{dataset}.npz",
@@ -33,10 +45,10 @@ rule train:
         heldout="data/posteriors/{dataset}/{classifier}/heldout.npz",
     log:
         "logs/train/{dataset}/{classifier}.log",
-    priority: training_priority
+    priority: lambda wildcards: training_priority(wildcards.dataset, model(wildcards))
     threads: 1
     resources:
-        mem_mb=training_memory,
+        mem_mb=lambda wildcards: training_memory(wildcards.dataset, model(wildcards)),
     params:
         files,
     shell:
@@ -52,7 +64,7 @@ rule neighbours:
         heldout="data/neighbours/{dataset}/heldout.npz",
     log:
         "logs/neighbours/{dataset}.log",
-    priority: training_priority
+    priority: lambda wildcards: training_priority(wildcards.dataset)
     threads: 1
     resources:
         mem_mb=2500,

@@ -29,7 +29,7 @@ def one_of(kind: str, *valid: str) -> AfterValidator:
     return AfterValidator(lambda name: known(kind, name, valid))
 
 
-def _not_boolean(value: Any) -> Any:
+def not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise InputError(f"It must be a number, not {str(value).lower()}.")
     return value
@@ -71,8 +71,8 @@ def _usable_name(name: str) -> str:
     return name
 
 
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
-Number = Annotated[float, BeforeValidator(_not_boolean)]
+Whole = Annotated[int, BeforeValidator(not_boolean)]
+Number = Annotated[float, BeforeValidator(not_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(gt=0, lt=1)]
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]

@@ -10,8 +10,12 @@ from pydantic import Field, ValidationError, create_model, field_validator, mode
 from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
 from setrules.rules.registry import RULES, get_rule
-from setrules.study.classifiers.registry import CLASSIFIER_MODULES, EXTERNAL
-from setrules.study.classifiers.settings import ClassifierSettings, CustomClassifier
+from setrules.study.classifiers.registry import BUILT_IN, EXTERNAL
+from setrules.study.classifiers.settings import (
+    DEFAULT_CLASSIFIERS,
+    ClassifierSettings,
+    CustomClassifier,
+)
 from setrules.study.datasets.catalogue import CATALOGUE
 from setrules.study.datasets.settings import CustomDataset, CustomPosteriors
 from setrules.study.registry import STUDIES
@@ -43,7 +47,7 @@ class Settings(_StudySettings):
     mirror: str | None = Field(default_factory=lambda: os.environ.get("SETRULES_MIRROR") or None)
     offline: bool = False
     strict: bool = False
-    classifiers: Names = list(CLASSIFIER_MODULES)
+    classifiers: Names = DEFAULT_CLASSIFIERS
     classifier_settings: ClassifierSettings = ClassifierSettings()
     folds: Whole = Field(default=10, ge=2)
     inner_folds: Whole = Field(default=3, ge=2)
@@ -73,7 +77,7 @@ class Settings(_StudySettings):
     @model_validator(mode="after")
     def _names_fit_together(self) -> Self:
         datasets = [*CATALOGUE, *self.custom_datasets, *self.custom_posteriors]
-        classifiers = [*CLASSIFIER_MODULES, *self.custom_classifiers]
+        classifiers = [*BUILT_IN, *self.custom_classifiers]
         _refuse_clashes("custom_datasets, custom_posteriors", datasets)
         reserved = {name for study in STUDIES.values() for name in study.reserved_names}
         _refuse_clashes("custom_classifiers", [EXTERNAL, *reserved, *classifiers])
@@ -124,7 +128,7 @@ class Settings(_StudySettings):
 
     def of_classifier(self, name: str) -> dict[str, Any]:
         if name in self.custom_classifiers:
-            return self.custom_classifiers[name].model_dump()
+            return self.custom_classifiers[name].arguments()
         return self.classifier_settings.model_dump().get(name, {})
 
 

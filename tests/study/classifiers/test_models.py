@@ -12,11 +12,11 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from setrules.study.classifiers.lb import fit_linear_bayes
-from setrules.study.classifiers.mlp import fit_perceptron
-from setrules.study.classifiers.nb import fit_naive_bayes
-from setrules.study.classifiers.outputs import Sample
-from setrules.study.classifiers.qb import fit_quadratic_bayes
+from setrules.study.classifiers.builtin.lb import fit_linear_bayes
+from setrules.study.classifiers.builtin.mlp import fit_perceptron
+from setrules.study.classifiers.builtin.nb import fit_naive_bayes
+from setrules.study.classifiers.builtin.qb import fit_quadratic_bayes
+from setrules.study.classifiers.outputs import TrainingRows
 
 
 class UnbiasedCovariance:
@@ -26,7 +26,7 @@ class UnbiasedCovariance:
 
 
 def sample_of(dataset):
-    return Sample(dataset.features, dataset.labels, dataset.classes)
+    return TrainingRows(dataset.features, dataset.labels, dataset.classes)
 
 
 def test_naive_bayes_equals_scikit_learn_even_with_a_feature_constant_in_a_class(blobs):

@@ -5,11 +5,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from setrules.base.errors import InputError, InputWarning
+from setrules.study.classifiers.classifier import CALIBRATIONS
 from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
-from setrules.study.classifiers.registry import CALIBRATIONS, CLASSIFIER_MODULES
+from setrules.study.classifiers.registry import BUILT_IN
 from setrules.study.datasets.folds import PROTOCOLS, Split, inner_splits, outer_splits
 
-every_classifier = pytest.mark.parametrize("name", CLASSIFIER_MODULES)
+every_classifier = pytest.mark.parametrize("name", BUILT_IN)
 
 
 def assert_distributions(result, n_classes):

@@ -5,9 +5,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from setrules.study.classifiers import working_sets
+from setrules.study.classifiers.builtin.svm import decision_values
 from setrules.study.classifiers.kernel import Kernel
-from setrules.study.classifiers.outputs import Problem, Sample
-from setrules.study.classifiers.svm import decision_values
+from setrules.study.classifiers.outputs import Task, TrainingRows
 from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import inner_splits
 
@@ -27,8 +27,11 @@ def test_decision_values_on_satimage_equal_plain_scikit_learn():
     data = load_embedded("satimage")
     train = np.flatnonzero(~data.is_test)
     features = data.scaler(train).transform(data.features)
-    sample, scored = Sample(features[train], data.labels[train], data.classes), features[-500:]
-    ours = decision_values(Problem(sample, [], scored, seed=0), cost=10, gamma=None)
+    sample, scored = (
+        TrainingRows(features[train], data.labels[train], data.classes),
+        features[-500:],
+    )
+    ours = decision_values(Task(sample, [], scored, seed=0), cost=10, gamma=None)
     assert_allclose(
         ours.scored, plain_values(sample.features, sample.labels, scored), atol=TOLERANCE
     )
@@ -44,10 +47,10 @@ def test_full_and_warm_started_inner_fits_equal_plain_ones(
     data = blobs(sizes, spread=1)
     features, labels = data.features, data.labels
     inner = inner_splits(data, np.arange(len(labels)), folds=3, seed=0)
-    problem = Problem(Sample(features, labels, data.classes), inner, features + 0.5, seed=0)
-    ours = decision_values(problem, cost=3, gamma=0.2)
+    task = Task(TrainingRows(features, labels, data.classes), inner, features + 0.5, seed=0)
+    ours = decision_values(task, cost=3, gamma=0.2)
 
-    expected = plain_values(features, labels, np.vstack([features, problem.scored]), 0.2, cost=3)
+    expected = plain_values(features, labels, np.vstack([features, task.scored]), 0.2, cost=3)
     assert_allclose(np.vstack([ours.in_sample, ours.scored]), expected, atol=TOLERANCE)
     for split in inner:
         known = features[split.train], labels[split.train]

@@ -16,7 +16,8 @@ def test_the_same_seed_gives_the_same_bytes(blobs, tmp_path, name, settings):
         paths = {key: tmp_path / folder / f"{key}.npz" for key in ("paper", "heldout")}
         train.main(
             dataset="blobs",
-            classifier=name,
+            model=name,
+            seed_name=name,
             prepared=tmp_path / "blobs.npz",
             seed=seed,
             folds=4,
@@ -31,10 +32,10 @@ def test_the_same_seed_gives_the_same_bytes(blobs, tmp_path, name, settings):
     assert load_posteriors(tmp_path / "first/paper.npz").folds.max() == 0
 
 
-def test_bayes_jobs_import_neither_scikit_learn_nor_scipy():
+def test_bayes_jobs_import_neither_scikit_learn_nor_pydantic():
     code = (
         "import sys, setrules.study.classifiers.steps.train as step\n"
         "for name in ('lb', 'nb', 'qb'): step.build_classifier(name, {})\n"
-        "print(sorted({'sklearn', 'scipy', 'pandas'} & set(sys.modules)))"
+        "print(sorted({'sklearn', 'pydantic', 'pandas'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

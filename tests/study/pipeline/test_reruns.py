@@ -64,7 +64,7 @@ def test_a_change_to_the_rules_reruns_evaluation_onwards(project, change):
     "change",
     [
         lambda project: project.configure(classifier_settings={"nb": {"calibration": "sigmoid"}}),
-        lambda project: project.append("study/classifiers/nb.py"),
+        lambda project: project.append("study/classifiers/builtin/nb.py"),
     ],
     ids=["settings", "code"],
 )
@@ -79,8 +79,9 @@ def test_a_change_to_one_classifier_reruns_its_jobs_and_what_follows(project, ch
 def test_new_definitions_and_other_sources_rerun_only_the_report(project):
     project.publish("more_blobs")
     project.edit("study/datasets/catalogue.toml", "Slate.", "D. Slate.")
-    project.edit("study/classifiers/registry.py", '    "lb":', '    "new": "new",\n    "lb":')
-    project.append("study/classifiers/svm.py")
+    models = project.package / "study/classifiers/builtin"
+    shutil.copy(models / "nb.py", models / "new.py")
+    project.append("study/classifiers/builtin/svm.py")
     project.append("study/datasets/download.py")
     project.configure(mirror="elsewhere")
     assert project.plan().steps == {"report"}
@@ -159,7 +160,7 @@ def test_a_new_library_version_reruns_the_steps_that_use_it(project):
 
 def test_changes_are_seen_without_snakemakes_own_records(project):
     shutil.rmtree(project.folder / ".snakemake")
-    project.append("study/classifiers/nb.py")
+    project.append("study/classifiers/builtin/nb.py")
     project.configure(simulation=project.settings["simulation"] | {"holdout_replicates": 4})
     run = project.plan()
     assert of_step(run, "train") == {"vowel/nb", "blobs/nb"}

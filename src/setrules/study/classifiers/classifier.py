@@ -2,20 +2,34 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+import scipy
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import unknown_name
-from setrules.study.classifiers.outputs import Outputs, Problem, Sample, softmax
-from setrules.study.classifiers.registry import CALIBRATIONS
+from setrules.study.classifiers.outputs import Outputs, Task, TrainingRows
 from setrules.study.datasets.dataset import Dataset
 from setrules.study.datasets.folds import Split
 
+CALIBRATIONS = ("pairwise", "sigmoid", "temperature", "isotonic", "none")
 _LOG_OF_ZERO = np.log(1e-12)  # finite, or one sure mistake would decide a whole calibration
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the report says of a model, and what the scheduler expects of its jobs.
+
+    `length` is relative to a Bayes classifier's job. `memory_mb_on` names the larger datasets.
+    """
+
+    description: str
+    length: int = 1
+    memory_mb: int = 1500
+    memory_mb_on: dict[str, int] = field(default_factory=lambda: {"mnist": 2500})
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,7 @@ Classifier = Callable[[Dataset, Split, list[Split], int], SplitPosteriors]
 class CalibratedModel:
     """A `Classifier` made of a model and a calibration fitted on its out-of-fold outputs."""
 
-    fit: Callable[[Problem], Outputs]
+    fit: Callable[[Task], Outputs]
     gives: Literal["probabilities", "log probabilities", "decision values"]
     calibration: str
     uses_components: bool = False
@@ -61,12 +75,14 @@ class CalibratedModel:
             result = SplitPosteriors(sure, sure, sure_in_training, sure_in_training)
         else:
             training, scored = self._features(dataset, split)
-            sample = Sample(training, labels, tuple(dataset.classes[label] for label in present))
+            sample = TrainingRows(
+                training, labels, tuple(dataset.classes[label] for label in present)
+            )
             positions = [
                 Split(*(np.searchsorted(split.train, rows) for rows in (fold.train, fold.scored)))
                 for fold in inner
             ]
-            result = self._calibrate(self.fit(Problem(sample, positions, scored, seed)), labels)
+            result = self._calibrate(self.fit(Task(sample, positions, scored, seed)), labels)
         result = replace(result, notes=_missing_class_notes(dataset, split, inner) + result.notes)
         return _with_all_columns(result, present, len(dataset.classes))
 
@@ -93,8 +109,8 @@ class CalibratedModel:
         if self.calibration != "none" and not usable.any():
             notes += ("Not calibrated: no class has rows in more than one inner fold.",)
         elif self.calibration != "none":
-            # Imported here, so that uncalibrated jobs need not load SciPy.
-            from setrules.study.classifiers.calibration import CALIBRATORS
+            # Imported here, so that uncalibrated jobs need not load SciPy's optimisers.
+            from setrules.study.classifiers.calibrators import CALIBRATORS
 
             mapping = CALIBRATORS[self.calibration](self._scores(filled[usable]), labels[usable])
 
@@ -110,7 +126,7 @@ class CalibratedModel:
         )
 
     def _uncalibrated(self, values: Floats) -> Floats:
-        return values if self.gives == "probabilities" else softmax(values)
+        return values if self.gives == "probabilities" else scipy.special.softmax(values, axis=1)
 
     def _scores(self, values: Floats) -> Floats:
         if self.gives != "probabilities":

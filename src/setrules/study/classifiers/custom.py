@@ -13,8 +13,10 @@ from sklearn.base import clone
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.base.names import import_object, unknown_name
-from setrules.study.classifiers.classifier import CalibratedModel, Classifier
-from setrules.study.classifiers.outputs import Model, Outputs, Problem, Sample, cross_fit
+from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
+from setrules.study.classifiers.outputs import Model, Outputs, Task, TrainingRows, cross_fit
+
+PROFILE = Profile("your own estimator", length=4)
 
 _INTEGER = re.compile(r"[+-]?\d+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -45,10 +47,10 @@ def build(
             "Set decision_function_shape to 'ovr'."
         )
 
-    def fit(problem: Problem) -> Outputs:
+    def fit(task: Task) -> Outputs:
         unseeded = [name for name, v in _values_of(template, "random_state").items() if v is None]
-        seeded = clone(template).set_params(**dict.fromkeys(unseeded, problem.seed))
-        return cross_fit(partial(_fit_estimator, estimator, seeded, has_probabilities), problem)
+        seeded = clone(template).set_params(**dict.fromkeys(unseeded, task.seed))
+        return cross_fit(partial(_fit_estimator, estimator, seeded, has_probabilities), task)
 
     if has_probabilities:
         return CalibratedModel(fit, "probabilities", calibration or "none")
@@ -68,12 +70,23 @@ def _instantiate(path: str, params: dict[str, Any]) -> Any:
         raise InputError(f"{path} is not a scikit-learn estimator: it lacks fit or get_params.")
     with _blaming(path, "be created"):
         made = clone(instance) if callable(source) else clone(instance).set_params(**params)
-        if type(made).__module__.startswith("sklearn.") and hasattr(made, "_parameter_constraints"):
-            made._validate_params()  # as `fit` would, but before any job starts
+        if type(made).__module__.startswith("sklearn."):
+            _check_parameters(made)
         return made
 
 
-def _fit_estimator(path: str, template: Any, has_probabilities: bool, sample: Sample) -> Model:
+def _check_parameters(estimator: Any) -> None:
+    """Refuse a bad parameter before any job starts: `fit` checks those before it reads the rows."""
+    try:
+        clone(estimator).fit(np.empty((0, 1)), np.empty(0, dtype=int))
+    except Exception as error:
+        if type(error).__name__ == "InvalidParameterError":
+            raise
+
+
+def _fit_estimator(
+    path: str, template: Any, has_probabilities: bool, sample: TrainingRows
+) -> Model:
     with _blaming(path, f"be fitted on {len(sample.labels)} rows"):
         # A copy, as some estimators work in place.
         fitted = clone(template).fit(sample.features.copy(), sample.labels)

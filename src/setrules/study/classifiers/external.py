@@ -3,9 +3,11 @@
 import numpy as np
 
 from setrules.base.errors import InputError
-from setrules.study.classifiers.classifier import Classifier, SplitPosteriors
+from setrules.study.classifiers.classifier import Classifier, Profile, SplitPosteriors
 from setrules.study.datasets.dataset import Dataset
 from setrules.study.datasets.folds import Split
+
+PROFILE = Profile("posteriors from a model trained elsewhere")
 
 
 def build() -> Classifier:

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingRows:
     """Scaled training rows, with at least one row of each of two or more `classes`."""
 
     features: Floats
@@ -22,13 +22,13 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Task:
     """All that a model may see of one split. The scored rows come without labels.
 
     `inner` holds positions in `sample`.
     """
 
-    sample: Sample
+    sample: TrainingRows
     inner: list[Split]
     scored: Floats
     seed: int
@@ -52,34 +52,21 @@ class Model:
     notes: tuple[str, ...] = ()
 
 
-def cross_fit(fit: Callable[[Sample], Model], problem: Problem) -> Outputs:
+def cross_fit(fit: Callable[[TrainingRows], Model], task: Task) -> Outputs:
     """Fit on all training rows, and once more without each inner fold."""
-    sample = problem.sample
+    sample = task.sample
     model = fit(sample)
     notes = model.notes
     out_of_fold = np.full((len(sample.labels), len(sample.classes)), np.nan)
-    for number, split in enumerate(problem.inner, start=1):
-        logger.info("Inner fold %d of %d", number, len(problem.inner))
+    for number, split in enumerate(task.inner, start=1):
+        logger.info("Inner fold %d of %d", number, len(task.inner))
         present, labels = np.unique(sample.labels[split.train], return_inverse=True)
         cells = np.ix_(split.scored, present)
         if len(present) == 1:
             out_of_fold[cells] = 1
             continue
         classes = tuple(sample.classes[label] for label in present)
-        inner_model = fit(Sample(sample.features[split.train], labels, classes))
+        inner_model = fit(TrainingRows(sample.features[split.train], labels, classes))
         out_of_fold[cells] = inner_model.predict(sample.features[split.scored])
         notes += inner_model.notes
-    return Outputs(
-        model.predict(problem.scored), model.predict(sample.features), out_of_fold, notes
-    )
-
-
-def softmax(scores: Floats) -> Floats:
-    """SciPy has one too, but importing it would double the time of a Bayes classifier's job."""
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=np.float64)
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
-def log_softmax(scores: Floats) -> Floats:
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return Outputs(model.predict(task.scored), model.predict(sample.features), out_of_fold, notes)

@@ -1,6 +1,5 @@
 """From a classifier and splits to the posteriors of the `paper` and `heldout` protocols."""
 
-import importlib
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -10,16 +9,15 @@ import numpy as np
 from setrules.base.posteriors import Posteriors
 from setrules.base.seeds import derive_seed
 from setrules.study.classifiers.classifier import Classifier, SplitPosteriors
-from setrules.study.classifiers.registry import classifier_module
+from setrules.study.classifiers.registry import model_module
 from setrules.study.datasets.dataset import Dataset
 from setrules.study.datasets.folds import Split, inner_splits
 
 logger = logging.getLogger(__name__)
 
 
-def build_classifier(name: str, settings: Mapping[str, Any]) -> Classifier:
-    """A built-in classifier, or for any other name the user's estimator that `settings` gives."""
-    return importlib.import_module(classifier_module(name)).build(**settings)
+def build_classifier(model: str, settings: Mapping[str, Any]) -> Classifier:
+    return model_module(model).build(**settings)
 
 
 def protocol_posteriors(

@@ -1,21 +1,25 @@
-"""The classifiers' names. Each is a module that is imported only when it is used.
+"""From a classifier's name to its module, which is imported only when it is used.
 
 A job thus pays for no other classifier's imports, and editing one classifier reruns only that one.
 """
 
-CLASSIFIER_MODULES = {
-    "lb": "setrules.study.classifiers.lb",
-    "nb": "setrules.study.classifiers.nb",
-    "qb": "setrules.study.classifiers.qb",
-    "mlp": "setrules.study.classifiers.mlp",
-    "svm": "setrules.study.classifiers.svm",
-}
+import importlib
+import pkgutil
+from types import ModuleType
+
+from setrules.study.classifiers import builtin
+
+BUILT_IN = [module.name for module in pkgutil.iter_modules(builtin.__path__)]
 EXTERNAL = "external"
-CALIBRATIONS = ("pairwise", "sigmoid", "temperature", "isotonic", "none")
 
 
-def classifier_module(name: str) -> str:
-    """The module whose `build(**settings)` makes the classifier. Any other name is a user's."""
-    if name == EXTERNAL:
-        return "setrules.study.classifiers.external"
-    return CLASSIFIER_MODULES.get(name, "setrules.study.classifiers.custom")
+def module_name(model: str) -> str:
+    """`model` is a built-in name, `external`, or the dotted path of a user's estimator."""
+    if model in BUILT_IN:
+        return f"{builtin.__name__}.{model}"
+    return f"{__package__}.{EXTERNAL if model == EXTERNAL else 'custom'}"
+
+
+def model_module(model: str) -> ModuleType:
+    """The module that holds the model's `PROFILE` and its `build(**settings)`."""
+    return importlib.import_module(module_name(model))

@@ -25,7 +25,7 @@ class Rows:
     groups: Ints | None = None
 
 
-def read_table(
+def read_lines(
     contents: Sequence[bytes],
     *,
     delimiter: str | None = None,
@@ -68,7 +68,7 @@ def read_idx(contents: Sequence[bytes]) -> Rows:
 
 
 READERS: dict[str, Callable[..., Rows]] = {
-    "table": read_table,
+    "table": read_lines,
     "svmlight": read_svmlight,
     "idx": read_idx,
 }

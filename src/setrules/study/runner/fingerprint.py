@@ -21,8 +21,8 @@ PACKAGE = Path(__file__).parents[2]
 PARSED = Path(".snakemake/parsed")
 
 # These only say where things are. What a step looks up in them is hashed in their place, so that
-# adding a public name or a classifier reruns nothing else.
-DIRECTORIES = {"setrules", "setrules.study.classifiers.registry"}
+# adding a public name reruns nothing else.
+DIRECTORIES = {"setrules"}
 
 # A shortcut for common libraries: the general look-up reads every installed package's file list.
 DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml", "PIL": "pillow"}

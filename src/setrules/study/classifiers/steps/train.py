@@ -18,7 +18,8 @@ logger = logging.getLogger(__name__)
 def main(
     *,
     dataset: str,
-    classifier: str,
+    model: str,
+    seed_name: str,
     prepared: Path,
     seed: int,
     folds: int,
@@ -30,12 +31,12 @@ def main(
     data = load_dataset(prepared)
     fold_seed = derive_seed(seed, dataset, "folds")
     results = protocol_posteriors(
-        build_classifier(classifier, settings),
+        build_classifier(model, settings),
         data,
         {protocol: outer_splits(data, protocol, folds, fold_seed) for protocol in PROTOCOLS},
         inner_folds=inner_folds,
         fold_seed=fold_seed,
-        model_seed=derive_seed(seed, dataset, classifier),
+        model_seed=derive_seed(seed, dataset, seed_name),
     )
     for protocol, path in (("paper", paper), ("heldout", heldout)):
         result = results[protocol]

@@ -5,10 +5,9 @@ from itertools import combinations
 
 import numpy as np
 from scipy.optimize import brentq, isotonic_regression
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, softmax
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.study.classifiers.outputs import softmax
 
 Calibration = Callable[[Floats], Floats]
 
@@ -34,22 +33,22 @@ def fit_temperature(scores: Floats, labels: Ints) -> Calibration:
 
     def excess(log_temperature: float) -> float:
         """The loss's derivative by 1/T, which falls as T grows."""
-        probabilities = softmax(shifted / np.exp(log_temperature))
+        probabilities = softmax(shifted / np.exp(log_temperature), axis=1)
         return float(np.vdot(probabilities, shifted) / len(labels) - target)
 
     limit = _LOG_TEMPERATURE_LIMIT
     if excess(-limit) <= 0:  # all scores are equal
-        return softmax
+        return lambda new: softmax(new, axis=1)
     # Scores no better than chance have no root, and get nearly equal posteriors.
     temperature = np.exp(limit if excess(limit) >= 0 else brentq(excess, -limit, limit))
-    return lambda new: softmax(new / temperature)
+    return lambda new: softmax(new / temperature, axis=1)
 
 
 def fit_sigmoid(scores: Floats, labels: Ints) -> Calibration:
     """One sigmoid for each class against the rest, normalised over the classes."""
     fits = [fit_platt(column, labels == label) for label, column in enumerate(scores.T)]
     slopes, intercepts = np.array(fits).T
-    return lambda new: softmax(log_expit(new * slopes + intercepts))
+    return lambda new: softmax(log_expit(new * slopes + intercepts), axis=1)
 
 
 def fit_isotonic(scores: Floats, labels: Ints) -> Calibration:
@@ -65,7 +64,7 @@ def fit_isotonic(scores: Floats, labels: Ints) -> Calibration:
 
     def calibration(new: Floats) -> Floats:
         levels = [np.interp(column, *curve) for column, curve in zip(new.T, curves, strict=True)]
-        weights = np.column_stack(levels) + _TIE_BREAK * softmax(new)
+        weights = np.column_stack(levels) + _TIE_BREAK * softmax(new, axis=1)
         return weights / weights.sum(axis=1, keepdims=True)
 
     return calibration

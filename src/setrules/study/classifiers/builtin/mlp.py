@@ -6,21 +6,19 @@ the same result. On a network this small, that class spends most of its time on 
 
 import logging
 import math
+from typing import Annotated
 
 import numpy as np
+import scipy
+from annotated_types import Interval
 
 from setrules.base.arrays import Floats, Ints
-from setrules.study.classifiers.classifier import CalibratedModel, Classifier
-from setrules.study.classifiers.outputs import (
-    Model,
-    Outputs,
-    Problem,
-    Sample,
-    cross_fit,
-    log_softmax,
-)
+from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
+from setrules.study.classifiers.outputs import Model, Outputs, Task, TrainingRows, cross_fit
 
 logger = logging.getLogger(__name__)
+
+PROFILE = Profile("a perceptron with one hidden layer", length=10)
 
 _BATCH_ROWS = 200
 _WEIGHT_DECAY = 1e-4
@@ -30,17 +28,20 @@ _LOG_EVERY = 100  # epochs
 
 
 def build(
-    *, hidden_units: int = 20, max_epochs: int = 1000, calibration: str = "temperature"
+    *,
+    hidden_units: Annotated[int, Interval(ge=1)] = 20,
+    max_epochs: Annotated[int, Interval(ge=1)] = 1000,
+    calibration: str = "temperature",
 ) -> Classifier:
-    def fit(problem: Problem) -> Outputs:
+    def fit(task: Task) -> Outputs:
         return cross_fit(
-            lambda sample: fit_perceptron(sample, hidden_units, max_epochs, problem.seed), problem
+            lambda sample: fit_perceptron(sample, hidden_units, max_epochs, task.seed), task
         )
 
     return CalibratedModel(fit, "log probabilities", calibration)
 
 
-def fit_perceptron(sample: Sample, hidden_units: int, max_epochs: int, seed: int) -> Model:
+def fit_perceptron(sample: TrainingRows, hidden_units: int, max_epochs: int, seed: int) -> Model:
     random = np.random.RandomState(seed)
     n, n_features = sample.features.shape
     network = _Network(n_features, hidden_units, len(sample.classes), random)
@@ -119,7 +120,7 @@ class _Network:
     def log_probabilities(self, features: Floats) -> Floats:
         """In float64, so that tiny posteriors keep their order."""
         hidden = np.maximum(features @ self._first[:-1] + self._first[-1], 0)
-        return log_softmax(hidden @ self._second[:-1] + self._second[-1])
+        return scipy.special.log_softmax(hidden @ self._second[:-1] + self._second[-1], axis=1)
 
 
 class _Adam:

@@ -1,21 +1,28 @@
 """Quadratic Bayes: Gaussian classes, each with its own covariance."""
 
 from functools import partial
+from typing import Annotated
 
 import numpy as np
+import scipy
+from annotated_types import Interval
 
 from setrules.base.arrays import Floats
 from setrules.base.covariance import feature_scales, regularisation_note, whiten
-from setrules.study.classifiers.classifier import CalibratedModel, Classifier
-from setrules.study.classifiers.outputs import Model, Sample, cross_fit, log_softmax
+from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
+from setrules.study.classifiers.outputs import Model, TrainingRows, cross_fit
+
+PROFILE = Profile("quadratic Bayes")
 
 
-def build(*, regularisation: float = 1e-3, calibration: str = "none") -> Classifier:
+def build(
+    *, regularisation: Annotated[float, Interval(gt=0)] = 1e-3, calibration: str = "none"
+) -> Classifier:
     fit = partial(cross_fit, partial(fit_quadratic_bayes, regularisation=regularisation))
     return CalibratedModel(fit, "log probabilities", calibration, uses_components=True)
 
 
-def fit_quadratic_bayes(sample: Sample, regularisation: float) -> Model:
+def fit_quadratic_bayes(sample: TrainingRows, regularisation: float) -> Model:
     """Covariances have the divisor n - 1, which reproduces Le Capitaine's (2014) Table 2."""
     scales = feature_scales(sample.features)
     gaussians, notes = [], []
@@ -35,6 +42,6 @@ def fit_quadratic_bayes(sample: Sample, regularisation: float) -> Model:
             offset - np.square((new - mean) @ matrix).sum(axis=1) / 2
             for mean, matrix, offset in gaussians
         ]
-        return log_softmax(np.column_stack(log_joint))
+        return scipy.special.log_softmax(np.column_stack(log_joint), axis=1)
 
     return Model(predict, tuple(notes))

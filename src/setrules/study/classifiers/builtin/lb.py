@@ -1,20 +1,27 @@
 """Linear Bayes: Gaussian classes that share one covariance."""
 
 from functools import partial
+from typing import Annotated
 
 import numpy as np
+import scipy
+from annotated_types import Interval
 
 from setrules.base.covariance import feature_scales, regularisation_note, whiten
-from setrules.study.classifiers.classifier import CalibratedModel, Classifier
-from setrules.study.classifiers.outputs import Model, Sample, cross_fit, log_softmax
+from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
+from setrules.study.classifiers.outputs import Model, TrainingRows, cross_fit
+
+PROFILE = Profile("linear Bayes")
 
 
-def build(*, regularisation: float = 1e-3, calibration: str = "none") -> Classifier:
+def build(
+    *, regularisation: Annotated[float, Interval(gt=0)] = 1e-3, calibration: str = "none"
+) -> Classifier:
     fit = partial(fit_linear_bayes, regularisation=regularisation)
     return CalibratedModel(partial(cross_fit, fit), "log probabilities", calibration)
 
 
-def fit_linear_bayes(sample: Sample, regularisation: float) -> Model:
+def fit_linear_bayes(sample: TrainingRows, regularisation: float) -> Model:
     """The pooled covariance has the unbiased divisor n - c."""
     features, labels = sample.features, sample.labels
     counts = np.bincount(labels)
@@ -30,5 +37,6 @@ def fit_linear_bayes(sample: Sample, regularisation: float) -> Model:
     offsets = np.log(counts) - np.square(white_means).sum(axis=1) / 2 - centre @ weights
     note = regularisation_note("The shared covariance", regularisation)
     return Model(
-        lambda new: log_softmax(new @ weights + offsets), (note,) if whitening.regularised else ()
+        lambda new: scipy.special.log_softmax(new @ weights + offsets, axis=1),
+        (note,) if whitening.regularised else (),
     )

@@ -3,10 +3,13 @@
 from functools import partial
 
 import numpy as np
+import scipy
 
 from setrules.base.arrays import Floats
-from setrules.study.classifiers.classifier import CalibratedModel, Classifier
-from setrules.study.classifiers.outputs import Model, Sample, cross_fit, log_softmax
+from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
+from setrules.study.classifiers.outputs import Model, TrainingRows, cross_fit
+
+PROFILE = Profile("naive Bayes")
 
 _SMOOTHING = 1e-9  # of the largest variance, added to every variance
 
@@ -16,7 +19,7 @@ def build(*, calibration: str = "none") -> Classifier:
     return CalibratedModel(fit, "log probabilities", calibration, uses_components=True)
 
 
-def fit_naive_bayes(sample: Sample) -> Model:
+def fit_naive_bayes(sample: TrainingRows) -> Model:
     all_constant = not np.ptp(sample.features, axis=0).any()
     smoothing = 1 if all_constant else _SMOOTHING * sample.features.var(axis=0).max()
     gaussians = []
@@ -31,6 +34,6 @@ def fit_naive_bayes(sample: Sample) -> Model:
             offset - (np.square(new - mean) / variances).sum(axis=1) / 2
             for mean, variances, offset in gaussians
         ]
-        return log_softmax(np.column_stack(log_joint))
+        return scipy.special.log_softmax(np.column_stack(log_joint), axis=1)
 
     return Model(predict)

@@ -6,7 +6,7 @@ from scipy.special import expit, log_softmax, softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from setrules.study.classifiers.calibration import CALIBRATORS, couple, fit_platt
+from setrules.study.classifiers.calibrators import CALIBRATORS, couple, fit_platt
 
 every_calibration = pytest.mark.parametrize("name", CALIBRATORS)
 
