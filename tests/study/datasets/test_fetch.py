@@ -1,4 +1,4 @@
-"""Fetching from a loopback server that can misbehave in every way."""
+"""Fetching from a loopback server that refuses HEAD, and can misbehave in every way."""
 
 import gzip
 import hashlib
@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import resource
+import shutil
 import signal
 import socket
 import subprocess
@@ -21,16 +22,18 @@ import pytest
 from setrules.base.errors import InputError
 from setrules.study.datasets import download, sources
 from setrules.study.datasets.catalogue import CATALOGUE, Entry
-from setrules.study.datasets.checksums import fault_in, sha256_of
+from setrules.study.datasets.checksums import sha256_of
 from setrules.study.datasets.dataset import load_dataset
 from setrules.study.datasets.steps import fetch, prepare
 
 FILES = {"toy.trn": b"1 2 a\n3 4 b\n" * 400, "toy.tst.gz": gzip.compress(b"5 6 b\n", mtime=0)}
+# Unix compress: a header, then the 9-bit codes of "a" and "b".
+PACKED = b"\x1f\x9d\x90" + (ord("a") | ord("b") << 9).to_bytes(3, "little")
 FAULTS = {
     "cut": "cut short",
     "dropped": "cut short",
     "stalled": "stalled",
-    "silent": "stalled",
+    "silent": "did not answer",
     "404": "404 Not Found",
     "503": "503 Service Unavailable",
     "html": "web page",
@@ -41,24 +44,27 @@ FAULTS = {
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(f"{self.command} {self.path}")
-        body = FILES[self.path.rpartition("/")[2]]
+        body = FILES.get(self.path.rpartition("/")[2], PACKED)
         faults = self.server.faults.get(self.path)
         fault = faults.pop(0) if isinstance(faults, list) and faults else faults
         if fault == "silent":
             self.server.closing.wait()
+        if fault == "slow":
+            self.server.closing.wait(0.3)
         if fault in ("dropped", "silent"):
             return
         body = {"html": b"\n<!DOCTYPE html><p>Log in", "altered": body[::-1]}.get(fault or "", body)
+        if fault == "packs on request" and "gzip" in self.headers["Accept-Encoding"]:
+            body, fault = gzip.compress(body), "encoding"
         self.send_response(int(fault) if fault in ("404", "503") else 200)
         self.send_header("Content-Type", "text/html" if fault == "html" else "text/plain")
         self.send_header("Content-Length", str(len(body)))
+        if fault == "encoding":
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body[:5] if fault in ("cut", "stalled") else body)
+        self.wfile.write(body[:5] if fault in ("cut", "stalled") else body)
         if fault == "stalled":
             self.server.closing.wait()
-
-    do_HEAD = do_GET
 
     def log_message(self, *_):
         pass
@@ -99,6 +105,8 @@ class Run:
         return json.loads(self.status.read_text())
 
     def needs_fetch(self, dataset="toy", mirror=None, offline=False):
+        """As the next run asks."""
+        shutil.rmtree(sources.SILENT_HOSTS, ignore_errors=True)
         return sources.needs_fetch(dataset, self.status, self.raw, mirror, offline)
 
     def prepare(self, dataset="toy"):
@@ -111,7 +119,8 @@ class Run:
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     return Run(tmp_path)
 
 
@@ -180,7 +189,7 @@ def test_a_fault_names_its_cause_and_keeps_only_good_files(server, run, monkeypa
     fill(run.raw, {"toy.trn": FILES["toy.trn"]})
     server.faults["/up/toy.tst.gz"] = fault
     with monkeypatch.context() as patch:
-        if cause == "stalled":
+        if fault in ("stalled", "silent"):
             patch.setattr(download, "STALL_SECONDS", 0.1)
         status = run.fetch()
     assert not status["available"]
@@ -260,7 +269,7 @@ def test_a_missing_dataset_is_picked_up_from_a_folder(server, run):
     assert run.needs_fetch(offline=True)
 
 
-@pytest.mark.parametrize("fault", ["404", "html", "silent", "dropped"])
+@pytest.mark.parametrize("fault", ["404", "html", "dropped"])
 def test_a_probe_is_not_taken_in_by_a_faulty_host(server, run, monkeypatch, fault):
     run.fetch(offline=True)
     monkeypatch.setattr(sources, "PROBE_SECONDS", 0.3)
@@ -283,12 +292,54 @@ def test_an_available_dataset_needs_no_request_until_something_changes(server, r
     assert run.needs_fetch()
 
 
-def test_a_compressed_file_is_checked_after_unpacking():
-    # Unix compress: a header, then the 9-bit codes of "a" and "b".
-    packed = b"\x1f\x9d\x90" + (ord("a") | ord("b") << 9).to_bytes(3, "little")
-    entry = Entry("toy", [], "", "table", {"toy.Z": hashlib.sha256(b"ab").hexdigest()})
-    assert fault_in(packed, entry, "toy.Z") is None
-    assert all(fault_in(packed[:end], entry, "toy.Z") for end in range(len(packed)))
+@pytest.mark.parametrize("fault", ["encoding", "packs on request"])
+def test_a_gz_file_arrives_as_published_whatever_the_server_says_of_it(server, run, fault):
+    server.faults["/up/toy.tst.gz"] = fault
+    assert run.fetch()["available"]
+    assert run.raw_files() == FILES
+
+
+def test_a_server_slower_than_the_probe_is_tried_again(server, run, monkeypatch):
+    run.fetch(offline=True)
+    monkeypatch.setattr(sources, "PROBE_SECONDS", 0.6)
+    server.faults["/up/toy.trn"] = "slow"
+    assert run.needs_fetch()
+    assert run.fetch()["available"]
+
+
+def test_a_hanging_host_is_waited_for_once_and_briefly_if_there_is_a_copy(server, run, monkeypatch):
+    monkeypatch.setattr(download, "CONNECT_SECONDS", 0.1)
+    server.faults = {"/m/dna/dna.scale": "silent", "/m/toy/toy.trn": "slow"}
+    found = [run.fetch(name, f"{server.url}/m", offline=True) for name in ("dna", "vowel", "toy")]
+    assert [status["source"] for status in found] == ["embedded", "embedded", "mirror"]
+    assert [request.split("/")[2] for request in server.requests] == ["dna", "toy", "toy"]
+
+
+def test_a_download_that_stalls_is_not_tried_again_if_there_is_a_copy(server, run, monkeypatch):
+    monkeypatch.setattr(download, "CONNECT_SECONDS", 0.1)
+    server.faults["/dna/dna.scale"] = "stalled"
+    assert run.fetch("dna", server.url, offline=True)["source"] == "embedded"
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("mirror", ["http://[1", "http://a..b"])
+def test_a_mirror_that_is_no_address_is_a_fault_of_that_source(server, run, mirror):
+    status = run.fetch(mirror=mirror, offline=True)
+    assert not status["available"]
+    assert "checksum" not in status["reason"]
+    assert not run.needs_fetch(mirror=mirror, offline=True)
+
+
+def test_a_compressed_file_is_checked_after_unpacking(server, run, monkeypatch):
+    files = {"toy.Z": hashlib.sha256(b"ab").hexdigest()}
+    monkeypatch.setitem(CATALOGUE, "toy", Entry("toy", [server.url], "", "table", files))
+    for end in range(len(PACKED)):
+        fill(run.folder / "mirror" / "toy", {"toy.Z": PACKED[:end]})
+        assert "wrong checksum" in run.fetch(mirror="mirror", offline=True)["reason"]
+        assert run.raw_files() == {}
+    fill(run.raw, {"toy.Z": PACKED[:-1]})
+    assert run.fetch()["source"] == "upstream"
+    assert run.raw_files() == {"toy.Z": PACKED}
 
 
 def test_the_check_at_parse_time_imports_no_heavy_library():

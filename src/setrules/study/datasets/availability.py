@@ -1,5 +1,6 @@
 """Which of the datasets asked for can be had, and when to try again for the others."""
 
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from setrules.base.errors import InputError
 from setrules.base.storage import read_json
 from setrules.study.datasets.catalogue import CATALOGUE
-from setrules.study.datasets.sources import needs_fetch
+from setrules.study.datasets.sources import SILENT_HOSTS, needs_fetch
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.recipes import Wildcards, job_folder, write_recipe
 from setrules.study.runner.records import RECORD, read_record
@@ -31,6 +32,8 @@ class Availability:
         self._recipes: dict[str, tuple[str, bool]] = {}
         self._missing: dict[str, str] | None = None
         self.published = [name for name in settings.datasets if name in CATALOGUE]
+        if is_main_process:
+            shutil.rmtree(SILENT_HOSTS, ignore_errors=True)
 
     def fetch_recipe(self, wildcards: Wildcards) -> str:
         return self._plan(wildcards.dataset)[0]

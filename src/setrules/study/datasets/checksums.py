@@ -19,26 +19,17 @@ def sha256_of(path: Path) -> str | None:
         return None
 
 
-def fault_in(content: bytes, entry: Entry, file: str) -> str | None:
-    """Why `content` is not the published file, or None if it is."""
-    if content[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
-        return "it is a web page, such as an error or login page, instead of the data"
-    if file.endswith(".Z"):
-        try:
-            content = unlzw3.unlzw(content)
-        except (ValueError, IndexError):
-            return "it cannot be unpacked"
-    found, expected = hashlib.sha256(content).hexdigest(), entry.checksums[file]
-    if found != expected:
-        return f"wrong checksum: SHA-256 begins {found[:12]} instead of {expected[:12]}"
-    return None
+def is_published(path: Path, entry: Entry, file: str) -> bool:
+    """Whether `path` is a good copy of one of the entry's files."""
+    try:
+        content = unlzw3.unlzw(path.read_bytes()) if file.endswith(".Z") else path.read_bytes()
+    except (OSError, ValueError, IndexError):
+        return False
+    return hashlib.sha256(content).hexdigest() == entry.checksums[file]
 
 
 def holds(folder: Path, entry: Entry, file: str) -> bool:
-    try:
-        return fault_in((folder / file).read_bytes(), entry, file) is None
-    except OSError:
-        return False
+    return is_published(folder / file, entry, file)
 
 
 def changed_files(entry: Entry, source: str, files: dict[str, str], raw: Path) -> list[Path]:

@@ -1,18 +1,18 @@
-"""Getting one file from one source, whole and checked or not at all."""
+"""Getting one file from one source. pooch checks it, tries again, and keeps only a whole copy."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pooch
 import requests
 from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
-from setrules.base.storage import replacing
+from setrules.base.storage import replacing, write_text
 from setrules.study.datasets.catalogue import Entry
-from setrules.study.datasets.checksums import fault_in
-from setrules.study.datasets.sources import Source
+from setrules.study.datasets.checksums import is_published
+from setrules.study.datasets.sources import SILENT_HOSTS, Source
 
 CONNECT_SECONDS = 3.0
 STALL_SECONDS = 15.0
@@ -31,90 +31,112 @@ class SourceError(Exception):
         self.is_down = is_down
 
 
-class _PassingError(SourceError, ValueError):
+class TransientError(SourceError, ValueError):
     """A fault that may pass. pooch tries again after a ValueError."""
 
 
 class _Progress:
     """pooch's progress bar, as lines for a log."""
 
-    def __init__(self, file: str) -> None:
-        self.file, self.total, self.done = file, 0, 0
+    total = done = 0
 
     def update(self, size: int) -> None:
         self.done += size
         if self.done % PROGRESS_BYTES == 0 and self.done < self.total:
-            logger.info("%s: %.0f of %.0f MB", self.file, self.done / 1e6, self.total / 1e6)
+            logger.info("Received %.0f of %.0f MB", self.done / 1e6, self.total / 1e6)
 
     def reset(self) -> None:
         self.done = 0
 
-    def close(self) -> None:
-        logger.info("%s: received", self.file)
+    close = reset
 
 
 def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
     """Put a good copy of `file` in `raw`. An OSError is a fault of that folder."""
+    is_folder, is_packed = isinstance(source.base, Path), file.endswith(".Z")
+
+    def transfer(origin: str, target: str, _: Any) -> None:
+        if is_folder:
+            _copy(Path(origin), Path(target))
+        else:
+            _download(origin, Path(target), has_copy=entry.embedded_path.exists())
+        with Path(target).open("rb") as received:
+            if received.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html")):
+                raise TransientError("it is a web page, such as an error or login page")
+        # The checksum of a .Z file is that of its content, which pooch cannot unpack.
+        if is_packed and not is_published(Path(target), entry, file):
+            raise TransientError("wrong checksum")
+
+    pooch.get_logger().setLevel(logging.WARNING)  # its messages would show a URL's password
     with replacing(raw / file) as partial:
-        if isinstance(source.base, Path):
-            partial.write_bytes(_read_checked(source.base / file, entry, file))
-            return
-        # pooch's own messages would name the temporary file, and any password in the URL.
-        pooch.get_logger().setLevel(logging.WARNING)
-        # `fault_in` stands in for pooch's checksum: it also knows .Z files and error pages.
-        pooch.create(
+        store = pooch.create(
             path=raw,
             base_url="",
-            registry={partial.name: None},
+            registry={partial.name: None if is_packed else entry.checksums[file]},
             urls={partial.name: source.locate(file)},
-            retry_if_failed=RETRIES,
-        ).fetch(partial.name, downloader=_checking_downloader(entry, file))
+            retry_if_failed=0 if is_folder else RETRIES,
+        )
+        try:
+            store.fetch(partial.name, downloader=transfer)
+        except TransientError:
+            raise
+        except ValueError as error:
+            raise SourceError("wrong checksum") from error
         # pooch's temporary files are private, which would lock others out of a shared folder.
         partial.chmod(raw.stat().st_mode & 0o666)
 
 
-def _read_checked(path: Path, entry: Entry, file: str) -> bytes:
+def _copy(origin: Path, target: Path) -> None:
     try:
-        content = path.read_bytes()
+        content = origin.read_bytes()
     except OSError as error:
         raise SourceError(str(error.strerror).lower()) from error
-    if fault := fault_in(content, entry, file):
-        raise SourceError(fault)
-    return content
+    target.write_bytes(content)
 
 
-def _checking_downloader(entry: Entry, file: str) -> Callable[[str, str, Any], None]:
-    def download(url: str, target: str, cache: Any) -> None:
-        http = pooch.HTTPDownloader(
-            progressbar=_Progress(file),
+def _download(url: str, target: Path, has_copy: bool) -> None:
+    """Wait for a silent host once in a run, and only briefly if the package `has_copy`."""
+    patience = CONNECT_SECONDS if has_copy else STALL_SECONDS
+    host = url.split("/")[2].rpartition("@")[2]
+    marker = SILENT_HOSTS / quote(f"{host} {patience:g}", safe="")
+    if marker.exists():
+        raise SourceError("the host did not answer earlier in this run", is_down=True)
+
+    def keep_packed(response: requests.Response, **_: Any) -> None:
+        """Some servers call a .gz file's own packing an encoding, which requests would undo."""
+        if url.endswith(".gz"):
+            response.raw.headers.discard("Content-Encoding")
+
+    try:
+        pooch.HTTPDownloader(
+            progressbar=_Progress(),
             chunk_size=CHUNK_BYTES,
-            timeout=(CONNECT_SECONDS, STALL_SECONDS),
-        )
-        try:
-            http(url, target, cache)
-        except requests.RequestException as error:
-            raise _explain(error) from error
-        if fault := fault_in(Path(target).read_bytes(), entry, file):
-            raise _PassingError(fault)
+            timeout=(CONNECT_SECONDS, patience),
+            headers={"Accept-Encoding": "identity"},
+            hooks={"response": keep_packed},
+        )(url, str(target), None)
+    except requests.Timeout as error:
+        write_text(marker, "")
+        raise SourceError("the host did not answer in time", is_down=True) from error
+    except requests.RequestException as error:
+        raise _explain(error, has_copy) from error
+    except ValueError as error:
+        raise SourceError("the address is not valid", is_down=True) from error
 
-    return download
 
-
-def _explain(error: requests.RequestException) -> SourceError:
+def _explain(error: requests.RequestException, has_copy: bool) -> SourceError:
     """Name the fault. A host that is out of reach or lacks the file gets no second try."""
     cause = error.args[0] if error.args else None
     if isinstance(error, requests.HTTPError) and error.response is not None:
         code = error.response.status_code
         answer = f"the server answered {code} {error.response.reason}"
         is_busy = code >= 500 or code == 429
-        return _PassingError(answer, is_down=True) if is_busy else SourceError(answer)
+        return TransientError(answer, is_down=True) if is_busy else SourceError(answer)
     # A timeout in mid-body arrives as a ConnectionError that wraps urllib3's own.
-    if isinstance(error, requests.ReadTimeout) or isinstance(cause, ReadTimeoutError):
-        return _PassingError(f"the download stalled for {STALL_SECONDS:g} s", is_down=True)
-    if isinstance(error, requests.exceptions.ChunkedEncodingError) or isinstance(
-        cause, ProtocolError
-    ):
-        return _PassingError("the download was cut short")
+    if isinstance(cause, ReadTimeoutError):
+        return (SourceError if has_copy else TransientError)("the download stalled", is_down=True)
+    if isinstance(cause, ProtocolError):
+        return TransientError("the download was cut short")
     if isinstance(error, requests.exceptions.SSLError):
         return SourceError("no secure connection could be made", is_down=True)
     if isinstance(error, requests.ConnectionError):

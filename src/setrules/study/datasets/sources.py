@@ -15,6 +15,8 @@ from setrules.study.datasets.catalogue import Entry, find_entry
 from setrules.study.datasets.checksums import changed_files, holds
 
 PROBE_SECONDS = 3.0
+# The fetch jobs of a run leave a file here for each host that they have waited for in vain.
+SILENT_HOSTS = Path(".snakemake/silent-hosts")
 
 
 @dataclass(frozen=True)
@@ -64,22 +66,30 @@ def needs_fetch(name: str, status_path: Path, raw: Path, mirror: str | None, off
             urls.append(source.locate(lacking))
         elif holds(source.base, entry, lacking):
             return True
-    return bool(urls) and _any_answers(urls)
+    return bool(urls) and _any_worth_trying(urls)
 
 
-def _any_answers(urls: list[str]) -> bool:
-    """Send HEAD requests from threads, since no timeout of `requests` covers the name lookup."""
+def _any_worth_trying(urls: list[str]) -> bool:
+    """Whether a host offers the file, or takes the connection and may only be slow.
+
+    The requests go from threads, since no timeout of `requests` covers the name lookup.
+    """
     import requests
 
-    answered = threading.Event()
+    worth_trying = threading.Event()
 
     def probe(url: str) -> None:
         try:
-            response = requests.head(url, timeout=PROBE_SECONDS, allow_redirects=True)
-        except requests.RequestException:
-            return
-        if response.ok and "html" not in response.headers.get("content-type", ""):
-            answered.set()
+            # Some servers refuse HEAD. With `stream`, GET too reads only the headers.
+            with requests.get(
+                url, timeout=(PROBE_SECONDS, PROBE_SECONDS / 3), stream=True
+            ) as response:
+                if response.ok and "html" not in response.headers.get("content-type", ""):
+                    worth_trying.set()
+        except requests.ReadTimeout:
+            worth_trying.set()
+        except (requests.RequestException, ValueError):
+            pass
 
     threads = [threading.Thread(target=probe, args=(url,), daemon=True) for url in urls]
     deadline = time.monotonic() + PROBE_SECONDS
@@ -87,4 +97,4 @@ def _any_answers(urls: list[str]) -> bool:
         thread.start()
     for thread in threads:
         thread.join(max(0.0, deadline - time.monotonic()))
-    return answered.is_set()
+    return worth_trying.is_set()
