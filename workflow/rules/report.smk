@@ -1,5 +1,7 @@
 # The report, with its verdicts, LaTeX tables and provenance.
 
+from setrules.study.classifiers.settings import DESCRIPTIONS
+
 STUDY_TABLES = [path for name in settings.studies for path in STUDIES[name].table_files]
 STUDY_STATUS = STATUS_FILES if settings.uses_datasets else []
 
@@ -28,6 +30,7 @@ rule write_report:
         recipe=step(
             "report.report",
             settings=settings.for_provenance(),
+            version=DESCRIPTIONS,
             code=[
                 f"setrules.study.{name}.{module}"
                 for name in STUDIES

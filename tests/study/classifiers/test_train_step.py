@@ -16,8 +16,7 @@ def test_the_same_seed_gives_the_same_bytes(blobs, tmp_path, name, settings):
         paths = {key: tmp_path / folder / f"{key}.npz" for key in ("paper", "heldout")}
         train.main(
             dataset="blobs",
-            model=name,
-            seed_name=name,
+            classifier=name,
             prepared=tmp_path / "blobs.npz",
             seed=seed,
             folds=4,

@@ -29,8 +29,9 @@ def posteriors(blobs, tmp_path):
         train.main(
             dataset="blobs",
             prepared=tmp_path / "blobs.npz",
-            model=entry.get("estimator", name),
-            seed_name=settings.custom_classifiers[name].seeded_as(name) if entry else name,
+            classifier=name,
+            model=entry.get("estimator"),
+            seed_name=settings.custom_classifiers[name].seeded_as(name) if entry else None,
             settings=settings.of_classifier(name),
             **{"seed": 0, "folds": 0, "inner_folds": 2, **paths},
         )

@@ -16,6 +16,7 @@ from setrules.base import wording
 from setrules.base.storage import damaged
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
+from setrules.study.classifiers.settings import DESCRIPTIONS
 from setrules.study.registry import STUDIES
 from setrules.study.report.part import Part, Run
 from setrules.study.report.usage import usage
@@ -68,6 +69,7 @@ def render(run: Run, claims: pd.DataFrame, exhibits: Mapping[str, Mapping[Any, T
         findings=[x for part in parts.values() for x in part.findings(run.tables, run.settings)],
         references=[part.reference for part in PARTS.values() if part.reference],
         claims=claims,
+        classifier_descriptions=DESCRIPTIONS,
         exhibits=exhibits,
         image=lambda path: _embedded(path, run.figures[path]),
         captions={path: x for study in STUDIES.values() for path, x in study.figures.items()},

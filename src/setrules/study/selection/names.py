@@ -1,6 +1,6 @@
 """The names that Study 1's tables share."""
 
-PROTOCOLS = ("paper", "heldout")
+from setrules.study.datasets.folds import PROTOCOLS as PROTOCOLS
 
 # Rules that learn from training rows, or that need features.
 LEARNED_RULES = ("pe", "pe_star", "local", "knn")

@@ -18,8 +18,7 @@ logger = logging.getLogger(__name__)
 def main(
     *,
     dataset: str,
-    model: str,
-    seed_name: str,
+    classifier: str,
     prepared: Path,
     seed: int,
     folds: int,
@@ -27,16 +26,19 @@ def main(
     settings: dict[str, Any],
     paper: Path,
     heldout: Path,
+    model: str | None = None,
+    seed_name: str | None = None,
 ) -> None:
+    """An entry of `custom_classifiers` names its `model`, and the name that its seed comes from."""
     data = load_dataset(prepared)
     fold_seed = derive_seed(seed, dataset, "folds")
     results = protocol_posteriors(
-        build_classifier(model, settings),
+        build_classifier(model or classifier, settings),
         data,
         {protocol: outer_splits(data, protocol, folds, fold_seed) for protocol in PROTOCOLS},
         inner_folds=inner_folds,
         fold_seed=fold_seed,
-        model_seed=derive_seed(seed, dataset, seed_name),
+        model_seed=derive_seed(seed, dataset, seed_name or classifier),
     )
     for protocol, path in (("paper", paper), ("heldout", heldout)):
         result = results[protocol]
