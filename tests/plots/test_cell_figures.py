@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 
-from setrules.plots.coverage import coverage_figure
+from setrules.plots.display import comparison_figure
+from setrules.plots.panels import SMALL
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("own_rule", ["own.odds", "own." + "long_name_" * 5])
-def test_nothing_is_clipped_and_the_legend_hides_no_curve(own_rule):
+@pytest.mark.parametrize("size", [SMALL, (7, 4.2)])
+def test_nothing_is_clipped_and_the_legend_hides_no_curve(own_rule, size):
     names = ["chow", "topk", "cr", "ha", "horiuchi", "aps_random", "pe_star", own_rule]
     curves = dict.fromkeys(names, (np.array([1, 1.1, 7]), np.array([0.9995, 0.9999, 1])))
-    figure = coverage_figure(curves, {"u65": (1.01, 0.9997)}, 0.9995, 7, "shuttle, svm")
+    figure = comparison_figure(curves, {"u65": (1.01, 0.9997)}, 0.9995, 7, "shuttle, svm", size)
     figure.draw_without_rendering()
     plot, legend = figure.axes[0].get_tightbbox(), figure.legends[0].get_window_extent()
     assert all(figure.bbox.contains(*corner) for box in (plot, legend) for corner in box.corners())

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from setrules.base.errors import InputError
-from setrules.plots.ranks import critical_difference_figure, rank_gap_figure
+from setrules.plots.ranks import critical_difference_figure
 
 RANKS = pd.Series({"a": 1.0, "b": 2.5, "c": 3.5, "d": 3.5, "e": 4.5})
 
@@ -56,12 +56,3 @@ def test_no_text_overlaps_or_leaves_the_diagram(k, name):
     boxes = [text.get_window_extent(renderer) for text in figure.axes[0].texts]
     assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
     assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
-
-
-def test_the_matrix_shows_each_gap_and_frames_those_that_reach_the_cd():
-    figure = rank_gap_figure({"tested": RANKS, "untested": RANKS}, {"tested": 2.5})
-    tested, untested = figure.axes[:2]
-    assert texts(figure)[:4] == ["1.50", "2.50", "2.50", "3.50"]
-    framed = {tuple(np.round(patch.get_center()).astype(int)) for patch in tested.patches}
-    assert framed == {(0, 2), (0, 3), (0, 4), (2, 0), (3, 0), (4, 0)}
-    assert not untested.patches

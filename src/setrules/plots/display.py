@@ -1,5 +1,6 @@
-"""Curves of coverage against mean set size, for a user's own posteriors."""
+"""Curves of coverage against mean set size."""
 
+import math
 from collections.abc import Mapping
 from itertools import cycle
 from typing import Any
@@ -9,13 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 from setrules.base.arrays import Floats
-from setrules.curves.exact import first_reaching
+from setrules.plots.panels import fixed_panel, shortened
 from setrules.plots.style import INK, rule_look, styled
 
-_MOST_ERRORS = 0.8  # the close view ends where the best rule has mended this share of the errors
+_SIZE_TICKS = (1, 1.001, 1.01, 1.03, 1.1, 1.25, 1.5, 2, 3, 5, 10, 30, 100, 300)
+_CHARACTERS_PER_INCH = 15  # in the legend, where a line's sample takes six
 
 
 def draw_curve(
@@ -33,32 +34,45 @@ def comparison_figure(
     points: Mapping[str, tuple[float, float]],
     accuracy: float,
     n_classes: int,
+    title: str = "",
+    size: tuple[float, float] = (7, 4.2),
 ) -> Figure:
-    """All mean sizes from 1 to c, beside the small ones at which the rules differ most."""
-    figure = Figure(figsize=(7, 3.9))
-    whole, close = figure.subplots(1, 2)
-    for ax in (whole, close):
-        _label_axes(ax)
-        for place, (rule, (sizes, coverages)) in enumerate(curves.items()):
-            draw_curve(ax, rule, sizes, coverages, rule, zorder=3 - place / len(curves))
-        for (rule, point), marker in zip(points.items(), cycle("osD")):
-            ax.plot(*point, marker, color=INK, mfc="white", ms=5, label=rule, zorder=4)
-    margin = max(0.04 * (1 - accuracy), 0.001)
-    floor = min([accuracy, *(np.interp(1, *curve) for curve in curves.values())]) - margin
-    whole.set(title="All set sizes", xlim=(1, n_classes), ylim=(floor, 1 + margin))
-    level = np.array(accuracy + _MOST_ERRORS * (1 - accuracy))
-    reach = min((float(first_reaching(*curve, level)) for curve in curves.values()), default=1)
-    widest = max([reach, 1.1, *(size for size, _ in points.values())])
-    end = min(1 + 1.05 * (widest - 1), n_classes)
-    tops = [np.interp(end, *curve) for curve in curves.values()] + [y for _, y in points.values()]
-    close.set(title="Small sets", xlim=(1, end), ylim=(floor, max(tops) + margin), ylabel="")
-    longest = max(map(len, [*curves, *points]))
-    columns = max(1, min(5, 70 // (longest + 6)))
-    figure.legend(*whole.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
+    """Each rule's (mean sizes, coverages) as a line, and single operating points as markers."""
+    # A legend leaves out a name that starts with "_".
+    names = {rule: shortened(rule.lstrip("_"), 25) for rule in (*curves, *points)}
+    columns = int(size[0] * _CHARACTERS_PER_INCH) // (max(map(len, names.values()), default=0) + 6)
+    figure, axes = fixed_panel(title, size, legend_rows=math.ceil(len(names) / columns))
+    for rule, curve in curves.items():
+        draw_curve(axes, rule, *curve, names[rule], linewidth=2.2 if rule == "ha" else 1.2)
+    for (rule, point), marker in zip(points.items(), cycle("os^Dv")):
+        axes.plot(*point, marker, label=names[rule], color=INK, mfc="white", markersize=4.5)
+    _label_axes(axes)
+    _stretch_small_sizes(axes, max(1 - accuracy, 0.004) / 2, n_classes)
+    room = max(1 - accuracy, 1e-3)
+    axes.set_ylim(max(accuracy - 0.12 * room, 0), 1 + 0.03 * room)
+    if names:
+        figure.legend(loc="lower center", ncols=columns, fontsize=8, labelspacing=0.3, borderpad=0)
     return figure
 
 
 def _label_axes(ax: Axes) -> None:
-    ax.set(xlabel="Mean set size", ylabel="Coverage")
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel="Mean set size", ylabel="Coverage (%)")
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.5g}")
     ax.grid(True)
+
+
+def _stretch_small_sizes(axes: Axes, scale: float, n_classes: int) -> None:
+    """Rules differ where the sets are small, on a scale set by the classifier's error rate."""
+
+    def stretch(size: Floats) -> Floats:
+        return np.arcsinh((np.asarray(size) - 1) / scale)
+
+    axes.set_xscale("function", functions=(stretch, lambda x: 1 + scale * np.sinh(x)))
+    axes.set(xlim=(1, n_classes), xlabel="Mean set size (stretched near 1)")
+    gap = 0.085 * stretch(np.array(n_classes))
+    ticks = [1.0]
+    for tick in _SIZE_TICKS:
+        before, here, end = stretch(np.array([ticks[-1], tick, n_classes]))
+        if before + gap <= here <= end - gap:
+            ticks.append(tick)
+    axes.set_xticks([*ticks, n_classes], [f"{tick:g}" for tick in (*ticks, n_classes)])

@@ -1,4 +1,4 @@
-"""Grids of small panels, and the figure that stands in for one with no data."""
+"""Empty panels to draw on, and the figure that stands in for one with no data."""
 
 import math
 import textwrap
@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from setrules.plots.style import GREY, styled
+
+SMALL = (4.4, 3.5)  # inches: two of these stand side by side
 
 
 def small_panels(titles: Sequence[str]) -> tuple[Figure, list[Axes]]:
@@ -19,6 +21,28 @@ def small_panels(titles: Sequence[str]) -> tuple[Figure, list[Axes]]:
         axes.set_title("\n".join(textwrap.wrap(title, 24, max_lines=2, placeholder="…")))
         axes.grid()
     return figure, panels
+
+
+def fixed_panel(
+    title: str, size: tuple[float, float] = SMALL, legend_rows: int = 0
+) -> tuple[Figure, Axes]:
+    """One panel with room for a legend below. Fixed margins spare it the slow layout engine."""
+    left, right, bottom, top = 0.76, 0.16, 0.5, 0.28  # inches
+    below = 0.15 * legend_rows + 0.1 if legend_rows else 0
+    width, height = size[0], size[1] + below
+    figure = Figure(figsize=(width, height))
+    figure.set_layout_engine("none")
+    inner = (width - left - right) / width, (size[1] - bottom - top) / height
+    axes = figure.add_axes((left / width, (bottom + below) / height, *inner))
+    axes.set_title(shortened(title, 48), y=1)
+    axes.grid()
+    return figure, axes
+
+
+def shortened(name: str, most: int) -> str:
+    """Too long a name loses its middle, as names often differ at the end."""
+    half = (most - 1) // 2
+    return name if len(name) <= most else f"{name[:half]}…{name[-half:]}"
 
 
 def shared_legend(figure: Figure, columns: int = 5) -> None:

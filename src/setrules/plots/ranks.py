@@ -1,13 +1,12 @@
-"""Figures of mean ranks: the critical-difference diagram, and matrices of rank differences."""
+"""The critical-difference diagram of mean ranks."""
 
 import math
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Rectangle
@@ -15,7 +14,7 @@ from matplotlib.textpath import text_to_path
 
 from setrules.base.names import unknown_name
 from setrules.compare.ranks.groups import best_first, rank_groups
-from setrules.plots.style import BLUE, GREY, INK, ORANGE, styled
+from setrules.plots.style import BLUE, GREY, INK, styled
 
 # The diagram is laid out in inches, so that its text has the same room for any number of methods.
 WIDTH, MARGIN, LINE, BAR_SPACING = 6.8, 0.12, 0.155, 0.11
@@ -176,74 +175,3 @@ def _wrap(text: str, inches: float, most_lines: int | None = None) -> str:
         if (width := _text_width(wrapped)) <= inches:
             return wrapped
         characters = min(characters - 1, math.ceil(characters * inches / width))
-
-
-@styled()
-def rank_gap_figure(
-    ranks_by_title: Mapping[str, pd.Series], cds: Mapping[str, float | None] | None = None
-) -> Figure:
-    """Figures 7 and 8 of Le Capitaine 2014: differences in mean rank, the whitest the largest.
-
-    One panel per title, on one grey scale, with the methods in the order given. A frame marks
-    the differences that reach that title's critical difference in `cds`.
-    """
-    cds = {title: cd for title, cd in (cds or {}).items() if cd is not None}
-    k = max(map(len, ranks_by_title.values()))
-    widest = max(_text_width(name) for r in ranks_by_title.values() for name in _short(r.index))
-    columns = 2 if len(ranks_by_title) > 1 and 0.27 * k + widest < 3.2 else 1
-    rows = math.ceil(len(ranks_by_title) / columns)
-    matrix = min((0.42 if columns == 1 else 0.36) * max(k, 6), 6.9 / columns - widest - 0.2)
-    size = (
-        max(columns * (matrix + widest + 0.2), 4.2),
-        rows * (matrix + 0.7 * widest + 0.45) + 0.7,
-    )
-    figure = Figure(figsize=size, layout="compressed")
-
-    scale = Normalize(0, max(1, *(np.ptp(ranks) for ranks in ranks_by_title.values())))
-    font_size = min(8, (0.31 if k <= 9 else 0.38) * 72 * matrix / k)
-    for number, (title, ranks) in enumerate(ranks_by_title.items(), start=1):
-        axes = figure.add_subplot(rows, columns, number)
-        cd = cds.get(title)
-        _draw_gaps(axes, ranks, math.inf if cd is None else cd, scale, font_size)
-        heading = title if cd is None else f"{title} (CD = {cd:.2f})"
-        axes.set_title(_wrap(heading, matrix))
-    label = "Difference in mean rank" + (" (framed: at least CD)" if cds else "")
-    bar = figure.colorbar(
-        axes.collections[0], ax=figure.axes, location="bottom", pad=0.02, fraction=0.12 / size[1]
-    )
-    bar.set_label(label)
-    return figure
-
-
-def _short(names: Iterable[object]) -> list[str]:
-    return [_wrap(str(name), 1.3, most_lines=1) for name in names]
-
-
-def _draw_gaps(axes: Axes, ranks: pd.Series, cd: float, scale: Normalize, font_size: float) -> None:
-    gaps = np.abs(np.subtract.outer(ranks.to_numpy(), ranks.to_numpy()))
-    places = np.arange(len(ranks))
-    decimals = 2 if len(ranks) <= 9 else 1
-    axes.pcolormesh(places, places, gaps, cmap="gray", norm=scale)
-    for (row, column), gap in np.ndenumerate(gaps):
-        if row == column:
-            continue
-        if gap >= cd:
-            corner = (column - 0.45, row - 0.45)
-            axes.add_patch(Rectangle(corner, 0.9, 0.9, fill=False, color=ORANGE, in_layout=False))
-        axes.text(
-            column,
-            row,
-            f"{gap:.{decimals - (round(gap, decimals) >= 10)}f}",
-            ha="center",
-            va="center_baseline",
-            color="black" if scale(gap) > 0.48 else "white",
-            fontsize=font_size,
-            fontweight="bold" if gap >= cd else "normal",
-            in_layout=False,
-        )
-    names = _short(ranks.index)
-    axes.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(places, names)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(True)
-    axes.set(aspect="equal", ylim=(len(ranks) - 0.5, -0.5))

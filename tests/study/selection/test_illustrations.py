@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import numpy as np
 
+from setrules.study.selection.declaration import ILLUSTRATIONS
 from setrules.study.selection.figures import illustrations
 from setrules.study.selection.steps import illustrate
 
@@ -24,7 +27,8 @@ def test_only_horiuchis_equivalence_is_symmetric_about_a_half():
 
 
 def test_the_step_writes_small_figures_as_png_and_pdf(tmp_path):
-    illustrate.main(seed=0, figures=[tmp_path / f"{stem}.png" for stem in illustrate.FIGURES])
+    stems = [Path(path).stem for path in ILLUSTRATIONS]
+    illustrate.main(seed=0, figures=[tmp_path / f"{stem}.png" for stem in stems])
     sizes = {path.name: path.stat().st_size for path in tmp_path.iterdir()}
-    assert set(sizes) == {f"{s}.{kind}" for s in illustrate.FIGURES for kind in ("png", "pdf")}
+    assert set(sizes) == {f"{s}.{kind}" for s in stems for kind in ("png", "pdf")}
     assert all(10_000 < size < 300_000 for size in sizes.values())

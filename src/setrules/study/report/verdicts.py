@@ -25,6 +25,9 @@ class Finding:
     evidence: str
 
 
+Test = Callable[[Tables], Finding]
+
+
 @dataclass(frozen=True)
 class Claim:
     """`text` is the claim in our words, `where` its place in the paper, `needs` its tables."""
@@ -34,7 +37,7 @@ class Claim:
     text: str
     criterion: str
     needs: tuple[str, ...]
-    test: Callable[[Tables], Finding]
+    test: Test
 
     def decide(self, tables: Tables) -> Finding:
         if any(name not in tables for name in self.needs):
@@ -55,6 +58,20 @@ class Claim:
             "criterion": self.criterion,
             "where": self.where,
         }
+
+
+class Claims(list[Claim]):
+    """One paper's claims. `@claims.add(...)` states a claim above the function that tests it."""
+
+    def __init__(self, paper: str, needs: tuple[str, ...] = ()) -> None:
+        self.paper, self.needs = paper, needs
+
+    def add(self, where: str, text: str, criterion: str, *needs: str) -> Callable[[Test], Test]:
+        def added(test: Test) -> Test:
+            self.append(Claim(self.paper, where, text, criterion, self.needs + needs, test))
+            return test
+
+        return added
 
 
 class NotTestable(Exception):

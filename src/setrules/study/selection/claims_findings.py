@@ -8,17 +8,18 @@ import pandas as pd
 from setrules.base.intervals import mean_interval
 from setrules.base.tables import where
 from setrules.base.wording import counted, listed, number, p_is, percent
-from setrules.study.report.verdicts import Claim, Finding, Tables, graded, require, verdict
-from setrules.study.selection.claims_printed import PAPER
+from setrules.study.report.verdicts import Claims, Finding, Tables, graded, require, verdict
 from setrules.study.selection.names import (
     ALL,
     DATASET_MEANS,
     FIXED_RULES,
+    PAPER,
     TABLE_2_CLASSIFIERS,
     TABLE_2_RULES,
 )
 from setrules.study.selection.views import by_cell, ranks_of
 
+CLAIMS = Claims(PAPER, needs=("datasets", "nauc", "ranks", "rank_tests", "pairwise"))
 ALPHA = 0.05
 _CLOSE_GROUP = ("vehicle", "segment", "letter", "satimage")
 _OVERLAPPING_GROUP = ("vowel", "shuttle", "usps", "mnist", "dna")
@@ -56,6 +57,27 @@ def _within_noise(what: str, differences: pd.Series) -> str:
     return f" {what} is within noise: its 95% interval holds 0." if low <= 0 <= high else ""
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "The rules differ, for each classifier and over all.",
+    "Reproduced if every test rejects at 5% under the paper's protocol; partly if half do.",
+)
+def rules_differ(tables: Tables) -> Finding:
+    scopes = [*_paper_ranks(tables).index, ALL]
+    p = _tests(tables, "paper")["p"].reindex(scopes).dropna()
+    return Finding(
+        graded((p < ALPHA).mean()),
+        f"The Iman-Davenport test rejects in {(p < ALPHA).sum()} of {counted(len(p), 'test')}; "
+        f"the weakest has {p_is(p.max())}.",
+    )
+
+
+@CLAIMS.add(
+    "Section 5.3",
+    "PE and PE* have the two best mean ranks for every classifier.",
+    "Each of the two rules, with each classifier, must rank ahead of all fixed rules under "
+    "the paper's protocol. Reproduced if all these cases hold; partly if half do.",
+)
 def proposed_rules_lead(tables: Tables) -> Finding:
     ranks = _paper_ranks(tables)
     leads = ranks[["pe", "pe_star"]].lt(ranks[list(FIXED_RULES)].min(axis=1), axis=0)
@@ -67,16 +89,12 @@ def proposed_rules_lead(tables: Tables) -> Finding:
     )
 
 
-def rules_differ(tables: Tables) -> Finding:
-    scopes = [*_paper_ranks(tables).index, ALL]
-    p = _tests(tables, "paper")["p"].reindex(scopes).dropna()
-    return Finding(
-        graded((p < ALPHA).mean()),
-        f"The Iman-Davenport test rejects in {(p < ALPHA).sum()} of {counted(len(p), 'test')}; "
-        f"the weakest has {p_is(p.max())}.",
-    )
-
-
+@CLAIMS.add(
+    "Section 5.3",
+    "PE* is significantly better than each fixed rule, for every classifier.",
+    "Reproduced if every gap reaches the Bonferroni-Dunn CD under the paper's protocol; "
+    "partly if half do.",
+)
 def pe_star_beats_fixed_rules(tables: Tables) -> Finding:
     ranks = _paper_ranks(tables)
     cds = _tests(tables, "paper")["cd"].reindex(ranks.index)
@@ -90,6 +108,11 @@ def pe_star_beats_fixed_rules(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "Over all classifiers, PE* is significantly better than PE.",
+    "Reproduced if it leads by the CD under the paper's protocol; partly if it leads.",
+)
 def pe_star_beats_pe(tables: Tables) -> Finding:
     _paper_ranks(tables)
     ranks, cd = ranks_of(tables["ranks"], "paper", ALL), _tests(tables, "paper").loc[ALL, "cd"]
@@ -109,6 +132,12 @@ def pe_star_beats_pe(tables: Tables) -> Finding:
     return Finding(verdict(gap >= cd, partly=gap > 0), evidence)
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "The proposed rules are better than Ha's (tested here on held-out rows).",
+    "Reproduced if both PE and PE* lead in exact area, by a signed-rank test at 5% on the "
+    "datasets' means; partly if one does.",
+)
 def advantage_holds_out(tables: Tables) -> Finding:
     _tests(tables, "heldout")
     pairs = where(tables["pairwise"], source="heldout", classifier=DATASET_MEANS)
@@ -129,6 +158,13 @@ def advantage_holds_out(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Section 5",
+    "Ha's rule gives the least error for a mean size (tested on estimated posteriors).",
+    "For true posteriors this is a theorem, which no result here could refute. Reproduced "
+    "if ha ranks first of the fixed rules by held-out exact area for every classifier; "
+    "partly if for half of them.",
+)
 def ha_is_best_fixed_rule(tables: Tables) -> Finding:
     areas = by_cell(where(tables["nauc"], protocol="heldout"), "nauc", FIXED_RULES)
     require(len(areas) and areas.shape[1] == len(FIXED_RULES), "the five fixed rules, and an error")
@@ -142,6 +178,11 @@ def ha_is_best_fixed_rule(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "Ha's rule ranks best with the SVM.",
+    "Reproduced if its mean rank is best there, under the paper's protocol.",
+)
 def ha_ranks_best_with_svm(tables: Tables) -> Finding:
     ranks = _paper_ranks(tables)["ha"]
     require(len(ranks) == len(TABLE_2_CLASSIFIERS), "nb, qb, mlp and svm")
@@ -154,6 +195,11 @@ def ha_ranks_best_with_svm(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "The area rises from LB to QB, MLP and SVM.",
+    "Reproduced if the mean area rises at all three steps, with nb for LB; partly at two.",
+)
 def area_follows_classifier(tables: Tables) -> Finding:
     means = _paper_areas(tables).mean(axis=1).groupby("classifier").mean()
     require(len(means) == len(TABLE_2_CLASSIFIERS), "nb, qb, mlp and svm")
@@ -162,6 +208,11 @@ def area_follows_classifier(tables: Tables) -> Finding:
     return Finding(graded(sum(rises) / 3), f"The mean area on the grid is {listed(values)}.")
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "The rules differ more under LB than under QB.",
+    "Reproduced if the mean range of the seven areas is wider under nb than under qb.",
+)
 def rules_spread_more_under_lb(tables: Tables) -> Finding:
     areas = _paper_areas(tables)
     spread = (areas.max(axis=1) - areas.min(axis=1)).groupby("classifier").mean()
@@ -173,6 +224,12 @@ def rules_spread_more_under_lb(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "PE and PE* gain most on Vowel, Shuttle, USPS, MNIST and Dna.",
+    "Reproduced if both rules' mean lead over the best fixed rule is positive there, and "
+    "larger than on the other four datasets; partly if one rule's is.",
+)
 def two_groups_of_datasets(tables: Tables) -> Finding:
     areas = _paper_areas(tables)
     leads = areas[["pe", "pe_star"]].sub(areas[list(FIXED_RULES)].max(axis=1), axis=0)
@@ -197,6 +254,11 @@ def two_groups_of_datasets(tables: Tables) -> Finding:
     return Finding(graded(holds.mean()), evidence)
 
 
+@CLAIMS.add(
+    "Section 5.2",
+    "The normalised area is relatively independent of the classifier's accuracy.",
+    "Reproduced if the rank correlation on the grid is within ±0.3; partly within ±0.6.",
+)
 def area_is_independent_of_accuracy(tables: Tables) -> Finding:
     rows = where(tables["nauc"], classifier=TABLE_2_CLASSIFIERS, rule=FIXED_RULES)
     cells, exact = (
@@ -215,84 +277,3 @@ def area_is_independent_of_accuracy(tables: Tables) -> Finding:
         f"mean area on the grid is {number(correlation)}. For the exact area on held-out rows it "
         f"is {number(held_out)}.",
     )
-
-
-_NEEDS = ("datasets", "nauc", "ranks", "rank_tests", "pairwise")
-
-CLAIMS = tuple(
-    Claim(PAPER, place, text, criterion, _NEEDS, test)
-    for place, text, criterion, test in (
-        (
-            "Section 5.3",
-            "The rules differ, for each classifier and over all.",
-            "Reproduced if every test rejects at 5% under the paper's protocol; partly if half do.",
-            rules_differ,
-        ),
-        (
-            "Section 5.3",
-            "PE and PE* have the two best mean ranks for every classifier.",
-            "Each of the two rules, with each classifier, must rank ahead of all fixed rules under "
-            "the paper's protocol. Reproduced if all these cases hold; partly if half do.",
-            proposed_rules_lead,
-        ),
-        (
-            "Section 5.3",
-            "PE* is significantly better than each fixed rule, for every classifier.",
-            "Reproduced if every gap reaches the Bonferroni-Dunn CD under the paper's protocol; "
-            "partly if half do.",
-            pe_star_beats_fixed_rules,
-        ),
-        (
-            "Section 5.3",
-            "Over all classifiers, PE* is significantly better than PE.",
-            "Reproduced if it leads by the CD under the paper's protocol; partly if it leads.",
-            pe_star_beats_pe,
-        ),
-        (
-            "Section 5.3",
-            "The proposed rules are better than Ha's (tested here on held-out rows).",
-            "Reproduced if both PE and PE* lead in exact area, by a signed-rank test at 5% on the "
-            "datasets' means; partly if one does.",
-            advantage_holds_out,
-        ),
-        (
-            "Section 5",
-            "Ha's rule gives the least error for a mean size (tested on estimated posteriors).",
-            "For true posteriors this is a theorem, which no result here could refute. Reproduced "
-            "if ha ranks first of the fixed rules by held-out exact area for every classifier; "
-            "partly if for half of them.",
-            ha_is_best_fixed_rule,
-        ),
-        (
-            "Section 5.3",
-            "Ha's rule ranks best with the SVM.",
-            "Reproduced if its mean rank is best there, under the paper's protocol.",
-            ha_ranks_best_with_svm,
-        ),
-        (
-            "Section 5.3",
-            "The area rises from LB to QB, MLP and SVM.",
-            "Reproduced if the mean area rises at all three steps, with nb for LB; partly at two.",
-            area_follows_classifier,
-        ),
-        (
-            "Section 5.3",
-            "The rules differ more under LB than under QB.",
-            "Reproduced if the mean range of the seven areas is wider under nb than under qb.",
-            rules_spread_more_under_lb,
-        ),
-        (
-            "Section 5.3",
-            "PE and PE* gain most on Vowel, Shuttle, USPS, MNIST and Dna.",
-            "Reproduced if both rules' mean lead over the best fixed rule is positive there, and "
-            "larger than on the other four datasets; partly if one rule's is.",
-            two_groups_of_datasets,
-        ),
-        (
-            "Section 5.2",
-            "The normalised area is relatively independent of the classifier's accuracy.",
-            "Reproduced if the rank correlation on the grid is within ±0.3; partly within ±0.6.",
-            area_is_independent_of_accuracy,
-        ),
-    )
-)

@@ -5,11 +5,11 @@ import pandas as pd
 from setrules.base.tables import where
 from setrules.base.wording import counted, listed, number, percent
 from setrules.study.reference.printed import printed_table
-from setrules.study.report.verdicts import Claim, Finding, Tables, graded, require, verdict
-from setrules.study.selection.names import ALL, FIXED_RULES, TABLE_2_CLASSIFIERS
+from setrules.study.report.verdicts import Claims, Finding, Tables, graded, require, verdict
+from setrules.study.selection.names import ALL, FIXED_RULES, PAPER, TABLE_2_CLASSIFIERS
 from setrules.study.selection.views import on_test_parts, ranks_of
 
-PAPER = "Le Capitaine 2014"
+CLAIMS = Claims(PAPER)
 
 # How far an area may lie from the printed one, in points. The table has two decimals; the wider
 # limits are for rules whose area on the grid turns on rounding, and for PE's unknown search.
@@ -23,6 +23,12 @@ def agreeing_cells(table2: pd.DataFrame) -> pd.Series:
     return within.groupby([rows["classifier"], rows["dataset"]], sort=False).all()
 
 
+@CLAIMS.add(
+    "Table 1",
+    "The datasets have the stated numbers of rows, classes and features.",
+    "Reproduced if all counts agree on every dataset; partly if on at least half of them.",
+    "datasets",
+)
 def dataset_sizes(tables: Tables) -> Finding:
     printed = printed_table("le-capitaine-table1").set_index("dataset")
     ours = where(tables["datasets"], dataset=tuple(printed.index)).set_index("dataset")
@@ -38,6 +44,13 @@ def dataset_sizes(tables: Tables) -> Finding:
     return Finding(graded(agree.mean()), f"{'; '.join([evidence, *details])}.")
 
 
+@CLAIMS.add(
+    "Props. 4 to 6",
+    "PE contains the rules of Ha, LC and Horiuchi as special cases.",
+    "Reproduced if φ at λ = \N{MINUS SIGN}1e9, 1e-12 and 1 is within 1e-6 of those rules', "
+    "away from ties and zeros; partly if some of the three are.",
+    "formula_checks",
+)
 def special_cases(tables: Tables) -> Finding:
     gaps = tables["formula_checks"][["ha_gap", "lc_gap", "horiuchi_gap"]].max()
     return Finding(
@@ -47,6 +60,12 @@ def special_cases(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Eq. (26)",
+    "The normalised entropy lies in the unit interval.",
+    "Reproduced if it does so on every scored row.",
+    "formula_checks",
+)
 def entropy_range(tables: Tables) -> Finding:
     checks = tables["formula_checks"]
     low, high = checks["entropy_min"].min(), checks["entropy_max"].max()
@@ -57,6 +76,15 @@ def entropy_range(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Table 2",
+    "The five fixed rules and PE have the printed areas.",
+    "A cell agrees if each rule is within its tolerance in points ("
+    + ", ".join(f"{rule} {points:g}" for rule, points in TOLERANCE.items())
+    + "), with nb for LB. These and the entropy's form were chosen with the printed values in "
+    "view. Reproduced if every cell agrees; partly if some do.",
+    "table2",
+)
 def table_2_values(tables: Tables) -> Finding:
     agrees = agreeing_cells(tables["table2"])
     require(len(agrees), "a dataset, a classifier and a rule of Table 2")
@@ -76,6 +104,12 @@ def table_2_values(tables: Tables) -> Finding:
     return Finding(verdict(agrees.all(), partly=agrees.any()), evidence)
 
 
+@CLAIMS.add(
+    "Section 5.1",
+    "The LB rows are those of a linear Bayes classifier.",
+    "Reproduced if, for the fixed rules, they are at least as close to lb as to nb.",
+    "table2",
+)
 def linear_bayes_rows(tables: Tables) -> Finding:
     rows = where(tables["table2"], classifier=("lb", "nb"), rule=FIXED_RULES).dropna()
     gaps = rows["difference"].abs().groupby(rows["classifier"]).mean()
@@ -88,6 +122,15 @@ def linear_bayes_rows(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Table 2",
+    "PE* has the printed areas.",
+    "Reproduced if some reading that sees no scored label comes within 1 point of the printed "
+    "mean, on datasets with a test part; partly if within 3.",
+    "table2",
+    "pe_star_variants",
+    "datasets",
+)
 def pe_star_values(tables: Tables) -> Finding:
     printed = on_test_parts(where(tables["table2"], rule="pe_star"), tables["datasets"]).dropna()
     require(len(printed), "pe_star on one of the paper's datasets with a test part")
@@ -104,6 +147,13 @@ def pe_star_values(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Table 3",
+    "The Friedman statistics follow from Table 2.",
+    "Reproduced if all five rows agree to 0.01 when recomputed from the printed areas; partly "
+    "if at least half do.",
+    "friedman",
+)
 def table_3_follows(tables: Tables) -> Finding:
     printed = printed_table("le-capitaine-table3").replace({"classifier": {"ALL": ALL}})
     both = printed.merge(where(tables["friedman"], source="printed"), on="classifier")
@@ -118,6 +168,15 @@ def table_3_follows(tables: Tables) -> Finding:
     return Finding(graded(agree.mean()), f"{agree.sum()} of {len(agree)} agree.{''.join(details)}")
 
 
+@CLAIMS.add(
+    "Section 5.3",
+    "In the printed table, PE* is significantly better wherever the text says so.",
+    "The text says so of the fixed rules per classifier, and of all rules overall, where it "
+    "calls the gap to PE almost the CD. Reproduced if every gap reaches the Bonferroni-Dunn "
+    "CD; partly if half do.",
+    "friedman",
+    "ranks",
+)
 def printed_gaps_suffice(tables: Tables) -> Finding:
     short, total = [], 0
     for test in where(tables["friedman"], source="printed").itertuples():
@@ -133,79 +192,3 @@ def printed_gaps_suffice(tables: Tables) -> Finding:
     if short:
         evidence += f" PE* falls short against {listed(short)}."
     return Finding(graded(1 - len(short) / total), evidence)
-
-
-CLAIMS = (
-    Claim(
-        PAPER,
-        "Table 1",
-        "The datasets have the stated numbers of rows, classes and features.",
-        "Reproduced if all counts agree on every dataset; partly if on at least half of them.",
-        ("datasets",),
-        dataset_sizes,
-    ),
-    Claim(
-        PAPER,
-        "Props. 4 to 6",
-        "PE contains the rules of Ha, LC and Horiuchi as special cases.",
-        "Reproduced if φ at λ = \N{MINUS SIGN}1e9, 1e-12 and 1 is within 1e-6 of those rules', "
-        "away from ties and zeros; partly if some of the three are.",
-        ("formula_checks",),
-        special_cases,
-    ),
-    Claim(
-        PAPER,
-        "Eq. (26)",
-        "The normalised entropy lies in the unit interval.",
-        "Reproduced if it does so on every scored row.",
-        ("formula_checks",),
-        entropy_range,
-    ),
-    Claim(
-        PAPER,
-        "Table 2",
-        "The five fixed rules and PE have the printed areas.",
-        "A cell agrees if each rule is within its tolerance in points ("
-        + ", ".join(f"{rule} {points:g}" for rule, points in TOLERANCE.items())
-        + "), with nb for LB. These and the entropy's form were chosen with the printed values in "
-        "view. Reproduced if every cell agrees; partly if some do.",
-        ("table2",),
-        table_2_values,
-    ),
-    Claim(
-        PAPER,
-        "Section 5.1",
-        "The LB rows are those of a linear Bayes classifier.",
-        "Reproduced if, for the fixed rules, they are at least as close to lb as to nb.",
-        ("table2",),
-        linear_bayes_rows,
-    ),
-    Claim(
-        PAPER,
-        "Table 2",
-        "PE* has the printed areas.",
-        "Reproduced if some reading that sees no scored label comes within 1 point of the printed "
-        "mean, on datasets with a test part; partly if within 3.",
-        ("table2", "pe_star_variants", "datasets"),
-        pe_star_values,
-    ),
-    Claim(
-        PAPER,
-        "Table 3",
-        "The Friedman statistics follow from Table 2.",
-        "Reproduced if all five rows agree to 0.01 when recomputed from the printed areas; partly "
-        "if at least half do.",
-        ("friedman",),
-        table_3_follows,
-    ),
-    Claim(
-        PAPER,
-        "Section 5.3",
-        "In the printed table, PE* is significantly better wherever the text says so.",
-        "The text says so of the fixed rules per classifier, and of all rules overall, where it "
-        "calls the gap to PE almost the CD. Reproduced if every gap reaches the Bonferroni-Dunn "
-        "CD; partly if half do.",
-        ("friedman", "ranks"),
-        printed_gaps_suffice,
-    ),
-)

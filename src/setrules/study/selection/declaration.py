@@ -44,19 +44,20 @@ ILLUSTRATIONS = {
 
 SUMMARY_FIGURES = {
     "figures/paper1/figure7_rank_gaps.png": Caption(
-        "Figure 7. Differences in mean rank between the rules, per classifier, under the paper's "
-        "protocol. A frame marks a gap that reaches the Bonferroni-Dunn critical difference.",
-        "Grey matrices of rank differences between rules, one per classifier.",
+        "Figure 7. By how many mean ranks the row's rule leads the column's, per classifier, under "
+        "the paper's protocol. The best rule is on top, with its mean rank in brackets. A frame "
+        "marks a lead that reaches the Bonferroni-Dunn critical difference (CD).",
+        "Matrices of signed rank differences between rules, one per classifier.",
     ),
     "figures/paper1/figure8_rank_gaps.png": Caption(
         "Figure 8. The same over all cells: for the printed table, for our run of the paper's "
         "protocol, and on held-out rows.",
-        "Grey matrices of rank differences between rules, one per source of areas.",
+        "Matrices of signed rank differences between rules, one per source of areas.",
     ),
     "figures/selection/differences.png": Caption(
         "Our Table 2 minus the printed one. Pale cells agree; red ones are lower here, and blue "
         "ones higher.",
-        "A heat map with a row per classifier and rule and a column per dataset.",
+        "A heat map per classifier, with a row per rule and a column per dataset.",
     ),
     "figures/selection/stages.png": Caption(
         "Mean ranks as the protocol changes, one thing at a time.",

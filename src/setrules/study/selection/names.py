@@ -1,6 +1,8 @@
-"""The names that Study 1's tables share."""
+"""The names that the study's tables share."""
 
 from setrules.study.datasets.folds import PROTOCOLS as PROTOCOLS
+
+PAPER = "Le Capitaine 2014"
 
 # Rules that learn from training rows, or that need features.
 LEARNED_RULES = ("pe", "pe_star", "local", "knn")

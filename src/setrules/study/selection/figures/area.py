@@ -2,9 +2,9 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from setrules.curves.exact import TABLE_2_GRID_POINTS, Curve, threshold_grid
+from setrules.plots.display import draw_curve
 from setrules.plots.style import BLUE, GREY, LIGHT_GREY, RED, styled
 from setrules.rules.registry import RULES
 from setrules.rules.scoring import score_rows
@@ -21,7 +21,7 @@ def area_figure(seed: int) -> Figure:
     c, accuracy = curve.n_classes, curve.accuracy
     axes.fill_between([1, c], accuracy, 1, color=LIGHT_GREY, alpha=0.6, linewidth=0)
     axes.fill_between(sizes, accuracy, coverages, color=BLUE, alpha=0.25, linewidth=0)
-    axes.plot(sizes, coverages, color=BLUE, label=f"Exact curve: nauc = {curve.nauc:.1%}")
+    draw_curve(axes, "ha", sizes, coverages, f"Exact curve: nauc = {curve.nauc:.1%}")
     thresholds = threshold_grid(TABLE_2_GRID_POINTS)[1:]
     axes.plot(
         np.r_[c, curve.mean_size_at(thresholds)],
@@ -38,7 +38,5 @@ def area_figure(seed: int) -> Figure:
         c, accuracy - 0.02 * room, f"Top-1 accuracy C0 = {accuracy:.1%}", ha="right", va="top"
     )
     axes.set(xlim=(1, c), ylim=(accuracy - 0.12 * room, 1 + 0.04 * room))
-    axes.set(xlabel="Mean set size", ylabel="Coverage")
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.legend(loc="center right")
     return figure

@@ -1,54 +1,19 @@
 """Figures on what reproduces of the first paper, and why its conclusions move."""
 
 import textwrap
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import SymLogNorm
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from setrules.base.wording import in_symbols
 from setrules.plots.panels import shared_legend, small_panels
 from setrules.plots.style import BLUE, GREY, INK, PALETTE, RED, rule_look, styled
 
 _CELL = ["dataset", "classifier"]
-
-
-@styled()
-def difference_figure(table2: pd.DataFrame) -> Figure:
-    """A heat map of ours minus printed, with a block of rows per classifier."""
-    datasets = table2["dataset"].unique()
-    blocks = list(table2.groupby(["classifier", "printed_classifier"], sort=False))
-    height = sum(0.17 * block["rule"].nunique() + 0.32 for _, block in blocks) + 1
-    figure = Figure(figsize=(max(0.6 * len(datasets) + 1.2, 4), height))
-    panels = figure.subplots(len(blocks), squeeze=False, sharex=True)[:, 0]
-    scale = SymLogNorm(linthresh=1, vmin=-50, vmax=50)
-    for axes, ((ours, printed), block) in zip(panels, blocks, strict=True):
-        wide = block.pivot(index="rule", columns="dataset", values="difference")
-        points = 100 * wide.reindex(index=block["rule"].unique(), columns=datasets)
-        places = np.arange(len(datasets)), np.arange(len(points))
-        mesh = axes.pcolormesh(*places, points, cmap="RdBu", norm=scale, edgecolor="white", lw=0.4)
-        for (row, column), value in np.ndenumerate(points.to_numpy()):
-            text = (
-                "n/a" if np.isnan(value) else f"{round(value, 1) + 0:+.1f}".replace("+0.0", "0.0")
-            )
-            colour = "white" if abs(value) > 6 else INK
-            look = {"ha": "center", "va": "center_baseline", "fontsize": 7.5, "in_layout": False}
-            axes.text(column, row, text.replace("-", "\N{MINUS SIGN}"), color=colour, **look)
-        axes.set_yticks(places[1], points.index, fontsize=8)
-        axes.set_xticks(places[0], datasets, fontsize=8)
-        axes.set_title(f"{ours} against the printed {printed} rows", fontsize=9, pad=3)
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
-        axes.invert_yaxis()
-    panels[0].tick_params(labeltop=True)
-    ticks = [-50, -10, -1, 0, 1, 10, 50]
-    bar = figure.colorbar(
-        mesh, ax=panels, location="bottom", pad=0.01, fraction=0.15 / height, aspect=30
-    )
-    bar.set_ticks(ticks, labels=[str(tick).replace("-", "\N{MINUS SIGN}") for tick in ticks])
-    bar.set_label("Ours minus printed, in points of nauc_grid")
-    return figure
 
 
 @styled()
@@ -97,10 +62,7 @@ def lambda_figure(sweep: pd.DataFrame) -> Figure:
             axes.plot(means.index, means[area], color=colour, gid=f"{area} ({name})")
             axes.plot(means[area].idxmax(), means[area].max(), "o", color=colour, markersize=4)
         axes.set_xscale("symlog", linthresh=1)
-        axes.set_xticks(
-            [-10, -1, 0, 1, 10], ["\N{MINUS SIGN}10", "\N{MINUS SIGN}1", "0", "1", "10"]
-        )
-        axes.minorticks_off()
+        _set_ticks(axes, [-10, -1, 0, 1, 10])
     figure.supxlabel("λ (\N{MINUS SIGN}∞ is ha, 0 is lc, 1 is horiuchi)", fontsize=9)
     figure.supylabel("Mean area of pe (%)", fontsize=9)
     shared_legend(figure)
@@ -188,12 +150,15 @@ def gain_figure(gains: pd.DataFrame, mean_size: float) -> Figure:
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_xscale("symlog", linthresh=1)
     reach = 1.3 * max(points.abs().max().max(), 1)
-    ticks = [t for t in (-30, -10, -3, -1, -0.5, 0, 0.5, 1, 3, 10, 30) if abs(t) < reach]
-    axes.set_xticks(ticks, [f"{tick:g}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
-    axes.minorticks_off()
+    _set_ticks(axes, [t for t in (-30, -10, -3, -1, -0.5, 0, 0.5, 1, 3, 10, 30) if abs(t) < reach])
     axes.set_yticks(range(points.shape[1]), points.columns)
     axes.set(ylim=(points.shape[1] - 0.5, -0.5), xlim=(-reach, reach))
     axes.set_xlabel(f"Coverage at mean size {mean_size:g} minus ha's, in points (log beyond ±1)")
     axes.grid(axis="x")
     shared_legend(figure, columns=6)
     return figure
+
+
+def _set_ticks(axes: Axes, ticks: Sequence[float]) -> None:
+    axes.set_xticks(ticks, [in_symbols(f"{tick:g}") for tick in ticks])
+    axes.minorticks_off()

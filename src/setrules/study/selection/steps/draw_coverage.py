@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from setrules.base.storage import read_json
-from setrules.plots.coverage import coverage_figure
+from setrules.plots.display import comparison_figure
+from setrules.plots.panels import SMALL
 from setrules.plots.style import save_figure
 from setrules.study.selection.names import PAPER_RULES
 
@@ -20,6 +21,6 @@ def main(*, results: list[Path], paper_rules: list[Path], later_rules: list[Path
         frame = (cell["tables"]["classifiers"][0]["accuracy"], cell["classes"])
         name = f"{cell['dataset']}, {cell['classifier']}"
         own = {rule: curve for rule, curve in curves.items() if rule in PAPER_RULES}
-        save_figure(coverage_figure(own, {}, *frame, f"{name}: the paper's rules"), first)
+        save_figure(comparison_figure(own, {}, *frame, f"{name}: the paper's rules", SMALL), first)
         later = {rule: curve for rule, curve in curves.items() if rule not in own or rule == "ha"}
-        save_figure(coverage_figure(later, points, *frame, f"{name}: later rules"), second)
+        save_figure(comparison_figure(later, points, *frame, f"{name}: later rules", SMALL), second)

@@ -1,6 +1,7 @@
-"""Draw the figures of Study 1 that span datasets."""
+"""Draw the study's figures that span datasets."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -8,9 +9,8 @@ from matplotlib.figure import Figure
 
 from setrules.base.tables import read_table, where
 from setrules.plots.panels import empty_figure
-from setrules.plots.ranks import rank_gap_figure
 from setrules.plots.style import save_figure
-from setrules.study.selection.figures import replication
+from setrules.study.selection.figures import matrices, replication
 from setrules.study.selection.names import ALL, QUALITY_SIZE, RANKING_TITLES, TABLE_2_CLASSIFIERS
 from setrules.study.selection.views import gains_over_ha, on_test_parts, ranks_of
 
@@ -27,27 +27,25 @@ def main(*, tables: list[Path], figures: list[Path]) -> None:
 def _drawings(
     tables: Mapping[str, pd.DataFrame],
 ) -> dict[str, tuple[pd.DataFrame, Callable[[pd.DataFrame], Figure]]]:
-    def gaps(title_of: Callable[[str, str], str]) -> Callable[[pd.DataFrame], Figure]:
-        def draw(ranks: pd.DataFrame) -> Figure:
-            cds = tables["rank_tests"].dropna(subset="cd").set_index(["source", "classifier"])["cd"]
-            keys = dict.fromkeys(zip(ranks["source"], ranks["classifier"], strict=True))
-            return rank_gap_figure(
-                {title_of(*key): ranks_of(ranks, *key) for key in keys},
-                {title_of(*key): cds.get(key) for key in keys},
-            )
-
-        return draw
+    def gaps(title: str, ranks: pd.DataFrame) -> Figure:
+        """A panel for each ranking, under its source or its classifier."""
+        cds = tables["rank_tests"].set_index(["source", "classifier"])["cd"]
+        rankings = {
+            RANKING_TITLES[key[0]] if title == "source" else key[1]: (ranks_of(own, *key), cds[key])
+            for key, own in ranks.groupby(["source", "classifier"], sort=False)
+        }
+        return matrices.rank_gap_figure(rankings)
 
     return {
         "figure7_rank_gaps": (
             where(tables["ranks"], source="paper", classifier=TABLE_2_CLASSIFIERS),
-            gaps(lambda _, classifier: classifier),
+            partial(gaps, "classifier"),
         ),
         "figure8_rank_gaps": (
             where(tables["ranks"], source=("printed", "paper", "heldout"), classifier=ALL),
-            gaps(lambda source, _: RANKING_TITLES[source]),
+            partial(gaps, "source"),
         ),
-        "differences": (tables["table2"], replication.difference_figure),
+        "differences": (tables["table2"], matrices.difference_figure),
         "stages": (tables["stages"], replication.stages_figure),
         "grid_step": (tables["grid_steps"].dropna(), replication.grid_step_figure),
         "lambda": (
