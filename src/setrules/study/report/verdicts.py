@@ -1,6 +1,10 @@
-"""A claim of a paper, and how a run's tables decide it."""
+"""A claim of a paper, and how a run's tables decide it.
 
-from collections.abc import Callable, Mapping
+A measured condition holds (True), fails (False) or is open (None), which it is when its 95%
+interval straddles the criterion. A verdict that depends on an open condition is inconclusive.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,12 +12,14 @@ import pandas as pd
 
 # A run's tables by the stem of their CSV file. A study that did not run has none.
 Tables = Mapping[str, pd.DataFrame]
+Holds = bool | None
 
 
 class Verdict(StrEnum):
     REPRODUCED = "reproduced"
     PARTLY = "partly"
     NOT_REPRODUCED = "not reproduced"
+    INCONCLUSIVE = "inconclusive"
     NOT_TESTABLE = "not testable in this run"
 
 
@@ -83,12 +89,61 @@ def require(condition: object, needed: str) -> None:
         raise NotTestable(f"This needs {needed}.")
 
 
-def verdict(reproduced: bool, partly: bool = False) -> Verdict:
+def above(interval: Sequence[float], bound: float = 0.0) -> Holds:
+    """Whether a quantity exceeds `bound`. The interval's ends are its last two items, or NaN."""
+    *_, low, high = interval
+    if low > bound:
+        return True
+    return False if high <= bound else None
+
+
+def below(interval: Sequence[float], bound: float = 0.0) -> Holds:
+    *_, low, high = interval
+    return above((-high, -low), -bound)
+
+
+def within(interval: Sequence[float], bound: float) -> Holds:
+    """Whether a quantity is less than `bound` from 0."""
+    return all_of([above(interval, -bound), below(interval, bound)])
+
+
+def all_of(conditions: Iterable[Holds]) -> Holds:
+    found = set(conditions)
+    if False in found:
+        return False
+    return None if None in found else True
+
+
+def any_of(conditions: Iterable[Holds]) -> Holds:
+    found = set(conditions)
+    if True in found:
+        return True
+    return None if None in found else False
+
+
+def verdict(reproduced: Holds, partly: Holds = False) -> Verdict:
     if reproduced:
         return Verdict.REPRODUCED
+    if reproduced is None or partly is None:
+        return Verdict.INCONCLUSIVE
     return Verdict.PARTLY if partly else Verdict.NOT_REPRODUCED
 
 
+def by_cases(cases: Iterable[Holds], reproduced: float = 1.0, partly: float = 0.5) -> Verdict:
+    """The verdict by the share of cases that hold, unless the open ones could change it."""
+    cases = list(cases)
+    least, most = cases.count(True) / len(cases), (len(cases) - cases.count(False)) / len(cases)
+    worst, best = (graded(share, reproduced, partly) for share in (least, most))
+    return worst if worst == best else Verdict.INCONCLUSIVE
+
+
+def tally(cases: Iterable[Holds]) -> str:
+    """The cases counted, for a claim's evidence."""
+    cases = list(cases)
+    holding, failing, open_ = (cases.count(outcome) for outcome in (True, False, None))
+    return f"By the 95% intervals, cases that hold: {holding}; fail: {failing}; are open: {open_}."
+
+
 def graded(share: float, reproduced: float = 1.0, partly: float = 0.5) -> Verdict:
-    """The verdict for a claim that holds in `share` of its cases."""
+    """The verdict for a claim that holds in exactly `share` of its cases."""
     return verdict(share >= reproduced, share >= partly)
