@@ -5,7 +5,7 @@ import importlib
 import os
 from pathlib import Path
 
-CASES = ("curves", "solver", "reading", "scaling", "svm", "pipeline")
+CASES = ("curves", "solver", "reading", "scaling", "models", "svm", "pipeline")
 COLUMNS = {
     "case": "{}",
     "peer": "{}",
@@ -32,7 +32,7 @@ def main() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
 
     print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
-    arguments = {"svm": [options.mnist]}
+    arguments = {"models": [options.mnist], "svm": [options.mnist]}
     for case in (case for case in CASES if case in chosen):
         rows = importlib.import_module(f"benchmarks.{case}").run(*arguments.get(case, []))
         if case == "svm":
