@@ -25,7 +25,7 @@ classifier_settings:
 folds: 10 # of the heldout protocol, for a dataset without a test part
 inner_folds: 3 # within the training rows, for calibration and tuning
 
-# Decision rules. Also valid: aps, and the dotted path of your own phi function.
+# Decision rules. Also valid: aps, and the dotted path of your own function or class.
 rules: [chow, topk, cr, ha, horiuchi, lc, entropy, pe, pe_star,
         lac, aps_random, raps, saps, u65, u80, f_beta, local, knn]
 rule_settings:
@@ -65,3 +65,5 @@ custom_classifiers:
 #  forest: {estimator: sklearn.ensemble.RandomForestClassifier, params: {n_estimators: 200}}
 custom_posteriors:
 #  resnet: {path: resnet-probabilities.csv, label: label, group: null, softmax: false}
+custom_rules:
+#  strong_raps: {rule: raps, parameters: {penalty: 0.1}, keep_top: true}

@@ -13,16 +13,16 @@ from sklearn.linear_model import LogisticRegression
 
 import setrules
 from setrules import InputError, InputWarning
-from setrules.fitting import tuning
-from setrules.rules.phi import lc
-from setrules.rules.registry import RULES
+from setrules.rules.builtin import pe as tuning
+from setrules.rules.builtin.papers import lc
+from tests.scoring import RULES
 
 pytestmark = pytest.mark.filterwarnings("ignore:The cut falls in a large tie")
 SAVED = Path(__file__).parents[1] / "promises/release_1/rules"
 
 
 def goal_for(rule):
-    return {} if RULES[rule].kind == "utility" else {"coverage": 0.9, "break_ties": True}
+    return {} if not RULES[rule].has_threshold else {"coverage": 0.9, "break_ties": True}
 
 
 @pytest.mark.parametrize("level", [0.8, 0.9, 0.95, 0.99])
@@ -200,11 +200,11 @@ def test_a_rule_under_limits_keeps_to_them_and_survives_saving(sample, tmp_path)
     "change, cause",
     [
         ({"format": "other"}, "not a saved rule"),
-        ({"format_version": 2}, "Upgrade setrules"),
+        ({"format_version": 3}, "Upgrade setrules"),
         ({"format_version": "1"}, "'format_version' is wrong"),
         ({"threshold": 10**400}, "'threshold' is wrong"),
         ({"threshold": "low"}, "'threshold' is wrong. Input should be a valid number"),
-        ({"rule": "pe", "parameters": {"lam": 10**400}}, "'parameters' is wrong"),
+        ({"rule": "pe", "parameters": {"lam": 10**400}}, "parameter lam of pe must be"),
         ({"classes": ["1", 1, 2]}, "twice"),
         ({"threshold": None}, "'threshold' is wrong"),
         ({"threshold": float("nan")}, "'threshold' is wrong"),
@@ -226,7 +226,7 @@ def test_a_damaged_rule_file_is_refused_with_the_cause(tmp_path, change, cause):
 
 def test_your_own_rule_is_saved_only_if_it_can_be_imported(sample, tmp_path):
     path, (p, labels) = tmp_path / "rule.json", sample(50)
-    setrules.fit_rule(p, labels, "setrules.rules.phi.lc", threshold=0.5).save(path)
+    setrules.fit_rule(p, labels, "setrules.rules.builtin.papers.lc", threshold=0.5).save(path)
     with pytest.raises(InputError, match="cannot be saved"):
         setrules.fit_rule(p, labels, lambda p: lc(p) / 2, threshold=0.5).save(path)
     sets = setrules.load_rule(path, allow_import=True).predict_set(p)

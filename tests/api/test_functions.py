@@ -9,9 +9,9 @@ from sklearn.naive_bayes import GaussianNB
 
 import setrules
 from setrules import InputError, InputWarning
-from setrules.rules.registry import RULES
+from tests.scoring import RULES
 
-NESTED = [name for name, rule in RULES.items() if rule.kind != "utility"]
+NESTED = [name for name, rule in RULES.items() if rule.has_threshold]
 P = [[0.7, 0.2, 0.1], [0.5, 0.4, 0.1], [0.45, 0.3, 0.25], [0.6, 0.25, 0.15], [0.9, 0.06, 0.04]]
 CLASSES, LABELS = ["owl", "cat", "ant"], ["owl", "cat", "ant", "cat", "owl"]
 
@@ -33,7 +33,7 @@ def test_a_function_for_phi_is_a_rule():
     def next_posterior(p):
         return p[:, 1:]
 
-    for own in (next_posterior, "setrules.rules.phi.ha"):
+    for own in (next_posterior, "setrules.rules.builtin.papers.ha"):
         assert setrules.curve(P, LABELS, own, classes=CLASSES).nauc == pytest.approx(47 / 60)
 
 
@@ -67,7 +67,7 @@ def test_bad_arrays_are_refused_with_the_cause(probabilities, labels, cause):
         ({"rule": "pe_star"}, "setrules run"),
         ({"rule": "local"}, "setrules run"),
         ({"rule": "u65"}, "no curve"),
-        ({"rule": "raps", "parameters": {"penalty": -1}}, "not negative"),
+        ({"rule": "raps", "parameters": {"penalty": -1}}, "penalty of raps must be from 0 to"),
         ({"rule": "pe", "parameters": {"lambda": 1}}, "Did you mean 'lam'"),
         ({"rule": "pe", "parameters": {"lam": np.nan}}, "must be a number"),
         ({"classes": "ab"}, "3 columns .* 2 classes"),
@@ -116,7 +116,7 @@ def test_thresholds_sets_and_curves_agree(sample, rule, c):
 
 
 def test_a_threshold_of_pe_needs_its_lambda():
-    with pytest.raises(InputError, match="without its lambda"):
+    with pytest.raises(InputError, match="give the parameter lam"):
         setrules.predict_set(P, 0.3, "pe")
 
 

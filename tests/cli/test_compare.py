@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from setrules.cli import compare_files
-from setrules.rules.registry import RULES
+from tests.scoring import RULES
 
 
 def strict_json(text):

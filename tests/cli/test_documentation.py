@@ -1,5 +1,6 @@
 import doctest
 import re
+import sys
 from pathlib import Path
 
 import matplotlib as mpl
@@ -10,6 +11,7 @@ import setrules as library
 from setrules.cli.main import app
 
 DOCS = Path(__file__).parents[2] / "docs"
+NUMBER = re.compile(r"\d+(?:\\?\.\d+)?")
 
 
 def page(name):
@@ -20,21 +22,32 @@ def blocks(name):
     return re.findall(r"^```(python|console)\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
 
 
-def outline(text):
-    """The words of an output, since the last digits vary with the versions of libraries."""
-    return " ".join(re.sub(r"[\d|─]+", "#", text).split())
+def assert_shows(output, shown):
+    """Words must be equal. A number's last digit may vary with the versions of libraries."""
+    words = shown.replace("─", " ").split()
+    pattern = r"[\s─]+".join(NUMBER.sub("(-?[0-9.]+)", re.escape(word)) for word in words)
+    found = re.search(pattern, output)
+    assert found, f"{shown}\nis not in\n{output}"
+    for printed, documented in zip(found.groups(), NUMBER.findall(shown), strict=True):
+        last_digit = 10.0 ** -len(documented.partition(".")[2]) if "." in documented else 0
+        assert float(printed.rstrip(".")) == pytest.approx(float(documented), abs=2 * last_digit)
 
 
 @pytest.mark.filterwarnings("error::setrules.InputWarning")
 @pytest.mark.parametrize(
-    "name", ["tutorial.md", "api.md", "guarantees.md", "cli.md", "../README.md"]
+    "name", ["tutorial.md", "api.md", "guarantees.md", "cli.md", "own-rules.md", "../README.md"]
 )
-def test_the_examples_run_in_an_empty_folder_and_print_what_is_shown(setrules, name):
+def test_the_examples_run_in_an_empty_folder_and_print_what_is_shown(setrules, name, monkeypatch):
     mpl.use("agg")
     examples, variables = blocks(name), {}
     assert examples
     if name == "cli.md":
         examples.insert(0, blocks("tutorial.md")[0])
+    if name == "own-rules.md":
+        Path("my_rules.py").write_text(examples[1][1])
+        monkeypatch.syspath_prepend(".")
+        monkeypatch.setitem(sys.modules, "my_rules", None)  # so that it is forgotten afterwards
+        del sys.modules["my_rules"]
     for language, text in examples:
         if language == "python":
             exec(text, variables)
@@ -44,7 +57,7 @@ def test_the_examples_run_in_an_empty_folder_and_print_what_is_shown(setrules, n
             outcome = setrules(command)
             assert outcome.status == 0, outcome.err
             for part in shown.split("...\n"):
-                assert outline(part) in outline(outcome.out)
+                assert_shows(outcome.out, part)
 
 
 @pytest.mark.parametrize("name", library.__all__)

@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 
 from setrules.curves.bootstrap import Resamples, interval
 from setrules.curves.exact import Curve
-from setrules.rules.draws import row_draws
-from setrules.rules.registry import RULES, get_rule
-from setrules.rules.scoring import class_scores, score_rows, score_rows_unranked
+from setrules.rules.ranked import PhiRule
+from setrules.rules.registry import resolve_rule
+from tests.scoring import RULES, class_scores, labelled, score_rows
 
 FIVE_ROWS = np.array(
     [(0.7, 0.2, 0.1), (0.5, 0.4, 0.1), (0.45, 0.3, 0.25), (0.6, 0.25, 0.15), (0.9, 0.06, 0.04)]
 )
 FIVE_LABELS = np.array([0, 1, 2, 1, 0])
-PHI_RULES = [name for name, rule in RULES.items() if rule.kind == "phi"]
-NESTED_RULES = [name for name, rule in RULES.items() if rule.kind != "utility"]
+PHI_RULES = [name for name, rule in RULES.items() if isinstance(rule, PhiRule)]
+NESTED_RULES = [name for name, rule in RULES.items() if rule.has_threshold]
 
 
 @st.composite
@@ -28,13 +28,13 @@ def rows_with_ties_and_zeros(draw):
 
 
 def curve_of(name, probabilities, labels):
-    return Curve(score_rows(get_rule(name), probabilities, labels, row_draws(probabilities, 0)))
+    return Curve(score_rows(resolve_rule(RULES.get(name, name)), probabilities, labels))
 
 
 @given(rows_with_ties_and_zeros(), st.sampled_from(["ha", "lac"]), st.sampled_from("df"))
 def test_skipping_the_sort_of_rows_changes_no_score(rows, name, precision):
-    arguments = RULES[name], rows[0].astype(precision), rows[1]
-    ranked, unranked = score_rows(*arguments), score_rows_unranked(*arguments)
+    rule, rows = RULES[name], labelled(rows[0].astype(precision), rows[1])
+    ranked, unranked = rule.outcome(rows).rows, rule.scored(rows)
     assert np.array_equal(np.sort(unranked.scores)[:, ::-1], ranked.scores)
     assert np.array_equal(unranked.true_scores, ranked.true_scores)
     assert np.array_equal(unranked.correct, ranked.correct)
@@ -45,7 +45,9 @@ def test_exact_area_equals_a_sweep_of_equation_24(rows, name):
     probabilities, labels = rows
     c = probabilities.shape[1]
     order = [sorted(range(c), key=lambda j: -row[j]) for row in probabilities]
-    phi = RULES[name].function(np.take_along_axis(probabilities, np.array(order), axis=1))
+    phi = RULES[name].source(
+        np.take_along_axis(probabilities, np.array(order), axis=1), **RULES[name].given
+    )
     sizes, coverages = [], []
     for t in [*sorted(set(phi.ravel()), reverse=True), -1]:
         kept = [next((i + 1 for i in range(c - 1) if row[i] <= t), c) for row in phi]
@@ -61,7 +63,7 @@ def test_exact_area_equals_a_sweep_of_equation_24(rows, name):
 def test_area_of_a_rule_with_empty_sets_starts_at_size_one(rows, name):
     probabilities, labels = rows
     n, c = probabilities.shape
-    scores = class_scores(RULES[name], probabilities, row_draws(probabilities, 0))
+    scores = class_scores(RULES[name], probabilities)
     sets = [scores > t for t in [*np.unique(scores)[::-1], -np.inf]]
     sizes = [s.sum() / n for s in sets]
     coverages = [s[np.arange(n), labels].mean() for s in sets]
@@ -125,7 +127,7 @@ def test_bootstrap_area_is_the_area_of_the_resampled_rows(name, n, votes):
     probabilities = rng.multinomial(votes, rng.dirichlet(np.full(4, 0.3), n)) / votes
     labels = rng.multinomial(1, 0.8 * probabilities + 0.05).argmax(axis=1)
     resamples = Resamples(n, replicates=4, seed=0)
-    rows = score_rows(RULES[name], probabilities, labels, row_draws(probabilities, 0))
+    rows = score_rows(RULES[name], probabilities, labels)
     times_drawn = np.rint(n * resamples.means(np.eye(n)).T).astype(int)
     drawn = [np.repeat(np.arange(n), times) for times in times_drawn]
     expected = [curve_of(name, probabilities[i], labels[i]).nauc for i in drawn]

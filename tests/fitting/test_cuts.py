@@ -12,19 +12,18 @@ from setrules.fitting.cuts import (
     best_tradeoff_cut,
     cost_threshold,
     mean_size_cut,
-    minimises_cost,
 )
-from setrules.rules.registry import RULES
-from setrules.rules.scoring import class_scores, score_rows
+from setrules.rules.ranked import PhiRule
+from tests.scoring import RULES, class_scores, score_rows
 
-NESTED = [name for name, rule in RULES.items() if rule.kind != "utility"]
+NESTED = [name for name, rule in RULES.items() if rule.has_threshold]
 
 
 def tied_sample(seed, n=25, c=4):
     """Votes of ten trees: many ties and zeros."""
     rng = np.random.default_rng(seed)
     truth = rng.dirichlet(np.ones(c), n)
-    return rng.multinomial(10, truth) / 10, rng.multinomial(1, truth).argmax(axis=1), rng.random(n)
+    return rng.multinomial(10, truth) / 10, rng.multinomial(1, truth).argmax(axis=1), np.arange(n)
 
 
 @pytest.mark.parametrize("rule, smallest", [("ha", 1), ("lac", 0)])
@@ -51,8 +50,8 @@ def test_chow_rejects_exactly_where_that_is_cheaper():
 
 
 def test_only_the_rules_derived_from_costs_claim_to_minimise_them():
-    assert [name for name, rule in RULES.items() if minimises_cost(rule)] == ["chow", "ha", "lac"]
-    assert minimises_cost(RULES["pe"].with_parameters(lam=-np.inf))
+    assert [name for name, rule in RULES.items() if rule.minimises] == ["chow", "ha", "lac"]
+    assert RULES["pe"].with_parameters(lam=-np.inf).minimises
 
 
 @pytest.mark.parametrize(
@@ -71,8 +70,8 @@ def test_senseless_costs_are_refused(rule, costs, cause):
 
 @given(st.integers(0, 10**6), st.sampled_from(NESTED), st.integers(25, 100))
 def test_mean_size_cut_is_the_largest_within_the_budget(seed, rule, budget):
-    p, labels, draws = tied_sample(seed)
-    scores = score_rows(RULES[rule], p, labels, draws).scores
+    p, labels, ids = tied_sample(seed)
+    scores = score_rows(RULES[rule], p, labels, ids).scores
     totals = [(scores > t).sum() for t in [-np.inf, *scores[np.isfinite(scores)]]]
     assert mean_size_cut(scores, budget / 25).keeps(scores).sum() == max(
         total for total in totals if total <= budget
@@ -89,7 +88,8 @@ def test_a_mean_size_out_of_reach_is_refused(rule, size):
 
 
 @given(
-    st.integers(0, 10**6), st.sampled_from([name for name in NESTED if RULES[name].kind == "phi"])
+    st.integers(0, 10**6),
+    st.sampled_from([name for name in NESTED if isinstance(RULES[name], PhiRule)]),
 )
 def test_no_threshold_has_a_better_tradeoff(seed, rule):
     rows = score_rows(RULES[rule], *tied_sample(seed))

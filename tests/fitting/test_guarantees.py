@@ -13,12 +13,11 @@ from setrules.fitting.guarantees import (
     cut_rank,
     per_class_cut,
     rows_needed,
-    warn_of_large_tie,
 )
-from setrules.rules.registry import RULES
-from setrules.rules.scoring import class_scores
+from setrules.fitting.surprises import warn_of_large_tie
+from tests.scoring import RULES, class_scores
 
-NESTED = [name for name, rule in RULES.items() if rule.kind != "utility"]
+NESTED = [name for name, rule in RULES.items() if rule.has_threshold]
 POPULATION, CLASSES, TRIALS = 6000, 4, 300
 
 
@@ -33,8 +32,8 @@ def population(kind):
 
 
 def true_scores(rule, kind):
-    p, labels, draws, _ = population(kind)
-    return class_scores(RULES[rule], p, draws)[np.arange(POPULATION), labels]
+    p, labels, ids, _ = population(kind)
+    return class_scores(RULES[rule], p, ids)[np.arange(POPULATION), labels]
 
 
 def coverages(rule, kind, n, level, confidence=None, break_ties=False):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from setrules.rules import phi
+from setrules.rules.builtin import papers
+from setrules.rules.builtin.pe import pe
 from setrules.rules.equivalence import equivalence
 
 posteriors = st.one_of(
@@ -60,7 +61,7 @@ def test_does_not_fall_as_lambda_grows(a, b):
 def test_pe_has_ha_lc_and_horiuchi_as_special_cases(weights):
     p = np.sort(np.array([weights]) / sum(weights))[:, ::-1]
     ratio = [[y / x if x else 1 for x, y in zip(p[0, :-1], p[0, 1:], strict=True)]]
-    np.testing.assert_array_equal(phi.pe(p, -np.inf), phi.ha(p))
-    np.testing.assert_array_equal(phi.pe(p, 0), ratio)
-    np.testing.assert_allclose(phi.pe(p, 1e-15)[p[:, 1:] > 0], phi.lc(p)[p[:, 1:] > 0], atol=1e-9)
-    np.testing.assert_allclose(phi.pe(p, 1), phi.horiuchi(p), atol=1e-12)
+    np.testing.assert_array_equal(pe(p, -np.inf), papers.ha(p))
+    np.testing.assert_array_equal(pe(p, 0), ratio)
+    np.testing.assert_allclose(pe(p, 1e-15)[p[:, 1:] > 0], papers.lc(p)[p[:, 1:] > 0], atol=1e-9)
+    np.testing.assert_allclose(pe(p, 1), papers.horiuchi(p), atol=1e-12)

@@ -10,12 +10,14 @@ from scipy.special import log_softmax, softmax
 
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays
-from setrules.rules.local import class_distances, fit_weights, local_posteriors, neighbour_votes
+from setrules.rules.builtin.local import class_distances, fit_weights, neighbour_votes
+from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
 from setrules.study.classifiers.steps import neighbours as step
 from setrules.study.datasets.dataset import Dataset, save_dataset
 from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import inner_splits, outer_splits
+from setrules.study.selection.evaluators import cached_evaluator
 
 FOLD_SEED = derive_seed(0, "toy", "folds")
 
@@ -38,6 +40,15 @@ def heldout_inputs(dataset, folder):
         model_seed=0,
     )
     return posteriors["heldout"], find_neighbours(dataset, folder)["heldout"]
+
+
+def local_posteriors(posteriors, neighbours):
+    revised = {name: np.empty(posteriors.probabilities.shape) for name in ("local", "knn")}
+    for name, values in revised.items():
+        rule = resolve_rule(name)
+        for fold in cached_evaluator(posteriors, 2, neighbours).folds(rule):
+            values[fold.mask] = rule.fit(fold.training).posteriors(fold.scored)
+    return revised
 
 
 def chessboard(n):

@@ -4,9 +4,9 @@ import pytest
 from setrules.curves.exact import Curve
 from setrules.curves.points import REFINED_THRESHOLDS, PointCurve
 from setrules.curves.ranking import sort_rows
-from setrules.rules import pe_star
+from setrules.rules.builtin import pe_star
+from setrules.rules.builtin.pe import best_lambda, pe_rows
 from setrules.rules.equivalence import equivalence
-from setrules.rules.pe_tuning import best_lambda, lambda_sweep, pe_rows
 
 
 def sorted_rows(n, seed):
@@ -87,6 +87,6 @@ def test_the_chosen_lambda_is_as_good_as_a_fine_sweep():
     p, ranks = sorted_rows(1500, seed=4)
     p = p**3 / (p**3).sum(axis=1, keepdims=True)
     lambdas = np.r_[best_lambda(p, ranks - 1), -np.inf, np.arange(-30, 31) / 10]
-    chosen, *others = (curve.nauc for curve in lambda_sweep(p, ranks - 1, lambdas))
+    chosen, *others = (Curve(pe_rows(p, ranks, lam)).nauc for lam in lambdas)
     assert chosen >= max(others) - 5e-4
     assert best_lambda(p, np.zeros(len(p), dtype=int)) == -np.inf

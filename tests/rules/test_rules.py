@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from setrules.base.errors import InputError
-from setrules.curves.metrics import set_metrics
-from setrules.rules import conformal, phi
+from setrules.curves.metrics import Sets, set_metrics
+from setrules.rules.builtin import conformal, papers
+from setrules.rules.builtin.pe import pe
 from setrules.rules.draws import row_draws
-from setrules.rules.registry import RULES, get_rule
-from setrules.rules.scoring import class_scores
+from setrules.rules.registry import resolve_rule
+from tests.scoring import RULES, class_scores
 
 P = np.array([[0.5, 0.3, 0.15, 0.05]])
 
@@ -18,14 +19,14 @@ P = np.array([[0.5, 0.3, 0.15, 0.05]])
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
-        (phi.chow(P), [0.5, 0.5, 0.5]),
-        (phi.topk(P), [0.75, 0.5, 0.25]),
-        (phi.cr(P), [0.5, 0.2, 0.05]),
-        (phi.ha(P), [0.3, 0.15, 0.05]),
-        (phi.horiuchi(P), [0.8, 0.85, 0.9]),
-        (phi.lc(P), [0.6, 0.5, 1 / 3]),
-        (phi.pe(P, -1), [3 / 7, 3 / 13, 3 / 43]),
-        (phi.entropy(P), [0.3465735903, 0.3538827158, 0.3307778098]),
+        (papers.chow(P), [0.5, 0.5, 0.5]),
+        (papers.topk(P), [0.75, 0.5, 0.25]),
+        (papers.cr(P), [0.5, 0.2, 0.05]),
+        (papers.ha(P), [0.3, 0.15, 0.05]),
+        (papers.horiuchi(P), [0.8, 0.85, 0.9]),
+        (papers.lc(P), [0.6, 0.5, 1 / 3]),
+        (pe(P, -1), [3 / 7, 3 / 13, 3 / 43]),
+        (papers.entropy(P), [0.3465735903, 0.3538827158, 0.3307778098]),
         (conformal.aps_random(P, np.array([[0.5]])), [0.75, 0.35, 0.125, 0.025]),
         (conformal.raps(P, np.array([[0.5]])), [0.75, 0.35, 0.115, 0.005]),
         (conformal.saps(P, np.array([[0.5]])), [-0.25, -0.6, -0.8, -1.0]),
@@ -38,7 +39,7 @@ def test_values_worked_by_hand(values, expected):
 def test_small_posteriors_keep_their_order():
     p = np.array([[1.0, 1e-20, 1e-30, 0.0]])
     for name in ("cr", "ha", "lac", "aps_random"):
-        assert (np.diff(RULES[name].scores(p, np.array([0.5]))) < 0).all()
+        assert (np.diff(RULES[name].by_rank(p, np.array([[0.5]]))) < 0).all()
 
 
 def test_ties_go_to_the_earlier_class():
@@ -71,7 +72,7 @@ def test_draws_are_uniform_and_belong_to_their_row():
 
 def test_set_metrics_worked_by_hand():
     sizes, covered = np.array([1, 2, 0, 3]), np.array([True, True, False, False])
-    assert set_metrics(sizes, covered, np.array([0, 1, 1, 1]), n_classes=4) == pytest.approx(
+    assert set_metrics(Sets(sizes, covered, np.array([0, 1, 1, 1]))) == pytest.approx(
         {
             "coverage": 0.5,
             "mean_size": 1.5,
@@ -96,4 +97,4 @@ def test_set_metrics_worked_by_hand():
 )
 def test_a_bad_rule_is_refused_with_its_cause(rule, message):
     with pytest.raises(InputError, match=message):
-        get_rule(rule).scores(P)
+        class_scores(resolve_rule(rule), P)

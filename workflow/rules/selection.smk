@@ -1,11 +1,28 @@
 # The study of Le Capitaine (2014): every decision rule on every dataset and classifier.
 
+from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.registry import EXTERNAL
 from setrules.study.selection import declaration as shown
-from setrules.study.selection.names import LEARNED_RULES, PROTOCOLS
+from setrules.study.selection.names import PROTOCOLS
 
-LEARNED = [name for name in LEARNED_RULES if name in settings.rules]
-NEIGHBOURS = "data/neighbours/{dataset}/{protocol}.npz" if set(LEARNED) - {"pe"} else []
+CHOSEN = [(choice, resolve_rule(**choice)) for choice in settings.all_rules]
+
+
+def rules_step(name, learns, **more):
+    """The recipe of a job that measures the rules that learn, or the others."""
+    own = [(choice, rule) for choice, rule in CHOSEN if rule.learns == learns]
+    return step(
+        name,
+        rules=[choice for choice, _ in own],
+        code=[rule.module for _, rule in own],
+        seed=settings.seed,
+        settings=settings.model_dump(include={"thresholds", "bootstrap", "guarantee"}),
+        **more,
+    )
+
+
+def if_needed(need, paths):
+    return paths if any(need in rule.needs for _, rule in CHOSEN) else []
 
 
 def by_protocol(pattern):
@@ -14,16 +31,12 @@ def by_protocol(pattern):
 
 rule learn:
     input:
-        recipe=step(
-            "selection.learn",
-            rules=LEARNED,
-            thresholds=settings.thresholds,
-            pe_star=settings.rule_settings.pe_star.model_dump(),
-        ),
+        recipe=rules_step("selection.learn", learns=True),
         posteriors=by_protocol("data/posteriors/{dataset}/{classifier}/{protocol}.npz"),
-        neighbours=by_protocol(NEIGHBOURS),
+        neighbours=if_needed("neighbours", by_protocol("data/neighbours/{dataset}/{protocol}.npz")),
+        prepared=if_needed("features", ["data/prepared/{dataset}.npz"]),
     output:
-        learned=by_protocol("data/learned/{dataset}/{classifier}/{protocol}.npz"),
+        learned="data/learned/{dataset}/{classifier}.json",
     log:
         "logs/learn/{dataset}/{classifier}.log",
     threads: 1
@@ -37,14 +50,7 @@ rule learn:
 
 rule evaluate:
     input:
-        recipe=step(
-            "selection.evaluate",
-            code=settings.custom_rules,
-            parameters=settings.rule_settings.model_dump(exclude={"pe_star"}),
-            **settings.model_dump(
-                include={"rules", "thresholds", "bootstrap", "guarantee", "seed"}
-            ),
-        ),
+        recipe=rules_step("selection.evaluate", learns=False, order=[r.name for _, r in CHOSEN]),
         posteriors=by_protocol("data/posteriors/{dataset}/{classifier}/{protocol}.npz"),
         learned=rules.learn.output.learned,
     output:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from setrules.api.functions import curve
 from setrules.plots.display import draw_curve
 from setrules.plots.style import styled
-from setrules.rules.registry import RuleLike, get_rule
+from setrules.rules.registry import RuleLike, resolve_rule
 
 
 class CurveDisplay:
@@ -64,7 +64,7 @@ class CurveDisplay:
         found = curve(
             probabilities, labels, rule, classes=classes, parameters=parameters, seed=seed
         )
-        display = cls(*found.points, name=name or get_rule(rule).name, nauc=found.nauc)
+        display = cls(*found.points, name=name or resolve_rule(rule).name, nauc=found.nauc)
         return display.plot(ax, **line)
 
     @classmethod

@@ -2,26 +2,32 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
 
-from setrules.api.fitting import fitted_rule
 from setrules.api.limits import fitted_limits
-from setrules.api.local import LocalPosteriors
-from setrules.api.rows import LabelledRows
-from setrules.api.wrapper import SetWrapper
+from setrules.api.wrapper import Calibrator, SetWrapper, Training, posteriors_over
+from setrules.base.arrays import Floats
 from setrules.base.errors import InputError, InputWarning
+from setrules.base.folds import assign_folds
+from setrules.base.seeds import derive_seed
+from setrules.fitting.checks import AnyRows, checked_labelled_rows, with_features
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
 from setrules.fitting.guarantees import TooFewRows
 from setrules.fitting.limits.problem import TooFewRowsForLimits
-from setrules.fitting.procedure import Calibration
-from setrules.rules.named_rules import resolve_rule
-from setrules.rules.registry import RULES, RuleLike
+from setrules.fitting.procedure import Procedure
+from setrules.rules.registry import RuleLike, resolve_rule
+from setrules.rules.rows import LabelledRows, Rows
+from setrules.rules.rule import Rule
 
+_INNER_FOLDS = 3
 _DEFAULT_COVERAGE = 0.9
 
 
@@ -34,9 +40,10 @@ class SetClassifier(SetWrapper):
         An unfitted one is cloned and trained on the rows that do not calibrate. A fitted one is
         used as it is, and all rows calibrate: it must not have seen them. `clone`, and so
         `GridSearchCV`, forgets a fit unless the classifier is wrapped in `FrozenEstimator`.
-    rule : str or function
-        As for `curve`, or "local": `ha` on posteriors that are blended with a vote of the nearest
-        training rows. That needs numeric features and an unfitted classifier.
+    rule : str, function, class or instance
+        As for `fit_rule`, with X as the features. A rule that is a class learns from an unfitted
+        classifier's training rows, out of fold, which takes three more trainings. "local", "knn"
+        and "pe_star" need numeric features and an unfitted classifier.
     threshold, mean_size, costs, coverage, best_tradeoff
         At most one goal, as for `fit_rule`. With none, the coverage is 0.9. If there are too few
         rows for the coverage, a warning says so and every set holds every class.
@@ -83,7 +90,7 @@ class SetClassifier(SetWrapper):
         per_class: bool = False,
         keep_top: bool = False,
         break_ties: bool = False,
-        parameters: Mapping[str, float] | None = None,
+        parameters: Mapping[str, Any] | None = None,
         calibration_size: float = 0.25,
         random_state: Any = 0,
     ) -> None:
@@ -102,29 +109,59 @@ class SetClassifier(SetWrapper):
         self.calibration_size = calibration_size
         self.random_state = random_state
 
-    def _calibrator(self, seed: int) -> Callable[[LabelledRows], FittedRule]:
-        rule = resolve_rule(
-            "ha" if self.rule == "local" else self.rule, self.parameters, self.keep_top
-        )
-        goal = Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
-        if rule.kind != "utility" and not goal.choices:
-            goal = replace(goal, coverage=_DEFAULT_COVERAGE)
-        calibration = Calibration(rule, goal, self.keep_top, self.break_ties, seed)
-        return partial(_or_full_sets, partial(fitted_rule, calibration), goal.given)
+    def predict_proba(self, X: Any) -> Floats:
+        """The classifier's posteriors (n, c), or the blend that `local` makes of them."""
+        probabilities = super().predict_proba(X)
+        return self._learned.posteriors(_for_rule(self._learned, Rows(probabilities), X))
 
-    def _classifier(self, seed: int) -> Any:
-        if self.rule != "local":
-            return self.estimator
-        if hasattr(self.estimator, "classes_"):
+    def _calibrator(self, seed: int) -> Calibrator:
+        rule = resolve_rule(self.rule, self.parameters, self.keep_top, seed)
+        goal = Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
+        if rule.has_threshold and not goal.choices:
+            goal = replace(goal, coverage=_DEFAULT_COVERAGE)
+        return partial(self._calibrate, Procedure(rule, goal, self.break_ties))
+
+    def _calibrate(
+        self, procedure: Procedure, rows: LabelledRows, X: Any, training: Training | None
+    ) -> FittedRule:
+        rule = procedure.rule
+        if "neighbours" in rule.needs and not training:
             raise InputError(
-                "The rule local learns from the training rows, so it needs an unfitted classifier."
+                f"The rule {rule.name} learns from the training rows, so it needs an unfitted "
+                "classifier."
             )
-        return LocalPosteriors(self.estimator, seed)
+        rows = _for_rule(rule, rows, X)
+        # One parameter is not worth three more trainings: it is tuned on some calibration rows.
+        if rule.learns and training and not rule.fallback:
+            rule = rule.fit(self._out_of_fold(rule, *training))
+        self._learned = rule
+        rows = replace(rows, probabilities=rule.posteriors(rows))
+        procedure = replace(procedure, rule=rule.after_revision)
+        return _or_full_sets(procedure.fit, procedure.goal.given, rows)
+
+    def _out_of_fold(self, rule: Rule, X: Any, y: Any) -> LabelledRows:
+        """The training rows, each with the posteriors of a classifier that has not seen it."""
+        if len(y) < 2:
+            raise InputError(f"The rule {rule.name} cannot learn from n_samples={len(y)}.")
+        random = np.random.default_rng(derive_seed(rule.draws.seed, "folds"))
+        folds = assign_folds(y, np.arange(len(y)), _INNER_FOLDS, random)
+        probabilities = np.empty((len(y), len(self.classes_)))
+        for fold in np.unique(folds):
+            own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+            model = clone(self.estimator).fit(_safe_indexing(X, others), y[others])
+            probabilities[own] = posteriors_over(self.classes_, model, _safe_indexing(X, own))
+        rows = checked_labelled_rows(probabilities, y, self.classes_)
+        return _for_rule(rule, replace(rows, folds=folds), X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse &= self.rule != "local"
+        with suppress(InputError):  # `fit` reports a wrong rule
+            tags.input_tags.sparse &= not resolve_rule(self.rule).needs_features
         return tags
+
+
+def _for_rule(rule: Rule, rows: AnyRows, X: Any) -> AnyRows:
+    return with_features(rows, X, rule.name) if rule.needs_features else rows
 
 
 def _or_full_sets(
@@ -135,7 +172,7 @@ def _or_full_sets(
         return fit(rows)
     except (TooFewRows, TooFewRowsForLimits) as error:
         warnings.warn(f"{error} Every set will hold every class.", InputWarning, stacklevel=3)
-        full = fitted_rule(Calibration(RULES["ha"], Goal(threshold=-np.inf)), rows)
+        full = Procedure(resolve_rule("ha"), Goal(threshold=-np.inf)).fit(rows)
         return replace(full, goal=goal, guarantee="Every set holds every class.")
 
 
@@ -195,11 +232,11 @@ class LimitClassifier(SetWrapper):
         self.calibration_size = calibration_size
         self.random_state = random_state
 
-    def _calibrator(self, seed: int) -> Callable[[LabelledRows], FittedRule]:
+    def _calibrator(self, seed: int) -> Calibrator:
         given = self.get_params(deep=False).items()
         own = ("estimator", "calibration_size", "random_state")
         goal = {name: value for name, value in given if name not in own and value is not None}
         fit = partial(fitted_limits, goal=goal, seed=seed)
         if self.mean_size is None and self.rejection is None:
-            return partial(_or_full_sets, fit, goal)
-        return fit  # full sets would break these limits
+            return lambda rows, *_: _or_full_sets(fit, goal, rows)
+        return lambda rows, *_: fit(rows)  # full sets would break these limits

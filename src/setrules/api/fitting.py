@@ -1,27 +1,20 @@
 """Fitting a rule to labelled posteriors."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.api.rows import (
-    LabelledRows,
+from setrules.fitting.checks import (
     checked_labelled_rows,
     checked_seed,
     warn_of_absent_classes,
+    with_features,
 )
-from setrules.base.arrays import Bools
-from setrules.base.errors import InputWarning
-from setrules.fitting.cut_rule import CutRule, tie_draws
-from setrules.fitting.expectation import discounted_coverage, measure, sizes_and_covered
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.goals import Goal, warn_unless_costs_are_minimised
-from setrules.fitting.guarantees import warn_of_large_tie
-from setrules.fitting.procedure import Calibration
-from setrules.rules.named_rules import resolve_rule, scored, scores_by_column
-from setrules.rules.registry import RuleLike
+from setrules.fitting.goals import Goal
+from setrules.fitting.procedure import Procedure
+from setrules.rules.registry import RuleLike, resolve_rule
 
 
 def fit_rule(
@@ -39,20 +32,22 @@ def fit_rule(
     keep_top: bool = False,
     break_ties: bool = False,
     classes: Iterable[Hashable] | None = None,
-    parameters: Mapping[str, float] | None = None,
+    parameters: Mapping[str, Any] | None = None,
     ids: Iterable[object] | None = None,
+    features: Any = None,
     seed: int = 0,
 ) -> FittedRule:
     """Set a rule's threshold for one goal, on rows that the classifier never saw.
 
     Give one of `threshold`, `mean_size`, `costs`, `coverage` and `best_tradeoff`. The utility
-    rules take none. Unless `pe` is given its lambda, that is tuned on up to a third of the rows,
-    which are then used for nothing else.
+    rules take none. A rule that learns, such as `pe` without its lambda, is fitted on up to a third
+    of the rows, which are then used for nothing else.
 
     Parameters
     ----------
     probabilities, labels, rule, classes, parameters
-        Shapes (n, c) and (n,). As for `curve`.
+        Shapes (n, c) and (n,). As for `curve`. The rule may also be a class or an instance with
+        the methods `fit(probabilities, labels)` and `scores(probabilities)`.
     threshold : float
         Select the classes whose score is above it.
     mean_size : float
@@ -73,8 +68,10 @@ def fit_rule(
         For a coverage or a mean size, keep scores equal to the cut in a random share of the rows.
     ids : n values, optional
         Random draws come from a row's id, or without ids from its posteriors.
+    features : array or data frame of shape (n, d), optional
+        For a rule that takes them.
     seed : int
-        For the random draws, and for the rows that tune `pe`.
+        For the random draws, and for the rows from which a rule learns.
 
     References
     ----------
@@ -92,64 +89,12 @@ def fit_rule(
     array([[ True,  True],
            [False,  True]])
     """
-    rows = checked_labelled_rows(probabilities, labels, classes, ids)
     goal = Goal(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
-    found = resolve_rule(rule, parameters, keep_top)
-    calibration = Calibration(found, goal, keep_top, break_ties, checked_seed(seed))
+    found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
+    procedure = Procedure(found, goal, break_ties)
+    rows = checked_labelled_rows(probabilities, labels, classes, ids)
+    if found.needs_features:
+        rows = with_features(rows, features, found.name)
     if not per_class:  # a cut per class has its own warning
         warn_of_absent_classes(rows)
-    return fitted_rule(calibration, rows)
-
-
-def fitted_rule(calibration: Calibration, rows: LabelledRows) -> FittedRule:
-    goal = calibration.goal
-    selector, untouched = calibration.fit(rows)
-    if goal.best_tradeoff:
-        sizes, covered = calibration.tradeoff_out_of_fold(selector.rule, untouched)
-    else:
-        sizes, covered = sizes_and_covered(selector.select(untouched), untouched.labels)
-    expected = measure(sizes, covered, untouched)
-    if goal.per_class:
-        own_cut = _cut_by_one_row(selector, untouched, calibration.break_ties)
-        expected |= discounted_coverage(covered, untouched.labels, own_cut)
-    _warn_of_surprises(calibration, selector, untouched, expected["mean_size"])
-    uses_ids = rows.ids is not None and selector.randomised
-    return FittedRule(
-        rows.classes, goal.given, goal.guarantee(selector.rule), expected, selector, uses_ids
-    )
-
-
-def _cut_by_one_row(selector: CutRule, rows: LabelledRows, break_ties: bool) -> Bools:
-    """The classes whose cut rests on a single row. One in a tie would stand without that row."""
-    thresholds = np.asarray(selector.cut.threshold)
-    at_cut = scored(selector.rule, rows, selector.seed).true_scores == thresholds[rows.labels]
-    alone = np.bincount(rows.labels[at_cut], minlength=len(thresholds)) == 1
-    return np.isfinite(thresholds) & (alone | break_ties)
-
-
-def _warn_of_surprises(
-    calibration: Calibration, selector: CutRule, rows: LabelledRows, mean_size: float
-) -> None:
-    goal, seed = calibration.goal, calibration.seed
-    if goal.costs is not None:
-        warn_unless_costs_are_minimised(selector.rule)
-    if goal.coverage is not None:
-        draws = tie_draws(rows, seed, calibration.break_ties)
-        warn_of_large_tie(selector.cut, scores_by_column(selector.rule, rows, seed), draws)
-    if selector.randomised and rows.ids is not None and len(set(rows.ids)) < len(rows) / 2:
-        warnings.warn(
-            f"The {len(rows)} rows have only {len(set(rows.ids))} distinct ids. Rows with one id "
-            "share a random draw, so new rows may fare differently. Give each row its own id.",
-            InputWarning,
-            stacklevel=4,
-        )
-    if mean_size == 0:
-        message = f"At this threshold every set of {selector.name} is empty."
-        warnings.warn(message, InputWarning, stacklevel=4)
-    if goal.mean_size and not calibration.break_ties and mean_size < 0.95 * goal.mean_size:
-        warnings.warn(
-            f"Scores tie at the cut, so the mean size is {mean_size:.3g}, not {goal.mean_size:g}. "
-            "Breaking ties at random (--break-ties, or break_ties=True) makes up the rest.",
-            InputWarning,
-            stacklevel=4,
-        )
+    return procedure.fit(rows)

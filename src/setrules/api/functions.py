@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.api.rows import checked_labelled_rows, checked_rows, checked_seed
 from setrules.base.arrays import Bools
 from setrules.base.errors import InputError
 from setrules.curves.exact import Curve
+from setrules.fitting.checks import checked_labelled_rows, checked_rows, checked_seed
 from setrules.fitting.cuts import best_tradeoff_cut, cost_threshold, mean_size_cut
-from setrules.fitting.goals import Goal, warn_unless_costs_are_minimised
-from setrules.fitting.guarantees import conformal_cut, conformal_thresholds, warn_of_large_tie
-from setrules.rules.named_rules import lacks_lambda, resolve_rule, scored_unranked, scores_by_column
-from setrules.rules.registry import Rule, RuleLike
+from setrules.fitting.goals import Goal
+from setrules.fitting.guarantees import conformal_cut, conformal_thresholds
+from setrules.fitting.surprises import warn_of_large_tie, warn_unless_costs_are_minimised
+from setrules.rules.registry import RuleLike, resolve_rule
+from setrules.rules.rule import Rule
 
 
 def curve(
@@ -59,9 +60,8 @@ def curve(
     (0.25, 0.729, 0.5)
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
-    found = _settled_rule(rule, parameters)
-    _refuse_utility(found, "curve")
-    return Curve(scored_unranked(found, rows, checked_seed(seed)), overwrite=True)
+    found = _with_threshold(_settled_rule(rule, parameters, seed), "curve")
+    return Curve(found.scored(rows), overwrite=True)
 
 
 def predict_set(
@@ -84,13 +84,11 @@ def predict_set(
     array([[False, False,  True],
            [ True,  True, False]])
     """
-    found = _settled_rule(rule, parameters)
-    if threshold is None and found.kind != "utility":
+    found = _settled_rule(rule, parameters, seed)
+    if threshold is None and found.has_threshold:
         raise InputError(f"The rule {found.name} needs a threshold.")
     Goal(threshold=threshold).check(found)
-    return scores_by_column(found, checked_rows(probabilities), checked_seed(seed)) > (
-        threshold or 0.0
-    )
+    return found.scores(checked_rows(probabilities)) > (threshold or 0.0)
 
 
 def threshold_for_costs(
@@ -107,8 +105,7 @@ def threshold_for_costs(
     >>> setrules.threshold_for_costs(error=10, selection=1)
     0.1
     """
-    found = resolve_rule(rule)
-    _refuse_utility(found, "threshold")
+    found = _with_threshold(resolve_rule(rule))
     Goal(costs=(error, selection, correct)).check(found)
     threshold = cost_threshold(found, error, selection, correct)
     warn_unless_costs_are_minimised(found)
@@ -134,10 +131,9 @@ def threshold_for_mean_size(
     >>> setrules.threshold_for_mean_size([[0.7, 0.2, 0.1], [0.5, 0.4, 0.1]], 1.5)
     0.2
     """
-    found = _settled_rule(rule, parameters)
-    _refuse_utility(found, "threshold")
+    found = _with_threshold(_settled_rule(rule, parameters, seed))
     Goal(mean_size=mean_size).check(found)
-    scores = scores_by_column(found, checked_rows(probabilities), checked_seed(seed))
+    scores = found.scores(checked_rows(probabilities))
     return mean_size_cut(scores, mean_size).strict_threshold
 
 
@@ -169,14 +165,13 @@ def threshold_for_coverage(
     0.29999999999999993
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
-    found = _settled_rule(rule, parameters)
-    _refuse_utility(found, "threshold")
+    found = _with_threshold(_settled_rule(rule, parameters, seed))
     levels = np.asarray(coverage)
     if not levels.size or levels.dtype.kind not in "iuf":
         raise InputError(f"The coverage must be a number or an array of numbers, not {coverage!r}.")
     highest = float(str(levels.max()))  # through text, so that a float32 0.9 is 0.9
     Goal(coverage=highest, confidence=confidence).check(found)
-    calibration = scored_unranked(found, rows, checked_seed(seed))
+    calibration = found.scored(rows)
     if levels.ndim:
         return conformal_thresholds(calibration.true_scores, levels, confidence)
     cut = conformal_cut(calibration.true_scores, highest, confidence)
@@ -207,21 +202,21 @@ def threshold_for_tradeoff(
     array([1, 1, 2, 2])
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
-    found = _settled_rule(rule, parameters)
-    _refuse_utility(found, "threshold")
-    return best_tradeoff_cut(scored_unranked(found, rows, checked_seed(seed))).strict_threshold
+    found = _with_threshold(_settled_rule(rule, parameters, seed))
+    return best_tradeoff_cut(found.scored(rows)).strict_threshold
 
 
-def _settled_rule(rule: RuleLike, parameters: Mapping[str, float] | None) -> Rule:
-    found = resolve_rule(rule, parameters)
-    if lacks_lambda(found):
-        raise InputError(
-            "The rule pe is not defined without its lambda. Pass one, as in "
-            "parameters={'lam': -1}, or let fit_rule or compare_rules tune it."
-        )
+def _settled_rule(rule: RuleLike, parameters: Mapping[str, float] | None, seed: int) -> Rule:
+    found = resolve_rule(rule, parameters, seed=checked_seed(seed))
+    if found.learns:
+        advice = "Use fit_rule, compare_rules, SetClassifier or `setrules run`"
+        if found.fallback:
+            advice += f", or give the parameter {', '.join(found.fallback.given)}"
+        raise InputError(f"The rule {found.name} learns from labelled rows. {advice}.")
     return found
 
 
-def _refuse_utility(rule: Rule, what: str) -> None:
-    if rule.kind == "utility":
+def _with_threshold(rule: Rule, what: str = "threshold") -> Rule:
+    if not rule.has_threshold:
         raise InputError(f"The rule {rule.name} gives one set per row, so it has no {what}.")
+    return rule

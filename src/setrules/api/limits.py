@@ -1,24 +1,17 @@
 """The least-cost rule under several limits, as a `FittedRule`."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from setrules.api.rows import (
-    LabelledRows,
-    Rows,
-    checked_labelled_rows,
-    checked_seed,
-    warn_of_absent_classes,
-)
-from setrules.base.arrays import Bools
-from setrules.base.errors import InputError
-from setrules.fitting.expectation import discounted_coverage, measure, sizes_and_covered
+from setrules.curves.metrics import Sets
+from setrules.fitting.checks import checked_labelled_rows, checked_seed, warn_of_absent_classes
+from setrules.fitting.expectation import discounted_coverage, measure
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.limits import rule as limits
-from setrules.rules.named_rules import LIMITS
+from setrules.fitting.selectors import LimitSelector
+from setrules.rules.rows import LabelledRows
 
 
 def fit_limits(
@@ -98,27 +91,8 @@ def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> Fit
     if rule.confidence is None:
         given.pop("confidence", None)
     selector = LimitSelector(rule)
-    sizes, covered = sizes_and_covered(selector.select(rows), rows.labels)
-    expected = measure(sizes, covered, rows) | {"rejection": rule.expected["rejection"]}
+    sets = Sets.from_mask(selector.select(rows), rows.labels)
+    expected = measure(sets, len(rows.classes)) | {"rejection": rule.expected["rejection"]}
     if rule.fitted_per_class.any():
-        expected |= discounted_coverage(covered, rows.labels, rule.fitted_per_class)
+        expected |= discounted_coverage(sets, rule.fitted_per_class)
     return FittedRule(rows.classes, given, rule.guarantee, expected, selector, rule.uses_ids)
-
-
-@dataclass(frozen=True)
-class LimitSelector:
-    rule: limits.LimitRule
-    name = LIMITS
-
-    def select(self, rows: Rows) -> Bools:
-        return self.rule.predict(rows.probabilities, rows.ids)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"rule": LIMITS, "solution": self.rule.to_dict()}
-
-    @classmethod
-    def from_dict(cls, solution: Mapping[str, Any], classes: Sequence[object]) -> "LimitSelector":
-        rule = limits.LimitRule.from_dict(solution)
-        if rule.classes != tuple(map(str, classes)):
-            raise InputError("The classes of the entry 'solution' are not those of the rule.")
-        return cls(rule)

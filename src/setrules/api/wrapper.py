@@ -15,21 +15,19 @@ from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexabl
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from setrules.api.rows import (
-    LabelledRows,
-    checked_labelled_rows,
-    label_columns,
-    warn_of_absent_classes,
-)
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
 from setrules.base.seeds import derive_seed
+from setrules.curves.metrics import Sets, u65_gain
+from setrules.fitting.checks import checked_labelled_rows, label_columns, warn_of_absent_classes
 from setrules.fitting.cuts import as_fraction
-from setrules.fitting.expectation import sizes_and_covered
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.tuning import shuffled
-from setrules.rules.utility import u65
+from setrules.fitting.splits import shuffled
+from setrules.rules.rows import LabelledRows
+
+Training = tuple[Any, NDArray[Any]]  # the features and labels on which the classifier was trained
+Calibrator = Callable[[LabelledRows, Any, Training | None], FittedRule]
 
 _SUSPICIOUSLY_MANY_RIGHT = 100
 
@@ -40,11 +38,11 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
     random_state: Any
 
     @abstractmethod
-    def _calibrator(self, seed: int) -> Callable[[LabelledRows], FittedRule]:
-        """Check the parameters, and return what fits the rule to the calibration rows."""
+    def _calibrator(self, seed: int) -> Calibrator:
+        """Check the parameters, and return what fits the rule.
 
-    def _classifier(self, seed: int) -> Any:
-        return self.estimator
+        That takes the calibration rows, their features, and the training rows if there are any.
+        """
 
     def fit(self, X: Any, y: ArrayLike, ids: Iterable[object] | None = None) -> Self:
         """Train the classifier unless it is fitted, then calibrate. For `ids` see `fit_rule`."""
@@ -58,27 +56,29 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
         X, labels, ids = indexable(X, labels, None if ids is None else list(ids))
-        classifier = self._classifier(seed)
-        if prefitted := hasattr(classifier, "classes_"):
-            self.estimator_ = classifier
+        training = None
+        if hasattr(self.estimator, "classes_"):
+            self.estimator_ = self.estimator
         else:
             train, held = self._split(len(labels), seed)
-            self.estimator_ = clone(classifier).fit(_safe_indexing(X, train), labels[train])
+            training = _safe_indexing(X, train), labels[train]
+            self.estimator_ = clone(self.estimator).fit(*training)
         self.classes_ = self._all_classes(labels)
-        if not prefitted:
+        if training:
             X, labels = _safe_indexing(X, held), labels[held]
             ids = None if ids is None else _safe_indexing(ids, held)
-        rows = checked_labelled_rows(self.predict_proba(X), labels, self.classes_, ids)
-        if prefitted:
+        probabilities = posteriors_over(self.classes_, self.estimator_, X)
+        rows = checked_labelled_rows(probabilities, labels, self.classes_, ids)
+        if not training:
             _warn_if_seen(rows)
         warn_of_absent_classes(rows)
-        self.rule_ = calibrate(rows)
+        self.rule_ = calibrate(rows, X, training)
         return self
 
     def predict_set(self, X: Any, ids: Iterable[object] | None = None) -> Bools:
         """Each row's set, as a mask (n, c) with columns in the order of `classes_`."""
         probabilities = self.predict_proba(X)
-        return self.rule_.predict_set(probabilities, ids)
+        return self.rule_.predict_set(probabilities, ids, features=X)
 
     def predict_proba(self, X: Any) -> Floats:
         """The classifier's posteriors (n, c)."""
@@ -95,11 +95,12 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
 
         Accuracy would ignore the rule, and coverage would favour selecting every class.
         """
-        sets = self.predict_set(X)
-        labels = label_columns(column_or_1d(y), self.rule_.classes, len(sets))
-        sizes, covered = sizes_and_covered(sets, labels)
+        mask = self.predict_set(X)
+        sets = Sets.from_mask(mask, label_columns(column_or_1d(y), self.rule_.classes, len(mask)))
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
-        return float(np.average(covered * u65(np.maximum(sizes, 1)), weights=weights))
+        return float(
+            np.average(sets.covered * u65_gain(np.maximum(sets.sizes, 1)), weights=weights)
+        )
 
     @property
     def n_features_in_(self) -> int:
@@ -163,8 +164,7 @@ def posteriors_over(classes: NDArray[Any], classifier: Any, X: Any) -> Floats:
 
 
 def _warn_if_seen(rows: LabelledRows) -> None:
-    all_right = (rows.probabilities.argmax(axis=1) == rows.labels).all()
-    if all_right and len(rows) >= _SUSPICIOUSLY_MANY_RIGHT:
+    if rows.correct.all() and len(rows) >= _SUSPICIOUSLY_MANY_RIGHT:
         warnings.warn(
             f"The fitted classifier is right on all {len(rows)} calibration rows. If it was "
             "trained on them, the sets will be too small and no guarantee holds.",

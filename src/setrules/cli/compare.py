@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import setrules
 from setrules.cli import options, reading
 from setrules.cli.compare_tables import headline, sections
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
@@ -37,6 +38,7 @@ def compare(
     label: reading.Label = None,
     labels: reading.Labels = None,
     classes: reading.Classes = None,
+    features: reading.Features = None,
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     seed: options.Seed = 0,
@@ -46,20 +48,28 @@ def compare(
 
     Ranks the rules with intervals, and tests whether the best really is best.
     """
-    from setrules.api.comparison import Comparison, chosen_rules, coverage_goals
-
-    source = reading.Source(file, label, labels, classes, softmax, encoding)
+    features_named = options.parse_names(features)
+    source = reading.Source(file, label, labels, classes, softmax, encoding, features_named)
     if out is not None:
         check_outputs([out / name for name in OUTPUTS], source.files)
-    levels = [] if coverage is None else options.parse_numbers("--coverage", coverage)
-    goals = coverage_goals(levels, confidence, per_class, break_ties)
-    names = None if rules is None else [name.strip() for name in rules.split(",") if name.strip()]
-    chosen = chosen_rules(names, options.parse_assignments("--parameter", parameters), keep_top)
-    rows = source.labelled_rows()
-    result, curves = Comparison(rows, chosen, mean_size, goals, break_ties, replicates, seed).run()
+    result = setrules.compare_rules(
+        rules=None if rules is None else options.parse_names(rules),
+        parameters=options.parse_parameters(parameters),
+        mean_size=mean_size,
+        coverages=[] if coverage is None else options.parse_numbers("--coverage", coverage),
+        confidence=confidence,
+        per_class=per_class,
+        keep_top=keep_top,
+        break_ties=break_ties,
+        curves=out is not None,
+        replicates=replicates,
+        seed=seed,
+        **source.labelled(),
+    )
     if out is not None:
         from setrules.cli.compare_files import write_comparison
 
+        curves = {name: x.pop("curve") for name, x in result["rules"].items() if "curve" in x}
         write_comparison(out, file.name, result, curves)
         note(f"Wrote {', '.join(OUTPUTS)} to {out}.")
     if as_json:
@@ -67,9 +77,9 @@ def compare(
         return
     say(headline(result))
     for section in sections(result):
-        say(f"\n{section.title}\n")
+        say(f"\n{section.caption}\n")
         if section.rows:
-            print_table(section.headers, section.rows)
+            print_table(section.headings, section.rows)
             say()
         say("\n".join(section.notes))
     say(f"\n{result['best']['verdict']}")

@@ -7,23 +7,29 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 import setrules
-from setrules.api.comparison import Points
+from setrules.base.arrays import Floats
 from setrules.base.storage import write_json, write_text
+from setrules.base.text import spreadsheet_safe
 from setrules.cli.compare_tables import Result, headline, sections
 from setrules.plots.display import comparison_figure
 from setrules.plots.style import save_figure
 
 
 def write_comparison(
-    folder: Path, source: str, result: Result, curves: Mapping[str, Points]
+    folder: Path, source: str, result: Result, curves: Mapping[str, Mapping[str, list[float]]]
 ) -> None:
     """Replace the folder's files only once all are made, so that they never mix two runs."""
     folder.mkdir(parents=True, exist_ok=True)
     rules = result["rules"]
-    ranked = {name: curves[name] for name in sorted(curves, key=lambda n: rules[n].get("rank", 0))}
+    ranked = {
+        name: (np.array(curves[name]["mean_size"]), np.array(curves[name]["coverage"]))
+        for name in sorted(curves, key=lambda name: rules[name].get("rank", 0))
+        if "same_as" not in rules[name]
+    }
     points = {
         name: (rule["point"]["mean_size"], rule["point"]["coverage"])
         for name, rule in rules.items()
@@ -41,14 +47,16 @@ def write_comparison(
 
 
 def _write_curves(
-    path: Path, curves: Mapping[str, Points], points: Mapping[str, tuple[float, float]]
+    path: Path,
+    curves: Mapping[str, tuple[Floats, Floats]],
+    points: Mapping[str, tuple[float, float]],
 ) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["rule", "mean_size", "coverage"])
         for name, (sizes, coverages) in curves.items():
             corners = zip(sizes.round(12).tolist(), coverages.round(12).tolist(), strict=True)
-            writer.writerows((name, *corner) for corner in corners)
+            writer.writerows((spreadsheet_safe(name), *corner) for corner in corners)
         writer.writerows((name, *point) for name, point in points.items())
 
 

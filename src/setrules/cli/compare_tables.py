@@ -1,26 +1,12 @@
 """A comparison as tables of text, which the terminal and the report share."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from setrules.base.text_table import TextTable
+from setrules.base.wording import number, percent
+
 Result = Mapping[str, Any]
-
-_SET_COLUMNS = {
-    "u65": "u65",
-    "u80": "u80",
-    "empty": "empty",
-    "single": "single",
-    "worst_class_coverage": "worst class",
-}
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    notes: list[str]
 
 
 def headline(result: Result) -> str:
@@ -28,7 +14,7 @@ def headline(result: Result) -> str:
     return f"{result['rows']:,} rows, {classes:,} classes, accuracy {result['accuracy']:.1%}."
 
 
-def sections(result: Result) -> Iterator[Section]:
+def sections(result: Result) -> Iterator[TextTable]:
     rules = result["rules"]
     distinct = [name for name, rule in rules.items() if not {"point", "same_as"} & rule.keys()]
     ranked = {name: rules[name] for name in sorted(distinct, key=lambda n: rules[n].get("rank", 0))}
@@ -41,15 +27,15 @@ def sections(result: Result) -> Iterator[Section]:
         yield _calibrated(dict(zip(ranked, level, strict=True)))
 
 
-def _areas(ranked: Result, rules: Result) -> Section:
+def _areas(ranked: Result, rules: Result) -> TextTable:
     sizes = list(next(iter(ranked.values()))["coverage_at_size"])
     rows = [
         [
             name,
-            _percent(rule["nauc"]),
+            percent(rule["nauc"]),
             _percent_range(rule["nauc_interval"]),
             "" if rule.get("p_best") is None or rule["rank"] == 1 else f"{rule['p_best']:.3f}",
-            *map(_percent, rule["coverage_at_size"].values()),
+            *map(percent, rule["coverage_at_size"].values()),
         ]
         for name, rule in ranked.items()
     ]
@@ -64,61 +50,61 @@ def _areas(ranked: Result, rules: Result) -> Section:
             tuned = ", ".join(f"{float(lam):g}" for lam in rule["lambdas"])
             notes.append(f"{name} is scored on rows that did not tune it. Its lambdas: {tuned}.")
     headers = ["rule", "nAUC", "95% interval", "p", *(f"at {size}" for size in sizes)]
-    return Section(
-        "Area under the curve, and coverage at equal mean sizes (%)", headers, rows, notes
+    return TextTable(
+        "Area under the curve, and coverage at equal mean sizes (%)", headers, rows, notes=notes
     )
 
 
-def _at_mean_size(ranked: Result) -> Section:
+def _at_mean_size(ranked: Result) -> TextTable:
     points = {name: rule["at_mean_size"] for name, rule in ranked.items()}
     rows = [
-        [name, _size(point["mean_size"]), _percent(point["coverage"]), *_set_cells(point)]
+        [name, number(point["mean_size"]), percent(point["coverage"])]
         for name, point in points.items()
     ]
-    return Section(
+    return _table(
         f"The sets at a mean size of {next(iter(points.values()))['target']:g} (%)",
-        ["rule", "size", "coverage", *_SET_COLUMNS.values()],
+        ["rule", "size", "coverage"],
         rows,
-        [
-            "u65 and u80 score 100 for the true class alone, 65 or 80 for a pair that holds it, "
-            "and 0 for a miss. Worst class is the lowest coverage within a class."
-        ],
+        points,
+        "u65 and u80 score 100 for the true class alone, 65 or 80 for a pair that holds it, "
+        "and 0 for a miss. Worst class is the lowest coverage within a class.",
     )
 
 
-def _utility_points(points: Result) -> Section:
+def _utility_points(points: Result) -> TextTable:
     rows = [
         [
             name,
-            _size(point["mean_size"]),
-            _percent(point["coverage"]),
-            _percent(point["ha_coverage"]),
-            *_set_cells(point),
+            number(point["mean_size"]),
+            percent(point["coverage"]),
+            percent(point["ha_coverage"]),
         ]
         for name, point in points.items()
     ]
-    return Section(
+    return _table(
         "Rules that maximise an expected utility (%)",
-        ["rule", "size", "coverage", "ha's", *_SET_COLUMNS.values()],
+        ["rule", "size", "coverage", "ha's"],
         rows,
-        ["Each is one point and has no area. Beside it is ha's coverage at the same mean size."],
+        points,
+        "Each is one point and has no area. Beside it is ha's coverage at the same mean size.",
     )
 
 
-def _calibrated(points: Result) -> Section:
+def _calibrated(points: Result) -> TextTable:
     first = next(iter(points.values()))
     target = f"{100 * first['target']:.10g}"
     title = f"Calibrated for {target}% coverage"
-    if "note" in first:
-        return Section(title, [], [], [first["note"]])
+    points = {name: point for name, point in points.items() if "note" not in point}
+    if not points:
+        return TextTable(title, [], [], notes=[first["note"]])
     rows = [
         [
             name,
-            _percent(point["coverage"]),
-            _size(point["mean_size"]),
-            _size(point["ha_mean_size"]),
-            _size(point["mean_size_at_target"]),
-            *(_percent(point[key]) for key in ("empty", "single", "worst_class_coverage")),
+            percent(point["coverage"]),
+            number(point["mean_size"]),
+            number(point["ha_mean_size"]),
+            number(point["mean_size_at_target"]),
+            *(percent(point[key]) for key in ("empty", "single", "worst_class_coverage")),
         ]
         for name, point in sorted(points.items(), key=lambda item: item[1]["mean_size_at_target"])
     ]
@@ -129,20 +115,28 @@ def _calibrated(points: Result) -> Section:
     ]
     sizes = ["size", "ha's", f"size at {target}%"]
     headers = ["rule", "coverage", *sizes, "empty", "single", "worst class"]
-    return Section(f"{title} (%)", headers, rows, notes)
+    return TextTable(f"{title} (%)", headers, rows, notes=notes)
 
 
-def _set_cells(point: Result) -> list[str]:
-    return [_percent(point[key]) for key in _SET_COLUMNS]
+def _other_metrics(point: Result) -> dict[str, str]:
+    """Each metric but coverage and size, by its title."""
+    from setrules.curves.metrics import METRICS
+
+    return {
+        metric.title: (percent if metric.is_share else number)(point[name])
+        for name, metric in METRICS.items()
+        if name not in ("coverage", "mean_size")
+    }
 
 
-def _percent(share: float | None) -> str:
-    return "n/a" if share is None else f"{100 * share:.1f}"
+def _table(
+    caption: str, headings: list[str], rows: list[list[str]], points: Result, note: str
+) -> TextTable:
+    """These columns, and then the other metrics of each rule's point."""
+    others = [_other_metrics(point) for point in points.values()]
+    rows = [[*row, *cells.values()] for row, cells in zip(rows, others, strict=True)]
+    return TextTable(caption, [*headings, *others[0]], rows, notes=[note])
 
 
 def _percent_range(ends: list[float | None]) -> str:
-    return "n/a" if None in ends else " to ".join(map(_percent, ends))
-
-
-def _size(size: float) -> str:
-    return f"{size:.2f}"
+    return "n/a" if None in ends else " to ".join(map(percent, ends))

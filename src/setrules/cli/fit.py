@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import setrules
 from setrules.base.errors import InputError
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json, say
@@ -70,22 +71,25 @@ def fit(
     label: reading.Label = None,
     labels: reading.Labels = None,
     classes: reading.Classes = None,
+    features: reading.Features = None,
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a rule for one goal, save it, and say what to expect of it."""
-    from setrules.api.fitting import fitted_rule
-    from setrules.api.limits import fitted_limits
-    from setrules.fitting.goals import Goal
-    from setrules.fitting.procedure import Calibration
-    from setrules.rules.named_rules import LIMITS, resolve_rule
+    from setrules.rules.registry import resolve_rule
 
-    source = reading.Source(file, label, labels, classes, softmax, encoding)
+    features_named = options.parse_names(features)
+    source = reading.Source(file, label, labels, classes, softmax, encoding, features_named)
     check_outputs([out], source.files)
-    listed_costs = None if costs is None else options.parse_numbers("--costs", costs)
-    goal = Goal(threshold, mean_size, listed_costs, coverage, confidence, per_class, best_tradeoff)
+    goal: dict[str, Any] = {
+        "threshold": threshold,
+        "mean_size": mean_size,
+        "costs": None if costs is None else options.parse_numbers("--costs", costs),
+        "coverage": coverage,
+        "best_tradeoff": best_tradeoff or None,
+    }
     limits: dict[str, Any] = {
         "error": max_error,
         "mean_size": max_mean_size,
@@ -95,43 +99,67 @@ def fit(
         "class_cost": class_cost,
         "calibration": calibration,
     }
-    has_limits = any(value is not None for value in limits.values())
-    if rule == LIMITS:
-        if goal.choices or per_class or parameters or not has_limits:
+    goal, limits = ({k: v for k, v in x.items() if v is not None} for x in (goal, limits))
+    if rule == "limits":
+        if goal or per_class or parameters or features or not limits:
             raise InputError(
                 "--rule limits takes one or more of --max-error, --max-mean-size, "
                 "--max-class-error and --max-rejection, and no other goal or parameter."
             )
-        if confidence is not None and calibration not in (None, "certified"):
-            raise InputError("--confidence goes with --calibration certified only.")
-        rows = source.labelled_rows()
-        limits["class_error"] = _class_limits(max_class_error or [], rows.classes)
-        fitted = fitted_limits(rows, {**limits, "confidence": confidence}, seed)
+        if confidence is not None:
+            if calibration not in (None, "certified"):
+                raise InputError("--confidence goes with --calibration certified only.")
+            limits["confidence"] = confidence
+        rows = source.labelled()
+        limits["class_error"] = _class_limits(max_class_error or [], rows["classes"])
+        fitted = setrules.fit_limits(**rows, **limits, seed=seed)
     else:
-        found = resolve_rule(rule, options.parse_assignments("--parameter", parameters), keep_top)
-        if has_limits:
+        values = _single_values(options.parse_parameters(parameters))
+        has_threshold = resolve_rule(rule, values).has_threshold
+        if limits:
             raise InputError("The options for limits go with --rule limits only.")
-        if found.kind != "utility" and len(goal.choices) != 1:
+        if has_threshold and len(goal) != 1:
             raise InputError(f"Give exactly one of {_GOALS}.")
-        method = Calibration(found, goal, keep_top, break_ties, seed)
-        rows = source.labelled_rows()
-        fitted = fitted_rule(method, rows)
+        rows = source.labelled()
+        fitted = setrules.fit_rule(
+            **rows,
+            **goal,
+            rule=rule,
+            parameters=values,
+            confidence=confidence,
+            per_class=per_class,
+            keep_top=keep_top,
+            break_ties=break_ties,
+            seed=seed,
+        )
     fitted.save(out.resolve())
     if as_json:
         print_json(_summary(fitted))
     else:
-        _describe(fitted, len(rows))
+        _describe(fitted, len(rows["labels"]))
     note(f"Saved the rule to {out}.")
+
+
+def _single_values(parameters: dict[str, list[Any]]) -> dict[str, Any]:
+    for name, values in parameters.items():
+        if len(values) > 1:
+            raise InputError(f"--parameter {name} has several values. Fit takes one, compare any.")
+    return {name: values[0] for name, values in parameters.items()}
 
 
 def _class_limits(texts: list[str], classes: Iterable[object]) -> float | dict[str, float] | None:
     """A bare number limits every class that has no limit of its own."""
-    option = "--max-class-error"
-    named = options.parse_assignments(option, [text for text in texts if "=" in text])
-    bare = [options.parse_number(option, text) for text in texts if "=" not in text]
-    if not bare:
+    named: dict[str, float] = {}
+    for text in texts:
+        name, equals, value = text.rpartition("=")
+        limit = options.parse_number("--max-class-error", value)
+        if named.setdefault(name + equals, limit) != limit:
+            raise InputError(f"--max-class-error gives {name or 'every class'} two limits.")
+    bare = named.pop("", None)
+    named = {name.removesuffix("="): limit for name, limit in named.items()}
+    if bare is None:
         return named or None
-    return dict.fromkeys(map(str, classes), bare[-1]) | named if named else bare[-1]
+    return dict.fromkeys(map(str, classes), bare) | named if named else bare
 
 
 def _summary(fitted: "FittedRule") -> dict[str, Any]:
@@ -141,7 +169,10 @@ def _summary(fitted: "FittedRule") -> dict[str, Any]:
 
 def _describe(fitted: "FittedRule", n: int) -> None:
     expected, threshold = fitted.expected, fitted.threshold
-    settings = [f"{name} = {value:g}" for name, value in fitted.parameters.items()]
+    settings = [
+        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in fitted.parameters.items()
+    ]
     if isinstance(threshold, float):
         settings.insert(0, f"threshold {threshold:.6g}")
     elif threshold is not None:
@@ -151,7 +182,7 @@ def _describe(fitted: "FittedRule", n: int) -> None:
         say("The likeliest class alone covers at least as much as you asked for.")
     source = f"{expected['rows']:,} rows"
     if expected["rows"] < n:
-        source += f", apart from the {n - expected['rows']:,} that tuned the rule"
+        source += f", apart from the {n - expected['rows']:,} from which the rule learned"
     if "best_tradeoff" in fitted.goal:
         source += ", each at the best trade-off of other rows"
     say(f"\nWhat to expect (from {source}):")
@@ -160,10 +191,8 @@ def _describe(fitted: "FittedRule", n: int) -> None:
     low, high = expected["mean_size_interval"]
     say(f"  mean size    {expected['mean_size']:6.2f}  (95% interval {low:.2f} to {high:.2f})")
     say(f"  single sets  {expected['single']:6.1%}")
-    say(
-        f"  empty sets   {expected['empty']:6.1%}"
-        + "  (--keep-top avoids them)" * bool(expected["empty"])
-    )
+    hint = "  (--keep-top avoids them)" if expected["empty"] else ""
+    say(f"  empty sets   {expected['empty']:6.1%}{hint}")
     if "rejection" in fitted.goal:
         say(f"  rejections   {expected['rejection']:6.1%}")
     say(f"  worst class  {expected['worst_class_coverage']:6.1%}  covered")

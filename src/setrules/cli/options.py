@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,7 +21,9 @@ BreakTies = Annotated[
 Parameters = Annotated[
     list[str] | None,
     typer.Option(
-        "--parameter", metavar="NAME=VALUE", help="Set a rule's parameter, such as lam=-1 for pe."
+        "--parameter",
+        metavar="NAME=VALUE",
+        help="Set a rule's parameter, such as lam=-1 for pe. Repeat it to compare several values.",
     ),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="The seed of everything random.")]
@@ -39,11 +41,18 @@ def parse_numbers(option: str, text: str) -> list[float]:
     return [parse_number(option, part) for part in text.split(",")]
 
 
-def parse_assignments(option: str, texts: Sequence[str] | None) -> dict[str, float]:
-    values = {}
-    for text in texts or ():
-        name, equals, value = text.rpartition("=")
+def parse_names(text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def parse_parameters(texts: Sequence[str] | None) -> dict[str, list[Any]]:
+    """The values that each parameter was given."""
+    from setrules.rules.parameters import typed
+
+    values: dict[str, list[Any]] = {}
+    for text in dict.fromkeys(texts or ()):
+        name, equals, value = text.partition("=")
         if not equals:
-            raise InputError(f"{option} needs NAME=VALUE, not {text!r}.")
-        values[name] = parse_number(option, value)
+            raise InputError(f"--parameter needs NAME=VALUE, not {text!r}.")
+        values.setdefault(name, []).append(typed(value))
     return values

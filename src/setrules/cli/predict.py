@@ -2,12 +2,14 @@
 
 import io
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from setrules.cli import reading
+import setrules
+from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note
 
 
@@ -23,11 +25,12 @@ def predict(
     ] = None,
     labels: reading.Labels = None,
     classes: reading.Classes = None,
+    features: reading.Features = None,
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     allow_import: Annotated[
         bool,
-        typer.Option("--allow-import", help="Let the rule file import your own function."),
+        typer.Option("--allow-import", help="Let the rule file import your own rule."),
     ] = False,
 ) -> None:
     """Apply a saved rule to new rows.
@@ -36,13 +39,15 @@ def predict(
     """
     from setrules.base.storage import replacing
     from setrules.cli.sets_csv import write_sets
-    from setrules.fitting.fitted import load_rule
 
     source = reading.Source(file, None, labels, classes, softmax, encoding)
     check_outputs([] if out is None else [out], [rule, *source.files])
-    fitted = load_rule(rule, allow_import=allow_import)
+    fitted = setrules.load_rule(rule, allow_import=allow_import)
+    source = replace(
+        source, feature_names=options.parse_names(features) or fitted.feature_names or ()
+    )
     table = source.read([str(name) for name in fitted.classes])
-    sets = fitted.predict_set(table.probabilities, table.ids)
+    sets = fitted.predict_set(table.probabilities, table.ids, features=table.features)
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")

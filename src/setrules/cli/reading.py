@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,7 +11,6 @@ from setrules.base.errors import InputError
 from setrules.cli.console import note
 
 if TYPE_CHECKING:
-    from setrules.api.rows import LabelledRows
     from setrules.user_files.posteriors import PosteriorFile
 
 LabelledFile = Annotated[
@@ -39,6 +38,9 @@ Classes = Annotated[
         help="The class columns, or names for an array's, in the order of the labels 0, 1, ...",
     ),
 ]
+Features = Annotated[
+    str | None, typer.Option(metavar="A,B", help="The columns for a rule that takes features.")
+]
 Softmax = Annotated[bool, typer.Option("--softmax", help="The columns are logits.")]
 Encoding = Annotated[
     str | None,
@@ -56,6 +58,7 @@ class Source:
     classes: str | None
     softmax: bool
     encoding: str | None
+    feature_names: Sequence[str] = ()
 
     @property
     def files(self) -> list[Path]:
@@ -73,15 +76,20 @@ class Source:
             classes=rule_classes,
             softmax=self.softmax,
             encoding=self.encoding,
+            features=self.feature_names,
         )
         for text in table.notes:
             note(f"Note: {text}")
         return table
 
-    def labelled_rows(self) -> "LabelledRows":
-        from setrules.api.rows import LabelledRows, checked_ids
-
+    def labelled(self) -> dict[str, Any]:
+        """The file's rows, as arguments of the public functions."""
         table = self.read()
         assert table.labels is not None
-        ids = checked_ids(table.ids, len(table.labels))
-        return LabelledRows(table.probabilities, ids, table.labels, table.classes)
+        labels = [table.classes[column] for column in table.labels.tolist()]
+        arguments = {"probabilities": table.probabilities, "labels": labels, "ids": table.ids}
+        if table.features is not None:
+            import pandas as pd
+
+            arguments["features"] = pd.DataFrame(table.features, columns=self.feature_names)
+        return {**arguments, "classes": table.classes}

@@ -6,6 +6,7 @@ import numpy as np
 
 from setrules.base.arrays import Floats
 from setrules.curves.bootstrap import Resamples
+from setrules.curves.outcomes import Nested, Outcome
 from setrules.curves.ranking import row_blocks
 from setrules.curves.scored_rows import ScoredRows
 
@@ -21,8 +22,8 @@ class Bootstrap:
         self._resamples = Resamples(n, replicates, seed)
         self._areas: dict[str, Floats] = {}
 
-    def add(self, name: str, rows: ScoredRows) -> None:
-        self._areas[name] = self._resamples.areas(rows)
+    def add(self, name: str, outcome: Outcome) -> None:
+        self._areas[name] = outcome.resampled_nauc(self._resamples)
 
     def replicates(self, areas: Mapping[str, float]) -> dict[str, Floats]:
         return {name: self._areas[name] for name in areas}
@@ -37,8 +38,9 @@ class NormalLimit:
         self._count, self._seed = replicates, seed
         self._influences: dict[str, Floats] = {}
 
-    def add(self, name: str, rows: ScoredRows) -> None:
-        self._influences[name] = influences(rows)
+    def add(self, name: str, outcome: Outcome) -> None:
+        assert isinstance(outcome, Nested)
+        self._influences[name] = influences(outcome.rows)
 
     def replicates(self, areas: Mapping[str, float]) -> dict[str, Floats]:
         if not areas:

@@ -1,10 +1,10 @@
 """The paired bootstrap over scored rows: every rule is measured on the same resamples."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from setrules.base.arrays import Floats
 from setrules.curves.exact import normalised
@@ -76,8 +76,10 @@ class Resamples:
             yield np.ascontiguousarray(weights.T)
 
 
-def _bin_counts(scores: Floats, levels: Floats) -> csr_array:
+def _bin_counts(scores: Floats, levels: Floats) -> Any:
     """How many of each row's scores fall above, at and between the levels: (2K + 1, n)."""
+    from scipy.sparse import csr_array  # slow to import, and applying a rule does not need it
+
     n, c = scores.shape
     step = max(1, _BLOCK_CELLS // c)
     bins, rows, counts = [], [], []

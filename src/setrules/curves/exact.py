@@ -9,6 +9,7 @@ from setrules.base.arrays import Floats
 from setrules.curves.scored_rows import ScoredRows
 
 TABLE_2_GRID_POINTS = 101
+MEAN_SIZES = (1.1, 1.25, 1.5, 2.0)  # at which tables give the coverage
 AREAS = ("nauc", "nauc_grid", "nauc_threshold")
 
 

@@ -1,4 +1,4 @@
-"""Scores by rank. A set grows where the threshold passes one, so they fix the whole curve."""
+"""A rule's scores. A set grows where the threshold passes one, so they fix the whole curve."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ def scores_from_phi(values: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class ScoredRows:
-    """`scores` (n, c) by rank, the true class's score (n,), and where the classifier is right."""
+    """`scores` (n, c), the true class's score (n,), and where the classifier is right."""
 
     scores: Floats
     true_scores: Floats
@@ -29,6 +29,13 @@ class ScoredRows:
     @classmethod
     def from_ranks(cls, scores: Floats, ranks: Ints) -> "ScoredRows":
         return cls(scores, scores[np.arange(len(ranks)), ranks - 1], ranks == 1)
+
+    @classmethod
+    def from_columns(cls, scores: Floats, labels: Ints, correct: Bools) -> "ScoredRows":
+        return cls(scores, scores[np.arange(len(labels)), labels], correct)
+
+    def take(self, rows: Ints | Bools) -> "ScoredRows":
+        return ScoredRows(self.scores[rows], self.true_scores[rows], self.correct[rows])
 
     def sets_at(self, threshold: float) -> tuple[Ints, Bools]:
         """Each row's set size, and whether the set holds the true class."""

@@ -1,6 +1,5 @@
 """Choosing a rule's operating point (Le Capitaine 2014, sections 2 and 5.2)."""
 
-import inspect
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,8 +10,7 @@ from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
 from setrules.curves.exact import Curve, normalised
 from setrules.curves.scored_rows import ScoredRows
-from setrules.rules import conformal, phi
-from setrules.rules.registry import Rule
+from setrules.rules.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,8 @@ def as_fraction(number: float) -> Fraction:
 def cost_threshold(rule: Rule, error: float, selection: float, correct: float = 0.0) -> float:
     """The threshold for the costs of an error, of each selected class, and of a correct answer.
 
-    For `chow`, `selection` is the cost of a rejection. See `minimises_cost` for what this achieves.
+    For `chow`, `selection` is the cost of a rejection. For true posteriors, the cost is then the
+    least for `chow` (Prop. 1), for `ha` among non-empty sets (Prop. 2) and for `lac` among all.
     """
     if not np.isfinite([error, selection, correct]).all():
         raise InputError(f"Costs must be finite numbers, not {error}, {selection}, {correct}.")
@@ -53,7 +52,7 @@ def cost_threshold(rule: Rule, error: float, selection: float, correct: float = 
         raise InputError(
             f"An error ({error:g}) must cost more than a correct answer ({correct:g})."
         )
-    if rule.function is phi.chow:
+    if rule.minimises == "rejections":
         if selection < correct:
             raise InputError(
                 f"A rejection ({selection:g}) cannot cost less than a correct answer ({correct:g})."
@@ -62,15 +61,6 @@ def cost_threshold(rule: Rule, error: float, selection: float, correct: float = 
     if selection < 0:
         raise InputError(f"The cost of a selected class cannot be negative, as {selection:g} is.")
     return selection / (error - correct)  # eq. (12)
-
-
-def minimises_cost(rule: Rule) -> bool:
-    """Whether `cost_threshold` gives this rule the least expected cost, for true posteriors.
-
-    It does for `chow` (Prop. 1), for `ha` among non-empty sets (Prop. 2) and for `lac` among all.
-    """
-    pe_is_ha = rule.function is phi.pe and rule.parameters.get("lam") == -np.inf
-    return pe_is_ha or inspect.unwrap(rule.function) in (phi.chow, phi.ha, conformal.lac)
 
 
 def mean_size_cut(scores: Floats, mean_size: float, break_ties: bool = False) -> Cut:

@@ -3,37 +3,31 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv, ndtri
+from scipy.special import ndtri
 
-from setrules.api.rows import LabelledRows
-from setrules.base.arrays import Bools, Ints
-from setrules.curves.metrics import set_metrics
-
-_TAIL = 0.025
+from setrules.base.arrays import Bools
+from setrules.base.intervals import TAIL, clopper_pearson
+from setrules.curves.metrics import Sets, set_metrics
 
 
-def sizes_and_covered(sets: Bools, labels: Ints) -> tuple[Ints, Bools]:
-    return np.count_nonzero(sets, axis=1), sets[np.arange(len(sets)), labels]
-
-
-def measure(sizes: Ints, covered: Bools, rows: LabelledRows) -> dict[str, Any]:
-    n, c = rows.probabilities.shape
-    mean = float(sizes.mean())
-    margin = float(-ndtri(_TAIL) * sizes.std(ddof=1) / np.sqrt(n)) if n > 1 else np.inf
+def measure(sets: Sets, n_classes: int) -> dict[str, Any]:
+    n, mean = len(sets.sizes), float(sets.sizes.mean())
+    margin = float(-ndtri(TAIL) * sets.sizes.std(ddof=1) / np.sqrt(n)) if n > 1 else np.inf
     return {
         "rows": n,
-        **set_metrics(sizes, covered, rows.labels, c),
-        "coverage_interval": _clopper_pearson(int(covered.sum()), n),
-        "mean_size_interval": [max(mean - margin, 0.0), min(mean + margin, float(c))],
+        **set_metrics(sets),
+        "coverage_interval": list(clopper_pearson(int(sets.covered.sum()), n)),
+        "mean_size_interval": [max(mean - margin, 0.0), min(mean + margin, float(n_classes))],
     }
 
 
-def discounted_coverage(covered: Bools, labels: Ints, own_cut: Bools) -> dict[str, Any]:
+def discounted_coverage(sets: Sets, own_cut: Bools) -> dict[str, Any]:
     """The coverage to expect where the classes `own_cut` (c,) have a cut from these very rows.
 
     A cut at the k-th of a class's n scores covers k/n of them, but k/(n + 1) of new rows. Over
     many small classes, that bias outgrows the interval.
     """
+    labels, covered = sets.labels, sets.covered
     counts = np.bincount(labels, minlength=len(own_cut))
     present = counts > 0
     shares = np.bincount(labels, covered, len(own_cut))[present] / (counts + own_cut)[present]
@@ -41,11 +35,5 @@ def discounted_coverage(covered: Bools, labels: Ints, own_cut: Bools) -> dict[st
     return {
         "coverage": hits / len(labels),
         "worst_class_coverage": float(shares.min()),
-        "coverage_interval": _clopper_pearson(hits, len(labels)),
+        "coverage_interval": list(clopper_pearson(hits, len(labels))),
     }
-
-
-def _clopper_pearson(hits: float, n: int) -> list[float]:
-    low = betaincinv(hits, n - hits + 1, _TAIL) if hits else 0.0
-    high = betaincinv(hits + 1, n - hits, 1 - _TAIL) if hits < n else 1.0
-    return [float(low), float(high)]

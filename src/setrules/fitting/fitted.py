@@ -6,24 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from setrules.api.rows import Classes, Rows, checked_rows, in_class_order
 from setrules.base.arrays import Bools
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
-
-
-class Selector(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def select(self, rows: Rows) -> Bools: ...
-
-    def to_dict(self) -> dict[str, Any]: ...
+from setrules.fitting.checks import checked_rows, in_order, with_features
+from setrules.fitting.selectors import Selector
+from setrules.rules.rows import Classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +34,8 @@ class FittedRule:
     expected : dict
         `coverage` and `mean_size` with their 95% intervals, the shares of `empty` and `single`
         sets, `u65`, `u80` and `worst_class_coverage`, as measured on so many `rows`.
+    feature_names : tuple or None
+        For a rule that takes features, their names, if they were given as a data frame.
 
     Examples
     --------
@@ -58,6 +53,7 @@ class FittedRule:
     expected: Mapping[str, Any] = field(repr=False)
     _selector: Selector = field(repr=False)
     _uses_ids: bool = field(repr=False)
+    feature_names: tuple[str, ...] | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
@@ -67,18 +63,21 @@ class FittedRule:
     @property
     def threshold(self) -> Any:
         """The cut on the rule's scores: a number, an array with one per class, or None."""
-        return getattr(self._selector, "threshold", None)
+        return self._selector.threshold
 
     @property
-    def parameters(self) -> dict[str, float]:
+    def parameters(self) -> dict[str, Any]:
         """The rule's parameters, such as the lambda that was tuned for `pe`."""
-        return getattr(self._selector, "parameters", {})
+        return self._selector.parameters
 
-    def predict_set(self, probabilities: ArrayLike, ids: Iterable[object] | None = None) -> Bools:
+    def predict_set(
+        self, probabilities: ArrayLike, ids: Iterable[object] | None = None, *, features: Any = None
+    ) -> Bools:
         """The sets for posteriors (n, c), as a mask (n, c) with columns in the order of `classes`.
 
         A data frame's columns are matched by name. No row's set depends on the other rows.
-        `ids` count only if the rule draws at random and was fitted with ids.
+        `ids` count only if the rule draws at random and was fitted with ids, and `features`
+        only if the rule takes them.
         """
         if self._uses_ids and ids is None:
             warnings.warn(
@@ -89,24 +88,29 @@ class FittedRule:
             )
         # Draws must come from where they came in the calibration, or the guarantee is void.
         own_ids = ids if self._uses_ids else None
-        rows = checked_rows(in_class_order(probabilities, self.classes), own_ids)
+        rows = checked_rows(in_order(probabilities, self.classes, "class"), own_ids)
         if (c := rows.probabilities.shape[1]) != len(self.classes):
             raise InputError(
                 f"The rule has {len(self.classes)} classes, but there are {c} columns."
             )
+        if self._selector.needs_features:
+            if self.feature_names:
+                features = in_order(features, self.feature_names, "feature")
+            rows = with_features(rows, features, self.name)
         return self._selector.select(rows)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rule as JSON, whole or not at all."""
-        content = {
-            "classes": list(self.classes),
-            **self._selector.to_dict(),
-            "uses_ids": self._uses_ids,
-            "goal": dict(self.goal),
-            "guarantee": self.guarantee,
-            "expected": dict(self.expected),
-        }
-        write_text(Path(path), rule_file.encode(content))
+        text = rule_file.encode(
+            self.classes,
+            self._selector,
+            uses_ids=self._uses_ids,
+            features=self.feature_names,
+            goal=self.goal,
+            guarantee=self.guarantee,
+            expected=self.expected,
+        )
+        write_text(Path(path), text)
 
 
 def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> FittedRule:
@@ -124,7 +128,7 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
         selector = saved.selector(allow_import)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    classes = tuple(saved.classes)
+    classes, features = tuple(saved.classes), tuple(saved.features) if saved.features else None
     return FittedRule(
-        classes, saved.goal, saved.guarantee, saved.expected, selector, saved.uses_ids
+        classes, saved.goal, saved.guarantee, saved.expected, selector, saved.uses_ids, features
     )

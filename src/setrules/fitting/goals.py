@@ -1,6 +1,5 @@
 """What a user asks of a rule, and the cut that achieves it."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from numbers import Real
@@ -8,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from setrules.api.rows import LabelledRows
-from setrules.base.arrays import Floats
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.arrays import Floats, Ints
+from setrules.base.errors import InputError
+from setrules.base.wording import stated_percent
 from setrules.curves.scored_rows import ScoredRows
-from setrules.fitting import cuts as operating
-from setrules.fitting import guarantees
+from setrules.fitting import cuts, guarantees
 from setrules.fitting.cuts import Cut
-from setrules.rules.registry import Rule
+from setrules.rules.rows import Classes
+from setrules.rules.rule import Rule
 
 _CHOICES = ("threshold", "mean_size", "costs", "coverage", "best_tradeoff")
 
@@ -54,12 +53,12 @@ class Goal:
 
     def check(self, rule: Rule) -> None:
         chosen = self.choices
-        if rule.kind == "utility" and self.given:
+        if not rule.has_threshold and self.given:
             raise InputError(
                 f"The rule {rule.name} gives each row the set of best expected utility, so it "
                 f"takes no {next(iter(self.given)).replace('_', ' ')}. Leave that out."
             )
-        if rule.kind != "utility" and len(chosen) != 1:
+        if rule.has_threshold and len(chosen) != 1:
             raise InputError(
                 f"Give exactly one of {', '.join(_CHOICES)}, not {' and '.join(chosen) or 'none'}."
             )
@@ -83,18 +82,20 @@ class Goal:
     def fixed_cut(self, rule: Rule) -> Cut:
         """The cut of a goal that needs no rows."""
         if self.costs is not None:
-            return Cut(operating.cost_threshold(rule, *self.costs))
+            return Cut(cuts.cost_threshold(rule, *self.costs))
         return Cut(float(self.threshold or 0.0))
 
-    def calibrated_cut(self, rows: LabelledRows, scores: ScoredRows, draws: Floats | None) -> Cut:
+    def calibrated_cut(
+        self, scores: ScoredRows, labels: Ints, classes: Classes, draws: Floats | None
+    ) -> Cut:
         """The cut of a goal that needs rows. With `draws`, ties are broken at random."""
         if self.mean_size is not None:
-            return operating.mean_size_cut(scores.scores, self.mean_size, draws is not None)
+            return cuts.mean_size_cut(scores.scores, self.mean_size, draws is not None)
         if self.coverage is None:
-            return operating.best_tradeoff_cut(scores)
+            return cuts.best_tradeoff_cut(scores)
         if self.per_class:
             return guarantees.per_class_cut(
-                scores.true_scores, rows.labels, rows.classes, self.coverage, self.confidence, draws
+                scores.true_scores, labels, classes, self.coverage, self.confidence, draws
             )
         return guarantees.conformal_cut(scores.true_scores, self.coverage, self.confidence, draws)
 
@@ -102,7 +103,7 @@ class Goal:
         """What is guaranteed and what is assumed, in plain words."""
         if self.coverage is not None:
             return self._coverage_guarantee(self.coverage)
-        if self.costs is not None and operating.minimises_cost(rule):
+        if self.costs is not None and rule.minimises:
             return (
                 "Coverage is not guaranteed. If the probabilities are the true posteriors, no "
                 "threshold has a lower expected cost."
@@ -110,14 +111,15 @@ class Goal:
         return "Neither coverage nor size is guaranteed: the figures are estimates."
 
     def _coverage_guarantee(self, coverage: float) -> str:
-        level = guarantees.percent(coverage)
+        level = stated_percent(coverage)
         rows = "new rows of any one class" if self.per_class else "new rows"
         if self.confidence is None:
             basis = "On average over calibration samples"
             sampling = "exchangeable (for example, drawn independently from one population)"
         else:
-            basis = f"With {guarantees.percent(self.confidence)} confidence"
-            basis += " (for each class, not for all at once)" * bool(self.per_class)
+            basis = f"With {stated_percent(self.confidence)} confidence"
+            if self.per_class:
+                basis += " (for each class, not for all at once)"
             sampling = "drawn independently from one population"
         within, scope = "", "Nothing is promised for a single class or row."
         if self.per_class:
@@ -127,14 +129,4 @@ class Goal:
             f"{basis}, at least {level} of {rows} get a set that holds the true class. This "
             f"assumes that the classifier never saw the calibration rows, and that {within}they "
             f"and new rows are {sampling}. {scope}"
-        )
-
-
-def warn_unless_costs_are_minimised(rule: Rule) -> None:
-    if not operating.minimises_cost(rule):
-        warnings.warn(
-            f"Costs give the least expected cost only with ha, lac and chow. {rule.name} gets the "
-            "same threshold as ha, but on another scale: prefer a mean size or a coverage.",
-            InputWarning,
-            stacklevel=3,
         )

@@ -15,10 +15,8 @@ from scipy.special import betainc
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
+from setrules.base.wording import stated_percent
 from setrules.fitting.cuts import Cut, as_fraction
-
-# A tie is large if it spans this many rows and adds this much to the mean set size.
-_LARGE_TIE_ROWS, _LARGE_TIE_SIZE = 3, 0.05
 
 
 class TooFewRows(InputError):
@@ -51,13 +49,9 @@ def check_levels(coverage: float, confidence: float | None = None) -> None:
             raise InputError(f"The {name} must be above 0 and below 1, not {level:g}.{hint}")
 
 
-def percent(level: float) -> str:
-    return f"{float(100 * as_fraction(level)):.12g}%"
-
-
 def describe_level(coverage: float, confidence: float | None = None) -> str:
-    level = f"{percent(coverage)} coverage"
-    return level if confidence is None else f"{level} with {percent(confidence)} confidence"
+    level = f"{stated_percent(coverage)} coverage"
+    return level if confidence is None else f"{level} with {stated_percent(confidence)} confidence"
 
 
 def conformal_cut(
@@ -128,26 +122,3 @@ def per_class_cut(
         message = f"{need}, and {some_of(short)}. Such a class is put in every set."
         warnings.warn(message, InputWarning, stacklevel=2)
     return Cut(thresholds, ties_kept)
-
-
-def warn_of_large_tie(cut: Cut, scores: Floats, tie_draws: Floats | None = None) -> None:
-    """Warn if keeping the calibration scores (n, c) that equal the cut inflates the sets."""
-    tied = (scores == cut.threshold) & np.isfinite(cut.threshold)
-    if tie_draws is not None:
-        tied &= tie_draws[:, None] == cut.ties_kept
-    if np.ndim(cut.threshold):
-        tied &= tied.sum(axis=0) >= _LARGE_TIE_ROWS
-    rows, added = np.count_nonzero(tied.any(axis=1)), np.count_nonzero(tied) / len(scores)
-    if rows < _LARGE_TIE_ROWS or added < _LARGE_TIE_SIZE:
-        return
-    remedy = (
-        "Breaking ties at random (--break-ties, or break_ties=True) makes the coverage tight."
-        if tie_draws is None
-        else "Equal rows share their random draw: give each row an id to tell them apart."
-    )
-    warnings.warn(
-        f"The cut falls in a large tie, of {rows} rows in {len(scores)}. The guarantee holds, but "
-        f"the tied classes add {added:.2f} to the mean set size. {remedy}",
-        InputWarning,
-        stacklevel=2,
-    )

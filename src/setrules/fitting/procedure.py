@@ -1,88 +1,119 @@
-"""From a rule, a goal and labelled rows to a rule at a fixed cut."""
+"""From a rule, a goal and labelled rows to a fitted rule."""
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from setrules.api.rows import LabelledRows
 from setrules.base.arrays import Bools, Ints
 from setrules.base.errors import InputError, InputWarning
-from setrules.curves.scored_rows import ScoredRows
-from setrules.fitting.cut_rule import CutRule, tie_draws
+from setrules.curves.metrics import Sets
 from setrules.fitting.cuts import best_tradeoff_cut
+from setrules.fitting.expectation import discounted_coverage, measure
+from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
-from setrules.fitting.tuning import fold_masks, shuffled, tuned_on, tuning_limit
-from setrules.rules.named_rules import lacks_lambda, scored
-from setrules.rules.registry import Rule
+from setrules.fitting.guarantees import TooFewRows
+from setrules.fitting.selectors import CutSelector, tie_draws
+from setrules.fitting.splits import fold_masks, shuffled
+from setrules.fitting.surprises import warn_of_surprises
+from setrules.rules.rows import LabelledRows
+from setrules.rules.rule import Rule
 
 _FEWEST_TUNING_ROWS = 30
+_SAMPLE_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """How to calibrate: everything that `fit_rule` is told, apart from the rows."""
+class Procedure:
+    """Everything that `fit_rule` is told, apart from the rows."""
 
     rule: Rule
     goal: Goal
-    keep_top: bool = False
     break_ties: bool = False
-    seed: int = 0
 
     def __post_init__(self) -> None:
         self.goal.check(self.rule)
         if self.break_ties and self.goal.coverage is None and self.goal.mean_size is None:
             raise InputError("Ties can be broken only for a coverage or a mean size.")
 
-    def fit(self, rows: LabelledRows) -> tuple[CutRule, LabelledRows]:
-        """The calibrated rule, and those of the rows that did not tune it."""
-        rule = self.rule
-        if lacks_lambda(rule):
-            rule, rows = self._tuned(rows)
+    def fit(self, rows: LabelledRows) -> FittedRule:
+        """The rule at its cut, with what to expect of it."""
+        selector, rest = self.selector(rows)
+        expected = self._expected(selector, rest)
+        warn_of_surprises(selector, self.goal, self.break_ties, rest, expected["mean_size"])
+        guarantee = self.goal.guarantee(selector.rule)
+        uses_ids = rows.ids is not None and selector.randomised
+        features = rows.feature_names if selector.needs_features else None
+        return FittedRule(
+            rows.classes, self.goal.given, guarantee, expected, selector, uses_ids, features
+        )
+
+    def selector(self, rows: LabelledRows) -> tuple[CutSelector, LabelledRows]:
+        """The rule at its cut, and those of the rows from which the rule did not learn."""
+        rule, rows = self._learned(rows) if self.rule.learns else (self.rule, rows)
         if self.goal.needs_rows:
-            draws = tie_draws(rows, self.seed, self.break_ties)
-            cut = self.goal.calibrated_cut(rows, scored(rule, rows, self.seed), draws)
+            draws = tie_draws(rule, rows, self.break_ties)
+            cut = self.goal.calibrated_cut(rule.scored(rows), rows.labels, rows.classes, draws)
         else:
             cut = self.goal.fixed_cut(rule)
-        return CutRule(rule, cut, self.keep_top, self.seed), rows
+        return CutSelector(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])), rows
 
-    def tradeoff_out_of_fold(self, rule: Rule, rows: LabelledRows) -> tuple[Ints, Bools]:
-        """Sizes and coverage at the best trade-off of other rows: a row's own would flatter it."""
-        if len(rows) < 2:
-            raise InputError("The best trade-off needs at least 2 rows.")
-        scores = scored(rule, rows, self.seed)
-        sizes, covered = np.empty(len(rows), dtype=np.intp), np.empty(len(rows), dtype=bool)
-        for held in fold_masks(len(rows), self.seed):
-            cut = best_tradeoff_cut(_take(scores, ~held))
-            sizes[held], covered[held] = _take(scores, held).sets_at(cut.strict_threshold)
-        return sizes, covered
-
-    def _tuned(self, rows: LabelledRows) -> tuple[Rule, LabelledRows]:
-        """Tune PE on up to a third of the rows. To calibrate on these would void a guarantee."""
-        if self.goal.costs is not None:  # Prop. 2: Ha's rule has the least cost
-            return self.rule.with_parameters(lam=-np.inf), rows
-        spare = min(len(rows) // 3, len(rows) - self.goal.rows_needed, tuning_limit(rows))
-        tuning, rest = np.split(shuffled(len(rows), self.seed), [max(spare, 0)])
-        if spare < _FEWEST_TUNING_ROWS or self._starves_a_class(rows, rest):
-            warnings.warn(
-                "There are too few rows to spare for tuning the lambda of pe. It is set to -inf, "
-                "which gives the rule ha.",
-                InputWarning,
-                stacklevel=4,
+    def _learned(self, rows: LabelledRows) -> tuple[Rule, LabelledRows]:
+        """Learn from up to a third of the rows. To set the cut on these would void a guarantee."""
+        rule, needed = self.rule, self.goal.rows_needed
+        fallback = rule.fallback
+        if fallback and self.goal.costs is not None and fallback.minimises:
+            return fallback, rows  # no tuning can beat the least cost
+        spare = min(len(rows) // 3, len(rows) - needed, rule.enough_rows(len(rows.classes)))
+        training, rest = np.split(shuffled(len(rows), rule.draws.seed), [max(spare, 0)])
+        if fallback and (spare < _FEWEST_TUNING_ROWS or self._starves_a_class(rows, rest)):
+            values = ", ".join(f"{name} = {value}" for name, value in fallback.given.items())
+            message = f"There are too few rows to spare for tuning {rule.name}. It gets {values}."
+            warnings.warn(message, InputWarning, stacklevel=5)
+            return fallback, rows
+        if spare < 1:
+            raise TooFewRows(
+                f"Too few rows: {rule.name} learns from up to a third of them, and this goal needs "
+                f"at least {needed} others. There are {len(rows)}."
             )
-            return self.rule.with_parameters(lam=-np.inf), rows
-        return tuned_on(self.rule, rows, tuning), rows.take(np.sort(rest))
+        return rule.fit(rows.take(training)), rows.take(np.sort(rest))
 
     def _starves_a_class(self, rows: LabelledRows, rest: Ints) -> bool:
-        """Reading the labels here is safe: a guarantee per class is conditional on them."""
+        """Whether tuning would leave a class too few calibration rows."""
         if not self.goal.per_class:
             return False
+        # A guarantee per class is conditional on the labels, so they may be read here.
         before, after = (
             np.count_nonzero(np.bincount(labels) >= self.goal.rows_needed)
             for labels in (rows.labels, rows.labels[rest])
         )
         return bool(after < before)
 
+    def _expected(self, selector: CutSelector, rows: LabelledRows) -> dict[str, Any]:
+        if self.goal.best_tradeoff:
+            return measure(_tradeoff_out_of_fold(selector.rule, rows), len(rows.classes))
+        sets = Sets.from_mask(selector.select(rows), rows.labels)
+        expected = measure(sets, len(rows.classes))
+        if self.goal.per_class:
+            expected |= discounted_coverage(sets, self._cut_by_one_row(selector, rows))
+        return expected
 
-def _take(scores: ScoredRows, rows: Bools) -> ScoredRows:
-    return ScoredRows(scores.scores[rows], scores.true_scores[rows], scores.correct[rows])
+    def _cut_by_one_row(self, selector: CutSelector, rows: LabelledRows) -> Bools:
+        """The classes whose cut rests on a single row. One in a tie would stand without it."""
+        thresholds = np.asarray(selector.cut.threshold)
+        at_cut = selector.rule.scored(rows).true_scores == thresholds[rows.labels]
+        alone = np.bincount(rows.labels[at_cut], minlength=len(thresholds)) == 1
+        return np.isfinite(thresholds) & (alone | self.break_ties)
+
+
+def _tradeoff_out_of_fold(rule: Rule, rows: LabelledRows) -> Sets:
+    """Each row's set at the best trade-off of other rows, since its own would flatter it."""
+    if len(rows) < 2:
+        raise InputError("The best trade-off needs at least 2 rows.")
+    scored = rule.scored(rows)
+    sizes, covered = np.empty(len(rows), dtype=np.intp), np.empty(len(rows), dtype=bool)
+    for held in fold_masks(len(rows), rule.draws.seed):
+        cut = best_tradeoff_cut(scored.take(~held))
+        sizes[held], covered[held] = scored.take(held).sets_at(cut.strict_threshold)
+    return Sets(sizes, covered, rows.labels)

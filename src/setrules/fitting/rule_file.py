@@ -1,59 +1,62 @@
-"""The JSON form of a fitted rule. Every version that was ever written must stay readable."""
+"""The JSON form of a fitted rule. Every version that was ever written must stay readable.
+
+Version 2 adds `state` and `features`.
+"""
 
 import json
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, FiniteFloat
+from pydantic import Field, FiniteFloat, JsonValue
 
 from setrules.base.errors import InputError
 from setrules.base.saved import Saved, check_version
-from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import Cut
-from setrules.rules.named_rules import LIMITS, lacks_lambda, resolve_rule
+from setrules.fitting.limits.rule import LimitRule
+from setrules.fitting.selectors import CutSelector, LimitSelector, Selector
+from setrules.rules.registry import importable_path, resolve_rule
 
-if TYPE_CHECKING:
-    from setrules.api.limits import LimitSelector
+FORMAT, FORMAT_VERSION = "setrules rule", 2
 
-FORMAT, FORMAT_VERSION = "setrules rule", 1
-
-_Number = FiniteFloat | Literal["inf", "-inf"]  # JSON has no infinity
-_Whole = Annotated[int, Field(gt=-(2**63), lt=2**63)]
+_INFINITE = ("inf", "-inf")  # JSON has no infinity
+_Number = FiniteFloat | Literal["inf", "-inf"]
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class _Saved(Saved):
+class _SavedRule(Saved):
     format: str
     format_version: int
     classes: list[str | int | bool | FiniteFloat] = Field(min_length=2)
     rule: str
     uses_ids: bool
+    features: list[str] | None = None
     goal: dict[str, Any]
     guarantee: str
     expected: dict[str, Any]
 
 
-class _SavedCut(_Saved):
-    parameters: dict[str, _Whole | _Number]
+class _SavedCut(_SavedRule):
+    parameters: dict[str, JsonValue]
     keep_top: bool
     threshold: _Number | list[_Number]
     ties_kept: _Share | list[_Share]
     seed: int
+    state: dict[str, Any] | None = None
 
-    def selector(self, allow_import: bool) -> CutRule:
+    def selector(self, allow_import: bool) -> CutSelector:
         if "." in self.rule and not allow_import:
             raise InputError(
-                f"The rule is the function {self.rule}, and importing that runs its code. If you "
+                f"The rule is your own {self.rule}, and importing that runs its code. If you "
                 "trust it, pass --allow-import (in Python, allow_import=True)."
             )
-        parameters = {k: float(v) if isinstance(v, str) else v for k, v in self.parameters.items()}
-        rule = resolve_rule(self.rule, parameters, self.keep_top)
-        if lacks_lambda(rule):
-            raise InputError("The rule pe lacks its parameter lam.")
-        cut = Cut(self._per_class("threshold"), self._per_class("ties_kept"))
-        return CutRule(rule, cut, self.keep_top, self.seed)
+        parameters = {k: float(str(v)) if v in _INFINITE else v for k, v in self.parameters.items()}
+        rule = resolve_rule(self.rule, parameters, self.keep_top, self.seed)
+        rule = rule if self.state is None else rule.with_state(self.state)
+        if rule.learns:
+            raise InputError(f"The rule {rule.name} lacks its parameters or the state it learned.")
+        return CutSelector(rule, Cut(self._per_class("threshold"), self._per_class("ties_kept")))
 
     def _per_class(self, key: str) -> Any:
         value = getattr(self, key)
@@ -64,31 +67,80 @@ class _SavedCut(_Saved):
         return np.array([float(entry) for entry in value])
 
 
-class _SavedLimits(_Saved):
+class _SavedLimits(_SavedRule):
     solution: dict[str, Any]
 
-    def selector(self, allow_import: bool) -> "LimitSelector":
-        from setrules.api.limits import LimitSelector  # which imports this module
+    def selector(self, allow_import: bool) -> LimitSelector:
+        rule = LimitRule.from_dict(self.solution)
+        if rule.classes != tuple(map(str, self.classes)):
+            raise InputError("The classes of the entry 'solution' are not those of the rule.")
+        return LimitSelector(rule)
 
-        return LimitSelector.from_dict(self.solution, self.classes)
 
-
-def encode(content: Mapping[str, Any]) -> str:
-    for name in content["classes"]:
+def encode(classes: tuple[Any, ...], selector: Selector, **description: Any) -> str:
+    for name in classes:
         if not isinstance(name, str | int | float):
             raise InputError(f"To be saved, a class must be text or a number, not {name!r}.")
-    whole = _spelled_out({"format": FORMAT, "format_version": FORMAT_VERSION, **content})
-    return json.dumps(whole, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    head = {"format": FORMAT, "format_version": FORMAT_VERSION, "classes": classes}
+    if isinstance(selector, LimitSelector):
+        return _text(
+            {**head, "rule": selector.name, "solution": selector.rule.to_dict(), **description}
+        )
+    rule = selector.rule
+    content = {
+        **head,
+        "rule": importable_path(rule),
+        "parameters": rule.parameters,
+        "keep_top": rule.keep_top,
+        "threshold": selector.cut.threshold,
+        "ties_kept": selector.cut.ties_kept,
+        "seed": rule.draws.seed,
+        **description,
+    }
+    if (state := rule.state) is None:
+        return _text(content)
+    text = _text({**content, "state": state})
+    _check_copy(selector, text)
+    return text
 
 
 def decode(content: Any) -> _SavedCut | _SavedLimits:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError("This is not a saved rule. `setrules fit` writes one.")
     check_version(content.get("format_version"), FORMAT_VERSION)
-    saved = (_SavedLimits if content.get("rule") == LIMITS else _SavedCut).checked(content)
+    form = _SavedLimits if content.get("rule") == LimitSelector.name else _SavedCut
+    saved = form.checked(content)
     if len(saved.classes) > min(len(set(saved.classes)), len(set(map(str, saved.classes)))):
         raise InputError("The entry 'classes' names a class twice.")
     return saved
+
+
+def _check_copy(selector: CutSelector, text: str) -> None:
+    """A class may keep what it needs where no file can hold it, and would then give other sets."""
+    if selector.sample is None:
+        return
+    scores = selector.rule.scores(selector.sample)
+    try:
+        copy = _SavedCut.checked(json.loads(text)).selector(allow_import=True).rule
+        same = np.allclose(copy.scores(selector.sample), scores, rtol=1e-9, atol=0)
+        cause = "" if same else "It gives other scores."
+    except InputError as error:
+        cause = f"{error}."
+    if cause:
+        raise InputError(
+            f"The rule {selector.name} cannot be saved, since its saved copy would not work: "
+            f"{cause} Keep each argument in an attribute of its name, and all that it learns in "
+            "attributes whose names end in an underscore."
+        )
+
+
+def _text(content: Mapping[str, Any]) -> str:
+    try:
+        return (
+            json.dumps(_spelled_out(content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A parameter of {content['rule']} cannot be saved: {error}.") from error
 
 
 def _spelled_out(value: Any) -> Any:

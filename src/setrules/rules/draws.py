@@ -2,14 +2,31 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from setrules.base.arrays import Floats
 from setrules.base.seeds import derive_seed
+from setrules.curves.ranking import row_blocks
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """The source of a rule's random draws."""
+
+    seed: int = 0
+
+    def of(
+        self, probabilities: Floats, ids: Iterable[object] | None, purpose: str = "rule"
+    ) -> Floats:
+        if ids is not None:
+            return row_draws(probabilities, self.seed, ids, purpose)
+        blocks = (probabilities[rows] for rows in row_blocks(probabilities))
+        return np.concatenate([row_draws(block, self.seed, None, purpose) for block in blocks])
 
 
 def row_draws(

@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
-
-NEIGHBOURS = 32  # how many rows vote in the local rule
 
 _TIE = 2.0**-40  # distances tie if they differ by this share of the coordinates' size
 _MOST_TREE_DIMENSIONS = 12
@@ -87,6 +84,8 @@ def _first_k(candidates: Candidates, k: int, scale: float) -> tuple[Ints, Ints, 
 
 def _search_tree(queries: Floats, references: Floats, k: int, scale: float) -> Iterator[Candidates]:
     """Ask a k-d tree for a few more than k, and for more again where the last still ties."""
+    from scipy.spatial import KDTree  # slow to import, and most rules never search
+
     tree = KDTree(references, leafsize=32, balanced_tree=False)
     pending, width = np.arange(len(queries)), k + 1 + k // 2
     while len(pending):

@@ -1,118 +1,112 @@
-"""One mechanism for every rule that needs only a row's posteriors.
+"""The built-in rules by name, and the way from what a user names to a `Rule`.
 
-A rule gives the class at each rank a score m that does not rise with the rank. The set at
-threshold t holds the classes with m > t, so the scores are the breakpoints of the rule's curve.
+The modules of `builtin` are imported by a computed name. A job's fingerprint therefore holds only
+the modules of the rules that it applies, and a new rule reruns nothing until it is listed.
 """
 
+import importlib
 import inspect
+import pkgutil
+import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
 
-import numpy as np
-
-from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.base.names import import_object, unknown_name
-from setrules.curves.scored_rows import scores_from_phi
-from setrules.rules import conformal, phi, utility
+from setrules.rules import builtin
+from setrules.rules.draws import Draws
+from setrules.rules.learned import ClassRule
+from setrules.rules.ranked import PhiRule
+from setrules.rules.rule import Rule
 
-# A utility rule scores its classes +inf or -inf, so any finite threshold gives its one set.
-Kind = Literal["phi", "score", "utility"]
+RuleLike = Any  # a name, a dotted path, a phi function, or a class with fit and scores
+Source = TypeVar("Source")
 
-
-@dataclass(frozen=True)
-class Rule:
-    """A function of `phi`, `conformal` or `utility`, with values for its parameters."""
-
-    name: str
-    function: Callable[..., Floats]
-    kind: Kind = "phi"
-    randomised: bool = False
-    parameters: Mapping[str, float] = field(default_factory=dict)
-
-    @property
-    def defaults(self) -> dict[str, float]:
-        """The function's numeric keyword parameters."""
-        signature = inspect.signature(self.function).parameters.values()
-        return {p.name: p.default for p in signature if isinstance(p.default, int | float)}
-
-    def with_parameters(self, **parameters: float) -> "Rule":
-        for name in parameters.keys() - self.defaults.keys():
-            raise unknown_name(f"parameter of {self.name}", name, self.defaults)
-        return replace(self, parameters={**self.parameters, **parameters})
-
-    def scores(self, p: Floats, draws: Floats | None = None) -> Floats:
-        """Scores (n, c) by rank, for sorted posteriors and, if randomised, one draw per row."""
-        if self.kind == "utility":
-            sizes = np.arange(1, p.shape[1] + 1)
-            best = utility.best_sizes(p, self.function(sizes, **self.parameters))
-            return np.where(sizes <= best[:, None], np.inf, -np.inf)
-        if self.kind == "phi":
-            return scores_from_phi(self._checked_phi(p))
-        if not self.randomised:
-            return self.function(p, **self.parameters)
-        if draws is None:
-            raise InputError(f"The rule {self.name} is randomised: it needs one draw per row.")
-        return self.function(p, draws[:, None], **self.parameters)
-
-    def _checked_phi(self, p: Floats) -> Floats:
-        frozen = p.view()
-        frozen.flags.writeable = False  # other rules share these rows
-        try:
-            values = np.asarray(self.function(frozen, **self.parameters), dtype=np.float64)
-        except MemoryError:
-            raise
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise InputError(f"The rule {self.name} failed with {cause}") from error
-        if values.shape != (expected := (len(p), p.shape[1] - 1)):
-            raise InputError(
-                f"The rule {self.name} returned shape {values.shape}. For sorted posteriors of "
-                f"shape {p.shape} it must return phi_1 ... phi_(c-1), of shape {expected}."
-            )
-        if not np.isfinite(values).all():
-            row = p[np.flatnonzero(~np.isfinite(values).all(axis=1))[0]]
-            raise InputError(f"The rule {self.name} returned NaN or infinity for the row {row}.")
-        return values
+# Rules are listed in this order, and those of any other module come last.
+_FIRST_MODULES = ("papers", "pe", "pe_star", "conformal", "utility", "local")
+_DEFINED: dict[str, Rule] = {}
 
 
-RULES = {
-    rule.name: rule
-    for rule in (
-        Rule("chow", phi.chow),
-        Rule("topk", phi.topk),
-        Rule("cr", phi.cr),
-        Rule("ha", phi.ha),
-        Rule("horiuchi", phi.horiuchi),
-        Rule("lc", phi.lc),
-        Rule("entropy", phi.entropy),
-        Rule("pe", phi.pe),
-        Rule("lac", conformal.lac, "score"),
-        Rule("aps", phi.cr),
-        Rule("aps_random", conformal.aps_random, "score", randomised=True),
-        Rule("raps", conformal.raps, "score", randomised=True),
-        Rule("saps", conformal.saps, "score", randomised=True),
-        Rule("u65", utility.u65, "utility"),
-        Rule("u80", utility.u80, "utility"),
-        Rule("f_beta", utility.f_beta, "utility"),
-    )
-}
+def define(
+    name: str, kind: type[Rule], summary: str, reference: str, **traits: Any
+) -> Callable[[Source], Source]:
+    """A decorator that makes a function or class a built-in rule, and leaves it as it is."""
 
-RuleLike = str | Rule | Callable[..., Floats]
+    def register(source: Source) -> Source:
+        _DEFINED[name] = kind(name, source, summary, reference, path=name, **traits)
+        return source
+
+    return register
 
 
-def get_rule(rule: RuleLike) -> Rule:
-    """The rule for a name, a phi function, or the dotted path of one."""
-    if isinstance(rule, Rule):
-        return rule
-    if callable(rule):
-        return Rule(getattr(rule, "__name__", "custom"), rule)
-    if rule in RULES:
-        return RULES[rule]
-    if not isinstance(rule, str) or "." not in rule:
-        raise unknown_name("rule", str(rule), RULES)
-    function = import_object(rule)
-    if not callable(function):
-        raise InputError(f"The rule {rule} is not a function.")
-    return Rule(rule, function)
+@cache
+def built_in_rules() -> dict[str, Rule]:
+    found = [module.name for module in pkgutil.iter_modules(builtin.__path__)]
+    modules = [f"{builtin.__name__}.{name}" for name in dict.fromkeys([*_FIRST_MODULES, *found])]
+    for module in modules:
+        importlib.import_module(module)
+    return dict(sorted(_DEFINED.items(), key=lambda item: modules.index(item[1].module)))
+
+
+def distinct_rules() -> dict[str, Rule]:
+    """The built-in rules, without those that are another name for an earlier one."""
+    distinct: dict[str, Rule] = {}
+    for name, rule in built_in_rules().items():
+        if not any(map(rule.same_as, distinct.values())):
+            distinct[name] = rule
+    return distinct
+
+
+def resolve_rule(
+    rule: RuleLike,
+    parameters: Mapping[str, Any] | None = None,
+    keep_top: bool = False,
+    seed: int = 0,
+    name: str | None = None,
+) -> Rule:
+    """The rule that a user means, with their choices."""
+    found = rule if isinstance(rule, Rule) else _find(rule)
+    found = replace(found, name=name or found.name, keep_top=bool(keep_top), draws=Draws(seed))
+    return found.with_parameters(**(parameters or {}))
+
+
+def importable_path(rule: Rule) -> str:
+    """The name by which another process can find the rule."""
+    if rule.path:
+        return rule.path
+    source = rule.source if hasattr(rule.source, "__name__") else type(rule.source)
+    module, name = source.__module__, source.__name__
+    is_whole = source is rule.source or isinstance(rule, ClassRule)  # unlike a partial function
+    if not is_whole or module == "__main__" or getattr(sys.modules[module], name, 0) is not source:
+        raise InputError(
+            f"The rule {rule.name} cannot be saved, since it cannot be imported. Define it at the "
+            "top level of a module, and import it from there."
+        )
+    return f"{module}.{name}"
+
+
+def _find(rule: RuleLike) -> Rule:
+    if not isinstance(rule, str):
+        defined = (found for found in _DEFINED.values() if found.source is rule)
+        return next(defined, None) or _own_rule(rule)
+    if rule in built_in_rules():
+        return built_in_rules()[rule]
+    if rule == "limits":
+        raise InputError(
+            "The rule for limits has no threshold. Use `setrules fit --rule limits`, fit_limits "
+            "or LimitClassifier."
+        )
+    if "." not in rule:
+        raise unknown_name("rule", rule, built_in_rules())
+    return _own_rule(import_object(rule), rule)
+
+
+def _own_rule(source: Any, path: str | None = None) -> Rule:
+    if inspect.isclass(source) or hasattr(source, "scores") or hasattr(source, "fit"):
+        name = getattr(source, "__name__", type(source).__name__)
+        return ClassRule(path or name, source, path=path)
+    if not callable(source):
+        raise InputError(f"The rule {path or repr(source)} is neither a function nor a class.")
+    return PhiRule(path or getattr(source, "__name__", "custom"), source, path=path)

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, create_model, field_validator, mode
 
 from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
-from setrules.rules.registry import RULES, get_rule
+from setrules.rules.registry import built_in_rules, distinct_rules, resolve_rule
 from setrules.study.classifiers.registry import BUILT_IN, EXTERNAL
 from setrules.study.classifiers.settings import (
     DEFAULT_CLASSIFIERS,
@@ -19,15 +19,10 @@ from setrules.study.classifiers.settings import (
 from setrules.study.datasets.catalogue import CATALOGUE
 from setrules.study.datasets.settings import CustomDataset, CustomPosteriors
 from setrules.study.registry import STUDIES
-from setrules.study.rule_settings import RuleSettings
+from setrules.study.rule_settings import CustomRule, RuleSettings
 from setrules.study.sections import Name, Names, Section, Whole, known
-from setrules.study.selection.names import LEARNED_RULES
 
 FORMAT_VERSION = 1
-DEFAULT_RULES = (
-    *("chow", "topk", "cr", "ha", "horiuchi", "lc", "entropy", "pe", "pe_star"),
-    *("lac", "aps_random", "raps", "saps", "u65", "u80", "f_beta", "local", "knn"),
-)
 
 _SECTIONS: dict[str, Any] = {
     key: (section, section())
@@ -51,28 +46,33 @@ class Settings(_StudySettings):
     classifier_settings: ClassifierSettings = ClassifierSettings()
     folds: Whole = Field(default=10, ge=2)
     inner_folds: Whole = Field(default=3, ge=2)
-    rules: Annotated[Names, Field(min_length=1)] = list(DEFAULT_RULES)
+    rules: Names = list(distinct_rules())
     rule_settings: RuleSettings = RuleSettings()
     thresholds: Whole = Field(default=101, ge=2, le=100_001)
     bootstrap: Whole = Field(default=1000, ge=10)
     custom_datasets: dict[Name, CustomDataset] = {}
     custom_classifiers: dict[Name, CustomClassifier] = {}
     custom_posteriors: dict[Name, CustomPosteriors] = {}
+    custom_rules: dict[Name, CustomRule] = {}
 
     @field_validator("studies")
     @classmethod
     def _known_studies(cls, studies: list[str]) -> list[str]:
         return [known("study", study, STUDIES) for study in studies]
 
-    @field_validator("rules")
-    @classmethod
-    def _known_rules(cls, rules: list[str]) -> list[str]:
-        for rule in rules:
-            if "." in rule:
-                get_rule(rule)
-            else:
-                known("rule", rule, dict.fromkeys([*RULES, *LEARNED_RULES]))
-        return rules
+    @model_validator(mode="after")
+    def _known_rules(self) -> Self:
+        _refuse_clashes("custom_rules", ["everything", *built_in_rules(), *self.custom_rules])
+        valid = [*built_in_rules(), *self.custom_rules]
+        try:
+            for name in self.rules:
+                if name not in self.custom_rules:
+                    resolve_rule(name if "." in name else known("rule", name, valid))
+        except InputError as error:
+            raise InputError(f"rules: {error}") from error
+        if not self.all_rules:
+            raise InputError("rules: The list is empty, and there are no custom_rules.")
+        return self
 
     @model_validator(mode="after")
     def _names_fit_together(self) -> Self:
@@ -104,8 +104,15 @@ class Settings(_StudySettings):
         return list(dict.fromkeys([*self.classifiers, *self.custom_classifiers]))
 
     @property
-    def custom_rules(self) -> list[str]:
-        return [rule for rule in self.rules if "." in rule]
+    def all_rules(self) -> list[dict[str, Any]]:
+        """The arguments of `resolve_rule` for each rule that takes part."""
+        shared, rules = self.rule_settings.model_dump(), []
+        for name in dict.fromkeys([*self.rules, *self.custom_rules]):
+            own = self.custom_rules.get(name, None)
+            arguments = own.arguments if own else {"rule": name, "parameters": {}}
+            parameters = shared.get(arguments["rule"], {}) | arguments["parameters"]
+            rules.append({"name": name, **arguments, "parameters": parameters})
+        return rules
 
     def has_test_part(self, dataset: str) -> bool:
         if dataset in self.custom_datasets:

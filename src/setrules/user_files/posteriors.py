@@ -15,6 +15,7 @@ from setrules.user_files.class_columns import find_total, infer_classes, match_c
 from setrules.user_files.naming import (
     NameIndex,
     distinct,
+    find_column,
     find_label,
     is_index_name,
     is_row_id_name,
@@ -39,6 +40,7 @@ class PosteriorFile:
     ids : the column `id`, `row_id`, `sample_id` or the like, if there is one.
     others : every column that is no class, as unchanged text.
     notes : what the user should know about how the file was read.
+    features : (n, d) the columns that were asked for as features; an empty cell is NaN.
     """
 
     classes: tuple[str, ...]
@@ -47,6 +49,7 @@ class PosteriorFile:
     ids: list[str] | None
     others: pa.Table
     notes: tuple[str, ...]
+    features: Floats | None = None
 
 
 def read_posteriors(
@@ -56,6 +59,7 @@ def read_posteriors(
     classes: Sequence[str] | None = None,
     softmax: bool = False,
     encoding: str | None = None,
+    features: Sequence[str] = (),
 ) -> PosteriorFile:
     """Read posteriors and their labels, or raise an InputError that points at the fault.
 
@@ -63,7 +67,7 @@ def read_posteriors(
     order, and labels are read only if `label` names their column.
     """
     table = read_user_table(path, encoding)
-    return posteriors_in(table, label=label, classes=classes, softmax=softmax)
+    return posteriors_in(table, label=label, classes=classes, softmax=softmax, features=features)
 
 
 def posteriors_in(
@@ -73,13 +77,15 @@ def posteriors_in(
     classes: Sequence[str] | None = None,
     softmax: bool = False,
     group_column: int | None = None,
+    features: Sequence[str] = (),
 ) -> PosteriorFile:
     numbers = NumberColumns(table)
     columns = range(len(table.names))
     label_column = None
     if classes is None or label is not None:
         label_column = find_label(table, label, "--label (in settings, label)")
-    free = [column for column in columns if column not in (label_column, group_column)]
+    feature_columns = [find_column(table, name, "feature") for name in features]
+    free = [c for c in columns if c not in (label_column, group_column, *feature_columns)]
     texts, codes = ([], None) if label_column is None else distinct(table.text(label_column))
     if classes is None:
         found = infer_classes(numbers, free, texts[:_MAX_DISTINCT_LABELS], softmax)
@@ -111,7 +117,18 @@ def posteriors_in(
             names=[table.names[column] for column in others],
         ),
         notes=tuple(table.notes),
+        features=_features(numbers, feature_columns, label_column) if features else None,
     )
+
+
+def _features(numbers: NumberColumns, columns: list[int], label_column: int | None) -> Floats:
+    table, values = numbers.table, numbers.matrix(columns)
+    if label_column in columns:
+        raise table.error("the label cannot be one of the --features.")
+    for row, position in np.argwhere(np.isnan(values)).tolist():
+        if table.text(columns[position])[row].as_py():
+            raise numbers.cell_error(row, columns[position], "Features must be numbers.")
+    return values
 
 
 def _match_labels(

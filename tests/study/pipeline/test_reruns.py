@@ -48,7 +48,7 @@ def test_a_checkout_away_and_back_reruns_nothing(project):
     [
         lambda project: project.configure(thresholds=21),
         lambda project: project.configure(rules=["ha", "entropy", "pe", "pe_star", "local"]),
-        lambda project: project.append("rules/phi.py"),
+        lambda project: project.append("rules/builtin/papers.py"),
     ],
     ids=["grid", "list", "code"],
 )

@@ -5,17 +5,21 @@ import pytest
 
 from setrules.base.posteriors import load_posteriors
 from setrules.base.storage import read_arrays
-from setrules.compare.outcomes import Nested, learned_outcomes
+from setrules.compare.evaluator import areas
 from setrules.curves.bootstrap import Resamples
 from setrules.curves.exact import AREAS
+from setrules.curves.outcomes import Nested
 from setrules.curves.scored_rows import ScoredRows
+from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.steps import neighbours, train
 from setrules.study.datasets.dataset import save_dataset
 from setrules.study.datasets.embedded import load_embedded
-from setrules.study.selection.learning import learn
-from setrules.study.selection.measures import areas
-from setrules.study.selection.names import LEARNED_RULES, PROTOCOLS
+from setrules.study.selection.as_published import pe_in_hindsight
+from setrules.study.selection.evaluators import cached_evaluator
+from setrules.study.selection.names import PROTOCOLS
 from setrules.study.settings import Settings
+
+LEARNED_RULES = ("pe", "pe_star", "local", "knn")
 
 
 def outcomes_of(dataset, folder):
@@ -26,8 +30,9 @@ def outcomes_of(dataset, folder):
     train.main(classifier="svm", settings=Settings().of_classifier("svm"), **shared, **cached)
     neighbours.main(**shared, **near)
     posteriors = {p: load_posteriors(path) for p, path in cached.items()}
-    learned = learn(posteriors, {p: read_arrays(x) for p, x in near.items()}, LEARNED_RULES, 11)
-    return posteriors, learned, {p: learned_outcomes(posteriors[p], learned[p]) for p in PROTOCOLS}
+    paper, heldout = (cached_evaluator(posteriors[p], 11, read_arrays(near[p])) for p in PROTOCOLS)
+    outcomes = {name: heldout.outcome(resolve_rule(name)) for name in LEARNED_RULES}
+    return posteriors, pe_in_hindsight(resolve_rule("pe"), paper)[1], outcomes
 
 
 @pytest.fixture(scope="module")
@@ -38,34 +43,34 @@ def vowel(tmp_path_factory):
 def test_changing_the_scored_labels_changes_no_heldout_prediction(vowel, tmp_path):
     dataset = load_embedded("vowel")
     wrong = np.where(dataset.is_test, (dataset.labels + 3) % 11, dataset.labels)
-    posteriors, learned, outcomes = vowel
-    posteriors_after, learned_after, after = outcomes_of(replace(dataset, labels=wrong), tmp_path)
+    posteriors, hindsight, outcomes = vowel
+    posteriors_after, hindsight_after, after = outcomes_of(replace(dataset, labels=wrong), tmp_path)
 
     np.testing.assert_array_equal(
         posteriors["heldout"].probabilities, posteriors_after["heldout"].probabilities
     )
-    assert set(outcomes["heldout"]) == set(LEARNED_RULES)
-    for rule, outcome in outcomes["heldout"].items():
-        changed = after["heldout"][rule]
+    assert set(outcomes) == set(LEARNED_RULES)
+    for rule, outcome in outcomes.items():
+        changed = after[rule]
         if isinstance(outcome, Nested):
             np.testing.assert_array_equal(outcome.rows.scores, changed.rows.scores)
-            np.testing.assert_array_equal(outcome.probabilities, changed.probabilities)
+            np.testing.assert_array_equal(outcome.by_column, changed.by_column)
         else:
             np.testing.assert_array_equal(outcome.sizes, changed.sizes)
     # The test can tell: the paper's protocol does look at those labels.
-    assert learned["paper"]["pe_lambdas"][0] != learned_after["paper"]["pe_lambdas"][0]
+    assert hindsight["lambdas"] != hindsight_after["lambdas"]
 
 
 def test_local_rules_start_from_the_base_classifiers_accuracy(vowel):
     posteriors, _, outcomes = vowel
     own = posteriors["heldout"]
     accuracy = np.mean(own.probabilities.argmax(axis=1) == own.labels)
-    assert {outcome.curve.accuracy for outcome in outcomes["heldout"].values()} == {accuracy}
+    assert {outcome.curve.accuracy for outcome in outcomes.values()} == {accuracy}
 
 
 @pytest.mark.parametrize("rule", LEARNED_RULES)
 def test_resampled_areas_are_those_of_the_resampled_rows(vowel, rule):
-    outcome, resamples = vowel[2]["heldout"][rule], Resamples(462, 1, seed=0)
+    outcome, resamples = vowel[2][rule], Resamples(462, 1, seed=0)
     drawn = np.repeat(np.arange(462), np.rint(462 * resamples.means(np.eye(462))[:, 0]).astype(int))
     if isinstance(outcome, Nested):
         rows, unaligned = (

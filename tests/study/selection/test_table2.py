@@ -4,14 +4,13 @@ import pytest
 
 from setrules.base.tables import where
 from setrules.curves.exact import Curve
-from setrules.rules.pe_tuning import HINDSIGHT_LAMBDAS, lambda_sweep
-from setrules.rules.registry import RULES
-from setrules.rules.scoring import score_rows
 from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
 from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import outer_splits
 from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
+from setrules.study.selection.as_published import lambda_sweep
 from setrules.study.settings import Settings
+from tests.scoring import RULES, labelled, score_rows
 
 CELLS = [
     *(("nb", name) for name in ("vehicle", "segment", "vowel", "satimage", "letter")),
@@ -35,7 +34,7 @@ def test_cell_is_within_its_tolerances(classifier, name):
     points["lc"] = 0.05 if classifier == "qb" else 2.5
     ours = {rule: Curve(score_rows(RULES[rule], *rows)).nauc_grid for rule in points}
     points["pe"] = 1.0
-    ours["pe"] = max(curve.nauc_grid for curve in lambda_sweep(*rows, HINDSIGHT_LAMBDAS))
+    ours["pe"] = max(row["nauc_grid"] for row in lambda_sweep(labelled(*rows)))
 
     block = where(table_2(), classifier=PRINTED_CLASSIFIER[classifier], dataset=name)
     printed = block.set_index("rule")["nauc"]

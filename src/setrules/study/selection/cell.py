@@ -1,144 +1,155 @@
-"""Every measurement of one dataset and classifier, as the rows of named tables."""
+"""What is measured of each rule on one dataset and classifier, as the rows of named tables."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from setrules.base.arrays import Floats
-from setrules.base.posteriors import Posteriors
+from setrules.base.errors import InputWarning
 from setrules.base.seeds import derive_seed
-from setrules.compare.outcomes import Nested, Outcome, fixed_outcome, learned_outcomes
-from setrules.curves.bootstrap import Resamples
-from setrules.curves.exact import threshold_grid
+from setrules.compare.evaluator import Evaluator, areas
+from setrules.curves.bootstrap import Resamples, interval
+from setrules.curves.exact import MEAN_SIZES, threshold_grid
+from setrules.curves.metrics import Sets, set_metrics
+from setrules.curves.outcomes import Nested, Outcome
+from setrules.fitting.goals import Goal
+from setrules.fitting.guarantees import TooFewRows
 from setrules.rules.draws import row_draws
-from setrules.rules.registry import RULES, Rule, get_rule
-from setrules.study.selection import diagnostics, measures
-from setrules.study.selection.measures import Row
-from setrules.study.selection.names import FIXED_RULES, LEARNED_RULES, QUALITY_SIZE, TABLE_2_RULES
-from setrules.study.selection.reliability import posterior_quality
+from setrules.rules.rule import Rule
+from setrules.study.selection import diagnostics, names
+from setrules.study.selection.as_published import (
+    AS_PUBLISHED,
+    Row,
+    Tables,
+    lambda_rows,
+    lambda_sweep,
+)
 
 _DRAWN_POINTS = 150
 
 
-@dataclass
-class Evaluation:
-    """Collects `tables`, and `shapes`: the heldout curves as points for drawing.
+@dataclass(frozen=True)
+class Cell:
+    """`seed` is the dataset's, so that all its classifiers share draws and resamples."""
 
-    `seed` is the dataset's, so that all its classifiers share draws and resamples.
-    """
-
-    rules: Sequence[str]
-    parameters: Mapping[str, Mapping[str, float]]
+    paper: Evaluator
+    heldout: Evaluator
     thresholds: int
-    replicates: int
-    coverage: float
-    confidence: float
+    bootstrap: int
+    guarantee: dict[str, float]
     seed: int
-    tables: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))
-    shapes: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    _ha_resampled: dict[int, dict[str, Floats]] = field(default_factory=dict)
 
-    def run(
-        self, posteriors: Mapping[str, Posteriors], learned: Mapping[str, dict[str, NDArray[Any]]]
-    ) -> None:
-        paper, heldout = posteriors["paper"], posteriors["heldout"]
-        resamples = Resamples(len(paper.labels), self.replicates, derive_seed(self.seed, "rows"))
-        same_rows = np.array_equal(paper.probabilities, heldout.probabilities)
-        fixed_rules = {
-            name: get_rule(name).with_parameters(**self.parameters.get(name, {}))
-            for name in self.rules
-            if name not in LEARNED_RULES
+    def measure(self, rule: Rule) -> dict[str, Any]:
+        """The rule's tables under each protocol, and the `shape` of its heldout curve."""
+        if not rule.has_threshold:
+            quality = self._set_quality(self.heldout.only_sets(rule), single_point=True)
+            return {"heldout": {"set_quality": [quality]}}
+        outcome = self.heldout.outcome(rule)
+        tables = self._curve_tables(self.heldout, outcome)
+        paper = self._under_paper_protocol(rule, outcome, tables)
+        sets = self.heldout.sets_within(outcome, names.QUALITY_SIZE)
+        heldout = tables | {"set_quality": [self._set_quality(sets, single_point=False)]}
+        if isinstance(outcome, Nested):
+            heldout["guarantees"] = list(self._guarantees(outcome))
+        if "lambda_sweep" in paper:
+            # This sweep only measures what hindsight is worth. It sets no lambda.
+            sweep = paper["lambda_sweep"] if self._same_rows else lambda_sweep(self.heldout.rows)
+            heldout |= {"lambda_sweep": sweep, "lambdas": lambda_rows(outcome.tuned["lambdas"])}
+        sizes = 1 + np.r_[0, np.geomspace(1e-4, outcome.curve.n_classes - 1, _DRAWN_POINTS)]
+        shape = (sizes, outcome.curve.coverage_at_size(sizes))
+        return {"paper": paper, "heldout": heldout, "shape": shape}
+
+    def _under_paper_protocol(self, rule: Rule, heldout: Outcome, heldout_tables: Tables) -> Tables:
+        if rule.name in AS_PUBLISHED:
+            outcome, tables = AS_PUBLISHED[rule.name](rule, self.paper)
+            tables |= self._curve_tables(self.paper, outcome)
+        elif rule.learns:
+            return {}
+        elif self._same_rows:
+            outcome, tables = heldout, dict(heldout_tables)
+        else:
+            outcome = self.paper.outcome(rule)
+            tables = self._curve_tables(self.paper, outcome)
+        if rule.name in names.FIXED_RULES and isinstance(outcome, Nested):
+            tables["grid_steps"] = list(diagnostics.grid_steps(outcome.curve))
+        if rule.name in names.TABLE_2_RULES:
+            tables["threshold_areas"] = [diagnostics.threshold_area(outcome)]
+        return tables
+
+    @cached_property
+    def _same_rows(self) -> bool:
+        return np.array_equal(self.paper.rows.probabilities, self.heldout.rows.probabilities)
+
+    @cached_property
+    def _resamples(self) -> Resamples:
+        return Resamples(len(self.heldout.rows), self.bootstrap, derive_seed(self.seed, "rows"))
+
+    def _curve_tables(self, evaluator: Evaluator, outcome: Outcome) -> Tables:
+        curve, columns = outcome.curve, names.COVERAGE_COLUMNS + names.SIZE_COLUMNS
+        points = [*curve.coverage_at_size(MEAN_SIZES), *curve.size_at_coverage(names.COVERAGES)]
+        return {
+            "nauc": [{"accuracy": curve.accuracy, **areas(outcome)}],
+            "intervals": list(
+                self._intervals(self.heldout if self._same_rows else evaluator, outcome)
+            ),
+            "operating_points": [dict(zip(columns, points, strict=True))],
+            "curves": [self._on_grid(outcome.by_threshold)],
         }
-        nested = {name: rule for name, rule in fixed_rules.items() if rule.kind != "utility"}
-        resampled: dict[str, dict[str, Floats]] = {}
-        for protocol, own in posteriors.items():
-            if not resampled or not same_rows:
-                draws = row_draws(own.probabilities, self.seed, ids=own.rows)
-                fixed = {
-                    name: fixed_outcome(rule, own, draws)
-                    for name, rule in {"ha": RULES["ha"], **nested}.items()
-                }
-                resampled = {name: x.resampled_areas(resamples) for name, x in fixed.items()}
-            taught = learned_outcomes(own, learned[protocol])
-            resampled |= {name: x.resampled_areas(resamples) for name, x in taught.items()}
-            found = fixed | taught
-            outcomes = {name: found[name] for name in self.rules if name in found}
-            for name, outcome in outcomes.items():
-                rows = measures.intervals(outcome, resampled[name], fixed["ha"], resampled["ha"])
-                self._add("intervals", rows, protocol=protocol, rule=name)
-                self._add_curve(protocol, name, outcome)
-            self._add_lambdas(protocol, own, learned[protocol])
-            if protocol == "paper":
-                self._add_diagnostics(own, outcomes, learned[protocol])
-            else:
-                points = {name: rule for name, rule in fixed_rules.items() if name not in nested}
-                self._add_sets(own, outcomes, points, fixed["ha"])
-                self._add_classifier(own, fixed_outcome(RULES["chow"], own, draws))
 
-    def _add(self, table: str, rows: Iterable[Row], **keys: str) -> None:
-        self.tables[table].extend(keys | row for row in rows)
+    def _intervals(self, evaluator: Evaluator, outcome: Outcome) -> Iterator[Row]:
+        """Each area and its difference from `ha`'s, with 95% intervals from the same resamples."""
+        if id(evaluator) not in self._ha_resampled:
+            self._ha_resampled[id(evaluator)] = evaluator.ha.resampled_areas(self._resamples)
+        values, ha_values = areas(outcome), areas(evaluator.ha)
+        for area, samples in outcome.resampled_areas(self._resamples).items():
+            low, high = interval(samples)
+            differences = interval(samples - self._ha_resampled[id(evaluator)].get(area, np.nan))
+            yield {
+                "area": area,
+                "value": values[area],
+                "low": low,
+                "high": high,
+                "difference_from_ha": round(values[area] - ha_values[area], 12),
+                "difference_low": round(differences[0], 12),
+                "difference_high": round(differences[1], 12),
+            }
 
-    def _add_curve(self, protocol: str, name: str, outcome: Outcome) -> None:
-        keys = {"protocol": protocol, "rule": name}
-        self._add("nauc", [measures.areas(outcome)], **keys)
-        self._add("operating_points", [measures.operating_points(outcome)], **keys)
-        grid, own = threshold_grid(self.thresholds), outcome.by_threshold
-        if isinstance(own, Nested):  # scores such as those of saps lie outside [0, 1]
-            finite = own.rows.scores[np.isfinite(own.rows.scores)]
-            low, high = min(finite.min(), 0), max(finite.max().round(9), 1)
+    def _on_grid(self, outcome: Outcome) -> Row:
+        """The curve on the grid of thresholds, with a column in each value."""
+        grid, curve = threshold_grid(self.thresholds), outcome.curve
+        if isinstance(outcome, Nested):  # scores such as those of saps lie outside [0, 1]
+            finite = outcome.rows.scores[np.isfinite(outcome.rows.scores)]
+            low, high = finite.min(initial=0), finite.max(initial=1).round(9)
             grid = low + grid * (high - low)
-        points = zip(grid, own.curve.mean_size_at(grid), own.curve.coverage_at(grid), strict=True)
-        rows = ({"threshold": t, "mean_size": s, "coverage": c} for t, s, c in points)
-        self._add("curves", rows, **keys)
-        if protocol == "heldout":
-            curve = outcome.curve
-            sizes = 1 + np.r_[0, np.geomspace(1e-4, curve.n_classes - 1, _DRAWN_POINTS)]
-            self.shapes[name] = (sizes, curve.coverage_at_size(sizes))
+        sizes, coverages = curve.mean_size_at(grid), curve.coverage_at(grid)
+        return {"threshold": grid, "mean_size": sizes, "coverage": coverages}
 
-    def _add_lambdas(
-        self, protocol: str, posteriors: Posteriors, learned: dict[str, NDArray[Any]]
-    ) -> None:
-        if "pe" in self.rules:
-            self._add("lambda_sweep", diagnostics.lambda_sweep(learned), protocol=protocol)
-            self._add("lambdas", diagnostics.chosen_lambdas(posteriors, learned), protocol=protocol)
+    def _set_quality(self, sets: Sets, single_point: bool) -> Row:
+        """The metrics of one operating point, beside what `ha` covers at the same mean size."""
+        metrics = set_metrics(sets)
+        ha_coverage = self.heldout.ha.curve.coverage_at_size(metrics["mean_size"])
+        return metrics | {"ha_coverage": ha_coverage, "single_point": single_point}
 
-    def _add_diagnostics(
-        self, paper: Posteriors, outcomes: dict[str, Outcome], learned: dict[str, NDArray[Any]]
-    ) -> None:
-        for name, outcome in outcomes.items():
-            if name in FIXED_RULES and isinstance(outcome, Nested):
-                self._add("grid_steps", diagnostics.grid_steps(outcome.curve), rule=name)
-        own_rules = {name: x for name, x in outcomes.items() if name in TABLE_2_RULES}
-        self._add("threshold_areas", diagnostics.threshold_areas(own_rules, paper))
-        self._add("formula_checks", [diagnostics.formula_checks(paper.probabilities)])
-        if "pe_star" in self.rules:
-            self._add("pe_star_variants", diagnostics.pe_star_variants(learned))
-
-    def _add_sets(
-        self, heldout: Posteriors, outcomes: dict[str, Outcome], points: dict[str, Rule], ha: Nested
-    ) -> None:
-        labels = heldout.labels
-        sets = {name: x.sets_within(QUALITY_SIZE) for name, x in outcomes.items()}
-        for name, rule in points.items():
-            sets[name] = fixed_outcome(rule, heldout, np.empty(len(labels))).rows.sets_at(0.0)
-        for name, (sizes, covered) in sets.items():
-            row = measures.set_quality(sizes, covered, labels, ha.curve)
-            self._add("set_quality", [row | {"single_point": name in points}], rule=name)
-        first_half = row_draws(heldout.probabilities, self.seed, heldout.rows, "halves") < 0.5
-        for name, outcome in outcomes.items():
-            if isinstance(outcome, Nested):
-                rows = measures.guarantees(
-                    outcome, heldout, first_half, self.coverage, self.confidence
-                )
-                self._add("guarantees", rows, rule=name)
-
-    def _add_classifier(self, heldout: Posteriors, chow: Nested) -> None:
-        row: Row = {}
-        for suffix, values in (("", heldout.probabilities), ("_before", heldout.uncalibrated)):
-            row |= {key + suffix: x for key, x in posterior_quality(values, heldout.labels).items()}
-        row["calibrated"] = not np.array_equal(heldout.probabilities, heldout.uncalibrated)
-        self._add("classifiers", [row | {"notes": " ".join(heldout.notes)}])
-        self._add("error_reject", diagnostics.error_against_reject_rate(chow.curve))
+    def _guarantees(self, outcome: Nested) -> Iterator[Row]:
+        """Set the cut on each half of the scored rows, and measure the sets of the other half."""
+        rows, level = self.heldout.rows, self.guarantee["coverage"]
+        half = row_draws(rows.probabilities, self.seed, rows.ids, "halves") < 0.5
+        goals = {
+            "marginal": Goal(coverage=level),
+            "confident": Goal(coverage=level, confidence=self.guarantee["confidence"]),
+            "per class": Goal(coverage=level, per_class=True),
+        }
+        for name, goal in goals.items():
+            row = {"guarantee": name, "level": level}
+            try:
+                with warnings.catch_warnings(action="ignore", category=InputWarning):
+                    sets = self.heldout.calibrated(outcome, goal, (half, ~half))
+            except TooFewRows as refusal:
+                yield row | {"coverage": np.nan, "note": str(refusal)}
+            else:
+                yield row | set_metrics(sets) | {"note": ""}

@@ -1,11 +1,10 @@
 """The names that the study's tables share."""
 
+from setrules.curves.exact import MEAN_SIZES
 from setrules.study.datasets.folds import PROTOCOLS as PROTOCOLS
 
 PAPER = "Le Capitaine 2014"
 
-# Rules that learn from training rows, or that need features.
-LEARNED_RULES = ("pe", "pe_star", "local", "knn")
 # The rules and classifiers of the first paper's Table 2. Its "LB" rows are what `nb` gives.
 TABLE_2_RULES = ("cr", "ha", "horiuchi", "lc", "entropy", "pe", "pe_star")
 TABLE_2_CLASSIFIERS = ("nb", "qb", "mlp", "svm")
@@ -15,7 +14,6 @@ PAPER_RULES = ("chow", "topk", *TABLE_2_RULES)
 SAME_RULE = {"aps": "cr"}
 
 RANKED_AREA = {"paper": "nauc_grid", "heldout": "nauc"}
-MEAN_SIZES = (1.1, 1.25, 1.5, 2.0)
 QUALITY_SIZE = 1.25  # where rules are compared set by set
 COVERAGES = (0.9, 0.95, 0.99)
 COVERAGE_COLUMNS = tuple(f"coverage_at_{size:g}" for size in MEAN_SIZES)

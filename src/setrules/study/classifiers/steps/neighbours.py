@@ -4,8 +4,8 @@ Neighbours are positions in the stacked training arrays of `Posteriors`. The fil
 
 scored, scored_distances : (n, k) each scored row's nearest training rows.
 mahalanobis : (n,) its nearest training row by the Mahalanobis distance.
-training, training_distances : (m, k) under `heldout` only, each training row's nearest training
-    rows outside its own inner fold.
+training, training_distances : (m, k) each training row's nearest training rows outside its own
+    inner fold. Under `paper` no rule needs them, and k is 0.
 """
 
 import logging
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import write_arrays
-from setrules.rules.neighbours import NEIGHBOURS, nearest, nearest_by_mahalanobis
+from setrules.rules.neighbour_index import NEIGHBOURS, NeighbourIndex, Neighbours
 from setrules.study.datasets.dataset import Dataset, load_dataset
 from setrules.study.datasets.folds import Split, inner_splits, outer_splits
 
@@ -46,7 +46,7 @@ def main(
     held = _search(data, splits, inner, k)
     # A published split serves both protocols.
     if data.is_test.any():
-        as_in_paper = {name: array for name, array in held.items() if "training" not in name}
+        as_in_paper = {name: x[:, :0] if "training" in name else x for name, x in held.items()}
     else:
         as_in_paper = _search(data, outer_splits(data, "paper", folds, fold_seed), [[]], k)
     write_arrays(paper, {"format_version": FORMAT_VERSION, **as_in_paper})
@@ -63,20 +63,18 @@ def _search(data: Dataset, splits: list[Split], inner: list[list[Split]], k: int
 
 
 def _search_split(data: Dataset, split: Split, inner: list[Split], k: int, offset: int) -> Arrays:
-    scaler = data.scaler(split.train)
-    train, scored = (scaler.transform(data.features[rows]) for rows in (split.train, split.scored))
-    positions, distances = nearest(scored, train, k)
-    arrays: Arrays = {
-        "scored": positions + offset,
-        "scored_distances": distances,
-        "mahalanobis": nearest_by_mahalanobis(scored, train) + offset,
+    index = NeighbourIndex(data.features[split.train], k, data.scaler(split.train))
+    scored = index.around(data.features[split.scored])
+    assert scored.by_mahalanobis
+    folds = np.empty(len(split.train), dtype=np.intp)
+    for fold, part in enumerate(inner):
+        folds[np.searchsorted(split.train, part.scored)] = fold
+    none = np.empty((len(folds), 0), dtype=np.int32)
+    training = index.out_of_fold(folds) if inner else Neighbours(none, none.astype(float))
+    return {
+        "scored": scored.positions + offset,
+        "scored_distances": scored.distances,
+        "mahalanobis": scored.by_mahalanobis() + offset,
+        "training": training.positions + offset,
+        "training_distances": training.distances,
     }
-    if not inner:
-        return arrays
-    positions, distances = np.empty((len(train), k), dtype=np.int32), np.empty((len(train), k))
-    for fold, part in enumerate(inner, start=1):
-        logger.info("Inner fold %d of %d", fold, len(inner))
-        own, others = (np.searchsorted(split.train, rows) for rows in (part.scored, part.train))
-        among_others, distances[own] = nearest(train[own], train[others], k)
-        positions[own] = others[among_others] + offset
-    return arrays | {"training": positions, "training_distances": distances}

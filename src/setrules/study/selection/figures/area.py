@@ -3,18 +3,20 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from setrules.curves.exact import TABLE_2_GRID_POINTS, Curve, threshold_grid
+from setrules.curves.exact import TABLE_2_GRID_POINTS, threshold_grid
 from setrules.plots.display import draw_curve
 from setrules.plots.style import BLUE, GREY, LIGHT_GREY, RED, styled
-from setrules.rules.registry import RULES
-from setrules.rules.scoring import score_rows
+from setrules.rules.builtin.papers import ha
+from setrules.rules.registry import resolve_rule
+from setrules.rules.rows import LabelledRows
 from setrules.study.selection import toy
 
 
 @styled()
 def area_figure(seed: int) -> Figure:
     points, labels = toy.sample(seed)
-    curve = Curve(score_rows(RULES["ha"], toy.posteriors(points), labels))
+    rows = LabelledRows(toy.posteriors(points), labels=labels, classes=(0, 1, 2))
+    curve = resolve_rule(ha).outcome(rows).curve
     figure = Figure(figsize=(5.4, 3.5))
     axes = figure.add_subplot()
     sizes, coverages = curve.points

@@ -14,9 +14,10 @@ from matplotlib.patches import Patch
 from setrules.base.arrays import Bools, Floats
 from setrules.curves.ranking import class_order, sort_rows
 from setrules.plots.style import BLUE, GREEN, GREY, INDIGO, INK, RED, rule_look, styled
-from setrules.rules import phi
+from setrules.rules.builtin import papers
+from setrules.rules.builtin.pe import pe
 from setrules.rules.equivalence import equivalence
-from setrules.rules.registry import get_rule
+from setrules.rules.ranked import PhiRule
 from setrules.rules.rejection import distance_rejected
 from setrules.study.selection import toy
 
@@ -145,7 +146,7 @@ def equivalence_map_figure(order: int) -> Figure:
     panels = figure.subplots(2, 3, sharex=True, sharey=True)
     pair = sort_rows(_grid_posteriors())[:, order - 1 : order + 1]
     for axes, lam in zip(panels.flat, LAMBDAS, strict=True):
-        image = _draw_plane(axes, phi.pe(pair, lam)[:, 0])
+        image = _draw_plane(axes, pe(pair, lam)[:, 0])
         axes.set(title=_lambda_label(lam), xlabel="x₁", ylabel="x₂")
         axes.label_outer()
     which = ("first and second", "second and third")[order - 1]
@@ -166,7 +167,7 @@ def _grid_posteriors() -> Floats:
 def _sets(rule: str, threshold: float) -> Bools:
     """Which classes the rule selects at each point of the grid."""
     posteriors = _grid_posteriors()
-    by_rank = get_rule(rule).scores(sort_rows(posteriors)) > threshold
+    by_rank = PhiRule(rule, getattr(papers, rule)).by_rank(sort_rows(posteriors)) > threshold
     return np.take_along_axis(by_rank, class_order(posteriors).argsort(axis=1), axis=1)
 
 

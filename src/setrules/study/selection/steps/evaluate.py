@@ -1,15 +1,22 @@
-"""Apply every rule to one dataset and classifier."""
+"""Measure the rules that do not learn on one dataset and classifier, and gather all results."""
 
 import csv
 import io
 import logging
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from setrules.base.posteriors import load_posteriors
 from setrules.base.seeds import derive_seed
-from setrules.base.storage import read_arrays, write_json, write_text
-from setrules.study.selection.cell import Evaluation
-from setrules.study.selection.names import PROTOCOLS
+from setrules.base.storage import read_json, write_json, write_text
+from setrules.base.text import spreadsheet_safe
+from setrules.rules.registry import resolve_rule
+from setrules.study.selection.as_published import Row, Tables
+from setrules.study.selection.cell import Cell
+from setrules.study.selection.diagnostics import classifier_tables
+from setrules.study.selection.evaluators import cached_evaluator
+from setrules.study.selection.names import CELL_TABLES, PROTOCOLS
 
 
 def main(
@@ -17,34 +24,42 @@ def main(
     dataset: str,
     classifier: str,
     posteriors: list[Path],
-    learned: list[Path],
+    learned: Path,
     result: Path,
     curves: Path,
-    rules: list[str],
-    parameters: dict[str, dict[str, float]],
-    thresholds: int,
-    bootstrap: int,
-    guarantee: dict[str, float],
+    rules: list[dict[str, Any]],
+    order: list[str],
     seed: int,
+    settings: dict[str, Any],
 ) -> None:
-    """The lists of files follow `PROTOCOLS`."""
+    """`posteriors` follow `PROTOCOLS`. `order` names these rules and those that have learned."""
     logging.getLogger(__name__).info("Applying %d rules", len(rules))
-    evaluation = Evaluation(
-        rules,
-        parameters,
-        thresholds,
-        bootstrap,
-        guarantee["coverage"],
-        guarantee["confidence"],
-        derive_seed(seed, dataset, "evaluation"),
-    )
-    loaded = dict(zip(PROTOCOLS, map(load_posteriors, posteriors), strict=True))
-    evaluation.run(loaded, dict(zip(PROTOCOLS, map(read_arrays, learned), strict=True)))
+    cached = list(map(load_posteriors, posteriors))
+    paper, heldout = (cached_evaluator(own, settings["thresholds"]) for own in cached)
+    cell = Cell(paper, heldout, seed=derive_seed(seed, dataset, "evaluation"), **settings)
+    measured = {x["name"]: cell.measure(resolve_rule(**x, seed=cell.seed)) for x in rules}
+    measured |= read_json(learned)
+    tables: Tables = defaultdict(list)
+    for protocol in PROTOCOLS:
+        for rule in sorted(order, key=lambda rule: "shape" not in measured[rule]):
+            for table, rows in measured[rule].get(protocol, {}).items():
+                keys = {"protocol": protocol, "rule": rule}
+                keys = {key: keys[key] for key in keys if key in CELL_TABLES.get(table, keys)}
+                tables[table] += [keys | row for row in rows]
+    for table, rows in classifier_tables(paper.rows, heldout.rows, cached[1]).items():
+        tables[table] += rows
+    _write_curves(curves, tables.pop("curves", []))
+    shapes = {rule: measured[rule]["shape"] for rule in order if "shape" in measured[rule]}
+    head = {"dataset": dataset, "classifier": classifier, "classes": len(paper.rows.classes)}
+    write_json(result, head | {"tables": tables, "shapes": shapes})
+
+
+def _write_curves(path: Path, curves: list[Row]) -> None:
+    columns = ("threshold", "mean_size", "coverage")
     text = io.StringIO()
-    columns = ("protocol", "rule", "threshold", "mean_size", "coverage")
-    writer = csv.DictWriter(text, columns, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(evaluation.tables.pop("curves", []))
-    write_text(curves, text.getvalue())
-    cell = {"dataset": dataset, "classifier": classifier, "classes": len(loaded["paper"].classes)}
-    write_json(result, cell | {"tables": evaluation.tables, "shapes": evaluation.shapes})
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(("protocol", "rule", *columns))
+    for curve in curves:
+        points = zip(*(curve[column] for column in columns), strict=True)
+        writer.writerows((curve["protocol"], spreadsheet_safe(curve["rule"]), *x) for x in points)
+    write_text(path, text.getvalue())

@@ -1,33 +1,39 @@
-"""Fit the rules that learn, for one dataset and classifier."""
+"""Fit and measure the rules that learn, for one dataset and classifier.
+
+They are the slow ones, so they have a job of their own, which a change to other rules spares.
+"""
 
 import logging
 from pathlib import Path
 from typing import Any
 
 from setrules.base.posteriors import load_posteriors
-from setrules.base.storage import read_arrays, write_arrays
-from setrules.study.selection.learning import learn
-from setrules.study.selection.names import PROTOCOLS
+from setrules.base.seeds import derive_seed
+from setrules.base.storage import read_arrays, write_json
+from setrules.rules.registry import resolve_rule
+from setrules.study.selection.cell import Cell
+from setrules.study.selection.evaluators import cached_evaluator
 
 
 def main(
     *,
+    dataset: str,
     posteriors: list[Path],
     neighbours: list[Path],
-    learned: list[Path],
-    rules: list[str],
-    thresholds: int,
-    pe_star: dict[str, Any],
+    prepared: list[Path],
+    learned: Path,
+    rules: list[dict[str, Any]],
+    seed: int,
+    settings: dict[str, Any],
 ) -> None:
-    """The lists of files follow `PROTOCOLS`. `neighbours` is empty if no rule needs them."""
-    logging.getLogger(__name__).info("Fitting %s", ", ".join(rules) or "no rule")
-    arrays = learn(
-        dict(zip(PROTOCOLS, map(load_posteriors, posteriors), strict=True)),
-        dict(zip(PROTOCOLS, map(read_arrays, neighbours), strict=False)),
-        rules,
-        thresholds,
-        space=pe_star["neighbours"],
-        infeasible=pe_star["infeasible"],
+    """`posteriors` and `neighbours` follow `PROTOCOLS`. A file that no rule needs is left out."""
+    names = ", ".join(rule["name"] for rule in rules)
+    logging.getLogger(__name__).info("Fitting %s", names or "no rule")
+    features = read_arrays(prepared[0], ("features",))["features"] if prepared else None
+    near = list(map(read_arrays, neighbours)) or [{}, {}]
+    paper, heldout = (
+        cached_evaluator(load_posteriors(path), settings["thresholds"], arrays, features)
+        for path, arrays in zip(posteriors, near, strict=True)
     )
-    for protocol, path in zip(PROTOCOLS, learned, strict=True):
-        write_arrays(path, arrays[protocol])
+    cell = Cell(paper, heldout, seed=derive_seed(seed, dataset, "evaluation"), **settings)
+    write_json(learned, {x["name"]: cell.measure(resolve_rule(**x, seed=cell.seed)) for x in rules})

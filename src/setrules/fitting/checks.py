@@ -3,53 +3,21 @@
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.arrays import Ints
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
-from setrules.curves.ranking import row_blocks
-from setrules.rules.draws import row_draws
+from setrules.base.probabilities import checked_probabilities
+from setrules.rules.rows import Classes, LabelledRows, Rows
 
-Classes = tuple[Hashable, ...]
-
-_NOISE = 1e-6  # how far arithmetic in float32 can leave [0, 1]
-_ROUNDING_PER_CLASS, _LARGEST_ROUNDING = 0.005, 0.1  # of a row's sum, at two decimals
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Posteriors (n, c) and, if the rows have them, their ids (n,)."""
-
-    probabilities: Floats
-    ids: NDArray[np.object_] | None
-
-    def __len__(self) -> int:
-        return len(self.probabilities)
-
-    def draws(self, seed: int, purpose: str) -> Floats:
-        """One uniform draw per row, which depends on no other row."""
-        if self.ids is not None:
-            return row_draws(self.probabilities, seed, self.ids, purpose)
-        blocks = (self.probabilities[rows] for rows in row_blocks(self.probabilities))
-        return np.concatenate([row_draws(block, seed, None, purpose) for block in blocks])
-
-
-@dataclass(frozen=True)
-class LabelledRows(Rows):
-    """Rows with the column of each one's true class (n,), and the names of the columns."""
-
-    labels: Ints
-    classes: Classes
-
-    def take(self, rows: Ints | Bools) -> "LabelledRows":
-        ids = None if self.ids is None else self.ids[rows]
-        return LabelledRows(self.probabilities[rows], ids, self.labels[rows], self.classes)
+AnyRows = TypeVar("AnyRows", bound=Rows)
 
 
 def warn_of_absent_classes(rows: LabelledRows) -> None:
@@ -64,7 +32,7 @@ def warn_of_absent_classes(rows: LabelledRows) -> None:
 
 
 def checked_rows(probabilities: ArrayLike, ids: Iterable[object] | None = None) -> Rows:
-    values = _checked_probabilities(probabilities)
+    values = checked_probabilities(probabilities)
     return Rows(values, checked_ids(ids, len(values)))
 
 
@@ -99,7 +67,28 @@ def checked_labelled_rows(
     if repeated := [repr(name) for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Each class needs its own name, but {some_of(repeated)} is repeated.")
     _refuse_another_order(getattr(probabilities, "columns", ()), names)
-    return LabelledRows(rows.probabilities, rows.ids, label_columns(labels, names, n), names)
+    return LabelledRows(**vars(rows), labels=label_columns(labels, names, n), classes=names)
+
+
+def with_features(rows: AnyRows, features: Any, rule: str) -> AnyRows:
+    """The rows with the features that this rule needs, as floats if they are all numbers."""
+    if features is None:
+        raise InputError(
+            f"The rule {rule} needs each row's features, so posteriors alone do not suffice. Name "
+            "their columns with --features (in Python, pass features=), or use SetClassifier or "
+            "the pipeline (`setrules run`)."
+        )
+    values = np.asarray(features)
+    if values.shape[:1] != (len(rows),):
+        raise InputError(
+            f"The rule {rule} needs features as a dense table of {len(rows)} rows, and these have "
+            f"shape {values.shape}."
+        )
+    with suppress(TypeError, ValueError):
+        values = values.astype(np.float64, copy=False)
+    if isinstance(rows, LabelledRows) and hasattr(features, "columns"):
+        return replace(rows, features=values, feature_names=tuple(map(str, features.columns)))
+    return replace(rows, features=values)
 
 
 def _refuse_another_order(columns: Iterable[Hashable], classes: Classes) -> None:
@@ -135,43 +124,14 @@ def label_columns(labels: ArrayLike, classes: Classes, n: int) -> Ints:
     return columns
 
 
-def in_class_order(probabilities: Any, classes: Classes) -> ArrayLike:
-    """A data frame's columns for these classes, by name. An array is taken as it is."""
-    if not hasattr(probabilities, "columns"):
-        return probabilities
-    column_of = {str(column): column for column in probabilities.columns}
-    if missing := [repr(name) for name in classes if str(name) not in column_of]:
+def in_order(table: Any, names: Classes, kind: str) -> Any:
+    """A data frame's columns for these classes or features, by name. An array stays as it is."""
+    if not hasattr(table, "columns"):
+        return table
+    column_of = {str(column): column for column in table.columns}
+    if missing := [repr(name) for name in names if str(name) not in column_of]:
         raise InputError(
-            f"The data frame has no column for the class {some_of(missing)}. Rename its columns, "
-            "or pass an array whose columns are in the order of the rule's classes."
+            f"The data frame has no column for the {kind} {some_of(missing)}. Rename its columns, "
+            "or pass an array whose columns are in the rule's order."
         )
-    return probabilities[[column_of[str(name)] for name in classes]]
-
-
-def _checked_probabilities(probabilities: ArrayLike) -> Floats:
-    try:
-        values = np.asarray(probabilities)
-        # Rules widen float32 block by block, which saves a copy of the whole.
-        if values.dtype not in (np.float32, np.float64):
-            loose = values.dtype == object  # as pandas gives for its nullable types
-            values = values.astype(np.float64, casting="unsafe" if loose else "same_kind")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The probabilities must be a table of numbers: {error}") from error
-    if values.ndim != 2 or values.shape[1] < 2 or not len(values):
-        raise InputError(
-            "The probabilities must have shape (rows, classes), with at least one row and two "
-            f"classes, not {values.shape}."
-        )
-    low, high = values.min(), values.max()
-    if not -_NOISE <= low <= high <= 1 + _NOISE:
-        row, column = np.argwhere(~((values >= -_NOISE) & (values <= 1 + _NOISE)))[0]
-        hint = " If these are logits, apply a softmax." if -np.inf < low < 0 else ""
-        raise InputError(
-            f"probabilities[{row}, {column}] is {values[row, column]:g}, not from 0 to 1.{hint}"
-        )
-    sums = np.einsum("ij->i", values)
-    off = np.abs(sums - 1) > min(_ROUNDING_PER_CLASS * values.shape[1], _LARGEST_ROUNDING) + _NOISE
-    if off.any():
-        row = np.argmax(off)
-        raise InputError(f"probabilities[{row}] sums to {sums[row]:g}, not to 1.")
-    return values if low >= 0 and high <= 1 else values.clip(0, 1)
+    return table[[column_of[str(name)] for name in names]]

@@ -5,13 +5,22 @@ be the largest lambda with E_i <= t. The lambdas that select exactly r classes a
 interval from the largest l_i with i < r, exclusive, to l_r.
 """
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Iterable
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.errors import InputError
+from setrules.curves.outcomes import NotNested
+from setrules.curves.ranking import sort_rows, true_ranks
+from setrules.rules.builtin.papers import PAPER
 from setrules.rules.equivalence import equivalence
+from setrules.rules.learned import ClassRule
+from setrules.rules.neighbour_index import Neighbours
+from setrules.rules.neighbours import nearest
+from setrules.rules.registry import define
+from setrules.rules.rows import Fold, LabelledRows, Rows
 
 LAMBDA_LIMIT = 10.0
 _TOLERANCE = 1e-6
@@ -19,6 +28,52 @@ _BLOCK_CASES = 1 << 14
 
 # What a row takes if no lambda selects exactly r classes: the least that covers its class, or -10.
 Infeasible = Literal["cover", "lowest"]
+Space = Literal["features", "posteriors", "mahalanobis"]
+
+
+class SizeRule(ClassRule):
+    """The class gives each row's set size at any threshold, and the sets are not nested."""
+
+    method: ClassVar[str] = "sizes"
+    nested: ClassVar[bool] = False
+
+    def scores(self, rows: Rows) -> Floats:
+        raise InputError(f"The sets of {self.name} are not nested, so it has no scores to cut.")
+
+    def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> NotNested:
+        sizes = np.empty((len(grid), len(rows)), np.min_scalar_type(len(rows.classes)))
+        for fold in folds:
+            sizes[:, fold.mask] = self.fit(fold.training).call("sizes", fold.scored, grid)
+        return NotNested(
+            grid, sizes, true_ranks(rows.probabilities, rows.labels), len(rows.classes)
+        )
+
+
+@define(
+    "pe_star", SizeRule, "PE*: pe, with a lambda borrowed from the nearest training row.", PAPER
+)
+class PeStar:
+    def __init__(self, neighbours: Space = "features", infeasible: Infeasible = "cover") -> None:
+        self.neighbours, self.infeasible = neighbours, infeasible
+
+    def fit(self, probabilities: Floats, labels: Ints) -> Self:
+        """A row's lambda depends on the threshold, so Algorithm 1 runs when that is known."""
+        self.probabilities_, self.ranks_ = probabilities, true_ranks(probabilities, labels)
+        return self
+
+    def sizes(self, probabilities: Floats, thresholds: Floats, neighbours: Neighbours) -> Ints:
+        p, lenders = sort_rows(probabilities), self.lenders(probabilities, neighbours)
+        return pe_star_sizes(p, *lenders, thresholds, (self.infeasible,))[self.infeasible]
+
+    def lenders(self, probabilities: Floats, neighbours: Neighbours) -> tuple[Floats, Ints]:
+        """Each row's nearest training row: its sorted posteriors and its true class's rank."""
+        if self.neighbours == "posteriors":
+            rows = nearest(probabilities, self.probabilities_, 1)[0][:, 0]
+        elif self.neighbours == "mahalanobis" and neighbours.by_mahalanobis:
+            rows = neighbours.by_mahalanobis()
+        else:
+            rows = neighbours.positions[:, 0]
+        return sort_rows(self.probabilities_[rows]), self.ranks_[rows]
 
 
 def largest_lambda(x: Floats, y: Floats, t: Floats, tolerance: float = _TOLERANCE) -> Floats:

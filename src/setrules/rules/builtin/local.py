@@ -4,15 +4,18 @@ The blend is geometric, q_j proportional to exp(w . terms_j), so its log loss is
 weights w. The terms and their constants were chosen on training rows: see docs/local-rule.md.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from setrules.base.arrays import Floats, Ints
-from setrules.base.posteriors import Posteriors
+from setrules.rules.builtin.papers import ha
+from setrules.rules.learned import ClassRule
+from setrules.rules.neighbour_index import Neighbours
+from setrules.rules.registry import define, resolve_rule
+from setrules.rules.rows import Rows
+from setrules.rules.rule import Rule
 
 # Floors under the logarithms, so that no one term can rule a class out.
 _POSTERIOR_FLOOR = 1e-6
@@ -24,45 +27,58 @@ _NEWTON_STEPS = 50
 _NEWTON_TOLERANCE = 1e-3
 
 
-@dataclass(frozen=True)
-class LocalBlend:
-    """The fitted weights of the four terms."""
+class RevisingRule(ClassRule):
+    """The class gives better posteriors, and Ha's rule is applied to them."""
 
-    weights: Floats
+    method: ClassVar[str] = "posteriors"
 
-    def posteriors(self, p: Floats, voters: Ints, distances: Floats) -> Floats:
-        """Blend posteriors (n, c) with the labels and distances (n, k) of the nearest rows."""
-        return np.ascontiguousarray(_blend(_terms(p, voters, distances), self.weights)[0].T)
+    def posteriors(self, rows: Rows) -> Floats:
+        return self.table(rows)
+
+    @property
+    def after_revision(self) -> Rule:
+        return replace(resolve_rule(ha), draws=self.draws)
+
+    def scores(self, rows: Rows) -> Floats:
+        return self.after_revision.scores(Rows(self.posteriors(rows)))
 
 
-def fit_local(p: Floats, voters: Ints, distances: Floats, labels: Ints) -> LocalBlend:
-    """Fit the blend to rows whose posteriors and voters are both out of fold."""
-    return LocalBlend(fit_weights(_terms(p, voters, distances), labels))
+@define(
+    "local",
+    RevisingRule,
+    "ha on the posteriors, blended with a vote of the nearest training rows.",
+    "",
+)
+class Local:
+    def fit(self, probabilities: Floats, labels: Ints, neighbours: Neighbours) -> Self:
+        """Both the posteriors and the neighbours of the training rows are out of fold."""
+        self.labels_ = labels
+        self.weights_ = fit_weights(self._terms(probabilities, neighbours), labels)
+        return self
+
+    def posteriors(self, probabilities: Floats, neighbours: Neighbours) -> Floats:
+        return _blend(self._terms(probabilities, neighbours), self.weights_)[0].T
+
+    def _terms(self, p: Floats, neighbours: Neighbours) -> Floats:
+        """The terms (4, c, n). Classes come before rows, since sums over them are then faster."""
+        voters, c = self.labels_[neighbours.positions], p.shape[1]
+        terms = [
+            np.log(p + _POSTERIOR_FLOOR),  # its weight is an inverse temperature
+            -np.log1p(-np.log(p + _TINY)),  # keeps the order of posteriors below the floor
+            np.log(neighbour_votes(voters, c) + _VOTE_FLOOR),
+            -np.log(class_distances(voters, neighbours.distances, c) + _DISTANCE_FLOOR),
+        ]
+        return np.array([term.T for term in terms], order="C")
 
 
-def local_posteriors(
-    posteriors: Posteriors, neighbours: Mapping[str, NDArray[Any]]
-) -> dict[str, Floats]:
-    """The blend (`local`) and the vote alone (`knn`) for the scored rows, each (n, c).
+@define("knn", RevisingRule, "ha on the vote of the nearest training rows alone.", "")
+class Vote:
+    def fit(self, probabilities: Floats, labels: Ints) -> Self:
+        self.labels_ = labels
+        return self
 
-    Both arguments are those of the `heldout` protocol. Each fold's weights are fitted to the
-    out-of-fold posteriors and neighbours of that fold's training rows.
-    """
-    labels = posteriors.training_labels
-    local, knn = np.empty((2, *posteriors.probabilities.shape))
-    for scored, train in posteriors.by_fold():
-        blend = fit_local(
-            posteriors.training_probabilities[train],
-            labels[neighbours["training"][train]],
-            neighbours["training_distances"][train],
-            labels[train],
-        )
-        voters, distances = labels[neighbours["scored"][scored]], neighbours["scored_distances"]
-        local[scored] = blend.posteriors(
-            posteriors.probabilities[scored], voters, distances[scored]
-        )
-        knn[scored] = neighbour_votes(voters, len(posteriors.classes))
-    return {"local": local, "knn": knn}
+    def posteriors(self, probabilities: Floats, neighbours: Neighbours) -> Floats:
+        return neighbour_votes(self.labels_[neighbours.positions], probabilities.shape[1])
 
 
 def neighbour_votes(voters: Ints, n_classes: int) -> Floats:
@@ -112,18 +128,6 @@ def fit_weights(terms: Floats, labels: Ints) -> Floats:
             step /= 2
         weights, (blended, loss) = weights - step, trial
     return weights
-
-
-def _terms(p: Floats, voters: Ints, distances: Floats) -> Floats:
-    """The terms (4, c, n). Classes come before rows, since sums over them are then faster."""
-    p, c = p.astype(np.float64), p.shape[1]
-    terms = [
-        np.log(p + _POSTERIOR_FLOOR),  # its weight is an inverse temperature
-        -np.log1p(-np.log(p + _TINY)),  # keeps the order of posteriors below the floor
-        np.log(neighbour_votes(voters, c) + _VOTE_FLOOR),
-        -np.log(class_distances(voters, distances, c) + _DISTANCE_FLOOR),
-    ]
-    return np.array([term.T for term in terms], order="C")
 
 
 def _blend(terms: Floats, weights: Floats) -> tuple[Floats, Floats]:

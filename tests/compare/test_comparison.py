@@ -3,14 +3,13 @@ import pytest
 
 import setrules
 from setrules import InputWarning
-from setrules.api import comparison
-from setrules.api.rows import checked_labelled_rows
+from setrules.compare import comparison
 from setrules.compare.best import p_of_being_best
 from setrules.curves.area_errors import influences
 from setrules.curves.exact import Curve
-from setrules.fitting import tuning
-from setrules.rules.registry import RULES
-from setrules.rules.scoring import score_rows
+from setrules.rules.builtin import pe as tuning
+from setrules.rules.registry import resolve_rule
+from tests.scoring import RULES, labelled, score_rows
 
 
 @pytest.fixture(scope="module")
@@ -77,11 +76,12 @@ def test_no_row_is_scored_with_a_lambda_that_it_helped_to_tune(sample, monkeypat
         return -float(len(tuned))
 
     monkeypatch.setattr(tuning, "best_lambda", next_lambda)
-    pe = tuning.cross_fitted(RULES["pe"], checked_labelled_rows(p, labels), seed=0)
+    compared = comparison.Comparison(labelled(p, labels), [], 1, [], False, 100, seed=0)
+    pe = compared._evaluator.outcome(resolve_rule("pe"))
     assert (np.sum(tuned, axis=0) == 4).all()
-    for lam, seen in zip(pe.lambdas, tuned, strict=True):
+    for lam, seen in zip(pe.tuned["lambdas"], tuned, strict=True):
         own = score_rows(RULES["pe"].with_parameters(lam=lam), p[~seen], labels[~seen])
-        np.testing.assert_array_equal(pe.raw.scores[~seen], own.scores)
+        np.testing.assert_array_equal(pe.unaligned.scores[~seen], own.scores)
 
 
 @pytest.mark.parametrize("lambdas, slack", [([-1] * 5, 1e-12), ([-np.inf, -0.3] * 3, 0.002)])
@@ -113,10 +113,10 @@ def test_without_errors_the_areas_are_undefined_and_with_few_there_is_no_test(sa
 def test_a_rows_influence_is_what_one_more_copy_of_it_does(sample, rule):
     p, labels = sample(30)
     rng = np.random.default_rng(0)
-    p, draws = rng.multinomial(10, p) / 10, rng.random(30)
+    p, ids = rng.multinomial(10, p) / 10, np.arange(30)
 
     def scored(rows):
-        return score_rows(RULES[rule], p[rows], labels[rows], draws[rows])
+        return score_rows(RULES[rule], p[rows], labels[rows], ids[rows])
 
     copies = np.tile(np.arange(30), 100)
     areas = np.array([Curve(scored(np.r_[copies, row])).nauc for row in range(30)])
@@ -125,7 +125,10 @@ def test_a_rows_influence_is_what_one_more_copy_of_it_does(sample, rule):
 
 
 def test_large_tables_get_the_intervals_and_verdict_of_the_bootstrap(sample, monkeypatch):
-    arguments = (*sample(1000), ["ha", "lc", "topk", "aps_random", "setrules.rules.phi.lc"])
+    arguments = (
+        *sample(1000),
+        ["ha", "lc", "topk", "aps_random", "setrules.rules.builtin.papers.lc"],
+    )
     resampled = setrules.compare_rules(*arguments)
     monkeypatch.setattr(comparison, "MOST_RESAMPLED_CELLS", 0)
     limit = setrules.compare_rules(*arguments)

@@ -1,0 +1,102 @@
+"""What a rule gives on labelled rows, at every threshold."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from setrules.base.arrays import Floats, Ints
+from setrules.curves.bootstrap import Resamples
+from setrules.curves.exact import (
+    AREAS,
+    TABLE_2_GRID_POINTS,
+    Curve,
+    grid_area,
+    normalised,
+    threshold_grid,
+)
+from setrules.curves.points import PointCurve
+from setrules.curves.ranking import class_order
+from setrules.curves.scored_rows import ScoredRows
+
+
+@dataclass(frozen=True)
+class Nested:
+    """A rule with scores, which fall along each of the `rows`.
+
+    Attributes
+    ----------
+    order_by : (n, c) values that put each row's classes in that order.
+    unaligned : where `rows` were aligned across folds, the scores that thresholds refer to.
+    tuned : the values that the folds gave to a parameter, as in `{"lambdas": [-1, 0]}`.
+    """
+
+    rows: ScoredRows
+    order_by: Floats
+    unaligned: ScoredRows | None = None
+    tuned: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def curve(self) -> Curve:
+        return Curve(self.rows)
+
+    @cached_property
+    def by_threshold(self) -> "Nested":
+        return Nested(self.unaligned, self.order_by) if self.unaligned else self
+
+    @cached_property
+    def by_column(self) -> Floats:
+        scores = np.empty_like(self.rows.scores)
+        np.put_along_axis(scores, class_order(self.order_by), self.rows.scores, axis=1)
+        return scores
+
+    def resampled_nauc(self, resamples: Resamples) -> Floats:
+        return resamples.areas(self.rows)
+
+    def resampled_areas(self, resamples: Resamples) -> dict[str, Floats]:
+        areas = {"nauc": self.resampled_nauc(resamples)}
+        own = self.by_threshold
+        if not np.isnan(own.curve.nauc_grid):
+            accuracy = resamples.means(own.rows.correct)
+            points = resamples.operating_points(own.rows, threshold_grid(TABLE_2_GRID_POINTS))
+            areas["nauc_grid"] = grid_area(*points, own.curve.n_classes, accuracy)
+            mean_coverage = resamples.means(np.clip(own.rows.true_scores, 0, 1))
+            areas["nauc_threshold"] = normalised(mean_coverage, accuracy)
+        return areas
+
+
+@dataclass(frozen=True)
+class NotNested:
+    """A rule such as PE*, by each row's set size at each threshold, of shape (thresholds, n)."""
+
+    thresholds: Floats
+    sizes: Ints
+    ranks: Ints
+    n_classes: int
+    tuned: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def curve(self) -> PointCurve:
+        sizes, coverages = self.sizes.mean(axis=1), np.mean(self.sizes >= self.ranks, axis=1)
+        accuracy = float(np.mean(self.ranks == 1))
+        return PointCurve(self.thresholds, sizes, coverages, self.n_classes, accuracy)
+
+    @property
+    def by_threshold(self) -> "NotNested":
+        return self
+
+    def resampled_nauc(self, resamples: Resamples) -> Floats:
+        return self.resampled_areas(resamples)["nauc"]
+
+    def resampled_areas(self, resamples: Resamples) -> dict[str, Floats]:
+        curves = replace(
+            self.curve,
+            sizes=resamples.means(self.sizes).T,
+            coverages=resamples.means(self.sizes >= self.ranks).T,
+            accuracy=resamples.means(self.ranks == 1),
+        )
+        return {area: getattr(curves, area) for area in AREAS}
+
+
+Outcome = Nested | NotNested

@@ -1,0 +1,76 @@
+"""Warnings about fits that are valid, but are probably not what the user expects."""
+
+import warnings
+
+import numpy as np
+
+from setrules.base.arrays import Floats
+from setrules.base.errors import InputWarning
+from setrules.fitting.cuts import Cut
+from setrules.fitting.goals import Goal
+from setrules.fitting.selectors import CutSelector, tie_draws
+from setrules.rules.rows import LabelledRows
+from setrules.rules.rule import Rule
+
+# A tie is large if it spans this many rows and adds this much to the mean set size.
+_LARGE_TIE_ROWS, _LARGE_TIE_SIZE = 3, 0.05
+
+
+def warn_of_surprises(
+    selector: CutSelector, goal: Goal, break_ties: bool, rows: LabelledRows, mean_size: float
+) -> None:
+    if goal.costs is not None:
+        warn_unless_costs_are_minimised(selector.rule)
+    if goal.coverage is not None:
+        draws = tie_draws(selector.rule, rows, break_ties)
+        warn_of_large_tie(selector.cut, selector.rule.scores(rows), draws)
+    if selector.randomised and rows.ids is not None and len(set(rows.ids)) < len(rows) / 2:
+        warnings.warn(
+            f"The {len(rows)} rows have only {len(set(rows.ids))} distinct ids. Rows with one id "
+            "share a random draw, so new rows may fare differently. Give each row its own id.",
+            InputWarning,
+            stacklevel=4,
+        )
+    if mean_size == 0:
+        message = f"At this threshold every set of {selector.name} is empty."
+        warnings.warn(message, InputWarning, stacklevel=4)
+    if goal.mean_size and not break_ties and mean_size < 0.95 * goal.mean_size:
+        warnings.warn(
+            f"Scores tie at the cut, so the mean size is {mean_size:.3g}, not {goal.mean_size:g}. "
+            "Breaking ties at random (--break-ties, or break_ties=True) makes up the rest.",
+            InputWarning,
+            stacklevel=4,
+        )
+
+
+def warn_unless_costs_are_minimised(rule: Rule) -> None:
+    if not rule.minimises:
+        warnings.warn(
+            f"Costs give the least expected cost only with ha, lac and chow. {rule.name} gets the "
+            "same threshold as ha, but on another scale: prefer a mean size or a coverage.",
+            InputWarning,
+            stacklevel=3,
+        )
+
+
+def warn_of_large_tie(cut: Cut, scores: Floats, tie_draws: Floats | None = None) -> None:
+    """Warn if keeping the calibration scores (n, c) that equal the cut inflates the sets."""
+    tied = (scores == cut.threshold) & np.isfinite(cut.threshold)
+    if tie_draws is not None:
+        tied &= tie_draws[:, None] == cut.ties_kept
+    if np.ndim(cut.threshold):
+        tied &= tied.sum(axis=0) >= _LARGE_TIE_ROWS
+    rows, added = np.count_nonzero(tied.any(axis=1)), np.count_nonzero(tied) / len(scores)
+    if rows < _LARGE_TIE_ROWS or added < _LARGE_TIE_SIZE:
+        return
+    remedy = (
+        "Breaking ties at random (--break-ties, or break_ties=True) makes the coverage tight."
+        if tie_draws is None
+        else "Equal rows share their random draw: give each row an id to tell them apart."
+    )
+    warnings.warn(
+        f"The cut falls in a large tie, of {rows} rows in {len(scores)}. The guarantee holds, but "
+        f"the tied classes add {added:.2f} to the mean set size. {remedy}",
+        InputWarning,
+        stacklevel=2,
+    )

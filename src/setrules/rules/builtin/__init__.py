@@ -1,0 +1,1 @@
+"""The built-in rules. Every module here is found, so a new rule needs no other file."""

@@ -1,0 +1,110 @@
+"""PE, the rule of probabilistic equivalence (Le Capitaine 2014), and the choice of its lambda."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated, Any, Self
+
+import numpy as np
+
+from setrules.base.arrays import Floats, Ints
+from setrules.curves.exact import Curve
+from setrules.curves.outcomes import Nested
+from setrules.curves.ranking import row_blocks, sort_rows, true_ranks
+from setrules.curves.scored_rows import ScoredRows, scores_from_phi
+from setrules.rules.builtin.papers import PAPER
+from setrules.rules.equivalence import equivalence
+from setrules.rules.parameters import Between
+from setrules.rules.ranked import PhiRule
+from setrules.rules.registry import define
+from setrules.rules.rows import Fold, LabelledRows
+
+_COARSE_LAMBDAS = (-np.inf, -10.0, -5.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 5.0, 10.0)
+_REFINEMENTS = 3
+# One number is being chosen: beyond both of these, more rows cost time and change little.
+_ENOUGH_ROWS, _ENOUGH_CELLS = 1_000, 200_000
+
+
+class TunedPe(PhiRule):
+    """Learns its lambda unless that is given."""
+
+    @property
+    def needs(self) -> set[str]:
+        return set() if "lam" in self.given else {"labels"}
+
+    def with_parameters(self, /, **values: Any) -> Self:
+        rule = super().with_parameters(**values)
+        return replace(rule, minimises="classes" if rule.given.get("lam") == -np.inf else None)
+
+    def fit(self, training: LabelledRows) -> Self:
+        return self.with_parameters(lam=best_lambda(training.probabilities, training.labels))
+
+    @property
+    def fallback(self) -> Self:
+        return self.with_parameters(lam=-np.inf)  # which is Ha's rule (Prop. 4)
+
+    def enough_rows(self, n_classes: int) -> int:
+        return max(_ENOUGH_ROWS, _ENOUGH_CELLS // n_classes)
+
+    def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> Nested:
+        """Pool the folds at equal mean sizes, since a threshold means another under each lambda.
+
+        An aligned score is the rank among all rows' scores under the same lambda. That reads no
+        label, and keeps the curve if the lambdas agree.
+        """
+        lambdas, lambda_of_row = [], np.empty(len(rows))
+        for fold in folds:
+            lambdas.append(self.fit(fold.training).given["lam"])
+            lambda_of_row[fold.mask] = lambdas[-1]
+        p, ranks = sort_rows(rows.probabilities), true_ranks(rows.probabilities, rows.labels)
+        raw, aligned = np.empty(p.shape), np.empty(p.shape)
+        for lam in set(lambdas):
+            own = lambda_of_row == lam
+            scores = pe_rows(p, ranks, lam).scores
+            raw[own] = scores[own]
+            ascending = scores.ravel()
+            ascending.sort()
+            aligned[own] = np.searchsorted(ascending, raw[own], "left")
+            aligned[own] += np.searchsorted(ascending, raw[own], "right")
+        aligned[:, 0] = np.inf
+        pooled, unaligned = (ScoredRows.from_ranks(scores, ranks) for scores in (aligned, raw))
+        return Nested(pooled, rows.probabilities, unaligned, {"lambdas": lambdas})
+
+
+@define(
+    "pe",
+    TunedPe,
+    "Probabilistic equivalence: its lambda runs from ha through lc to horiuchi.",
+    PAPER,
+)
+def pe(p: Floats, lam: Annotated[Any, Between()] = None) -> Floats:
+    """Eq. (34)."""
+    return equivalence(p[:, :-1], p[:, 1:], lam)
+
+
+def pe_rows(p: Floats, ranks: Ints, lam: float) -> ScoredRows:
+    """PE's scores for sorted posteriors."""
+    scores = np.empty(p.shape)
+    for rows in row_blocks(p):
+        scores[rows] = scores_from_phi(pe(p[rows], lam))
+    return ScoredRows.from_ranks(scores, ranks)
+
+
+def best_lambda(probabilities: Floats, labels: Ints) -> float:
+    """The lambda with the largest exact area on these rows, searched from coarse to fine.
+
+    Ties go to the lowest lambda, so rows with no error give -inf, which is Ha's rule.
+    """
+    p, ranks = sort_rows(probabilities), true_ranks(probabilities, labels)
+    if (ranks == 1).all():
+        return -np.inf
+    areas: dict[float, float] = {}
+    candidates = list(_COARSE_LAMBDAS)
+    for _ in range(1 + _REFINEMENTS):
+        for lam in candidates:
+            areas[lam] = round(Curve(pe_rows(p, ranks, lam), overwrite=True).nauc, 12)
+        tried = sorted(areas)
+        best = max(tried, key=areas.__getitem__)
+        place = tried.index(best)
+        halfway = ((best + other) / 2 for other in tried[max(place - 1, 0) : place + 2])
+        candidates = [lam for lam in halfway if lam not in areas]
+    return best

@@ -1,0 +1,72 @@
+"""A rule's parameters. Their names, defaults and bounds are read from its signature."""
+
+import inspect
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import numpy as np
+
+from setrules.base.errors import InputError
+from setrules.base.names import unknown_name
+
+
+@dataclass(frozen=True)
+class Between:
+    """The bounds of a number, ends included, as in `Annotated[float, Between(0, 1)]`."""
+
+    low: float = -math.inf
+    high: float = math.inf
+
+
+NotNegative = Annotated[float, Between(0, 1e6)]
+
+
+def parameters_of(source: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """A class's arguments, or those of a function that have bounds or a number as default."""
+    return {
+        name: parameter
+        for name, parameter in inspect.signature(source).parameters.items()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+        and (inspect.isclass(source) or _bounds(parameter))
+    }
+
+
+def checked_value(parameter: inspect.Parameter, value: Any, rule: str) -> Any:
+    """The value as a plain Python one, or an error that names the parameter and the rule."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if get_origin(parameter.annotation) is Literal:
+        if value not in (choices := get_args(parameter.annotation)):
+            raise unknown_name(f"choice of {parameter.name} for {rule}", str(value), choices)
+    elif bounds := _bounds(parameter):
+        what = f"The parameter {parameter.name} of {rule}"
+        if (
+            not isinstance(value, int | float)
+            or value != value
+            or (isinstance(value, bool) and bounds != Between())
+        ):
+            raise InputError(f"{what} must be a number, not {value!r}.")
+        if not bounds.low <= value <= bounds.high or sys.float_info.max < abs(value) < math.inf:
+            raise InputError(
+                f"{what} must be from {bounds.low:,.12g} to {bounds.high:,.12g}, not {value}."
+            )
+    return value
+
+
+def typed(value: Any) -> Any:
+    """Text from a command line or a config file as the number or truth value that it spells."""
+    if not isinstance(value, str):
+        return value
+    for kind in (int, float):
+        try:
+            return kind(value)
+        except ValueError:
+            continue
+    return {"true": True, "false": False}.get(value.lower(), value)
+
+
+def _bounds(parameter: inspect.Parameter) -> Between | None:
+    stated = (mark for mark in get_args(parameter.annotation) if isinstance(mark, Between))
+    return next(stated, Between() if isinstance(parameter.default, int | float) else None)

@@ -1,0 +1,64 @@
+"""The rows that a rule learns from or scores."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from setrules.base.arrays import Bools, Floats, Ints
+from setrules.curves.ranking import row_blocks
+from setrules.rules.neighbour_index import Neighbours
+
+Classes = tuple[Hashable, ...]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Posteriors (n, c) and, where the rows have them, their ids (n,) and features (n, d).
+
+    `neighbours` are among the rule's training rows. If they are None, the rule searches for them.
+    """
+
+    probabilities: Floats
+    ids: NDArray[Any] | None = None
+    features: NDArray[Any] | None = None
+    neighbours: Neighbours | None = None
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        per_row: dict[str, Any] = {
+            name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)
+        }
+        return replace(self, neighbours=None, **per_row)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledRows(Rows):
+    """Rows with the column of each one's true class (n,), and the names of the columns.
+
+    Where the posteriors are out of fold, `folds` (n,) holds the fold of each row.
+    """
+
+    labels: Ints
+    classes: Classes
+    folds: Ints | None = None
+    feature_names: tuple[str, ...] | None = None
+
+    @property
+    def correct(self) -> Bools:
+        """Where the likeliest class is the true one."""
+        # argmax would copy the whole of a read-only array.
+        tops = [self.probabilities[rows].argmax(axis=1) for rows in row_blocks(self.probabilities)]
+        return np.concatenate(tops) == self.labels
+
+
+class Fold(NamedTuple):
+    """Rows to learn from, the rows that are then scored, and their mask among all scored rows."""
+
+    training: LabelledRows
+    scored: Rows
+    mask: Bools

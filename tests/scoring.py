@@ -1,0 +1,20 @@
+"""Rules applied to bare arrays."""
+
+from setrules.rules.registry import built_in_rules
+from setrules.rules.rows import LabelledRows, Rows
+
+RULES = {name: rule for name, rule in built_in_rules().items() if not rule.needs_features}
+RULES["pe"] = RULES["pe"].with_parameters(lam=0.0)
+
+
+def labelled(probabilities, labels, ids=None):
+    classes = tuple(range(probabilities.shape[1]))
+    return LabelledRows(probabilities, ids, labels=labels, classes=classes)
+
+
+def score_rows(rule, probabilities, labels, ids=None):
+    return rule.outcome(labelled(probabilities, labels, ids)).rows
+
+
+def class_scores(rule, probabilities, ids=None):
+    return rule.scores(Rows(probabilities, ids))
