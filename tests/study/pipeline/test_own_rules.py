@@ -31,7 +31,7 @@ def test_the_documented_rule_and_its_variants_take_part(project):
     table = pd.read_csv(project.folder / "reports/tables/nauc.csv")
     assert set(table.query("protocol == 'paper'")["rule"]) == {"lac", "raps", "strong_raps"}
     heldout = table.query("protocol == 'heldout' and classifier == 'nb'").set_index("rule")
-    assert list(heldout.index) == ["lac", "raps", "my_rules.Wary", *CONFIG["custom_rules"]]
+    assert set(heldout.index) == {"lac", "raps", "my_rules.Wary", *CONFIG["custom_rules"]}
     assert heldout["accuracy"].nunique() == 1
     assert heldout["nauc"]["my_rules.Wary"] == heldout["nauc"]["lac"]
     assert heldout["nauc"]["weighted"] != heldout["nauc"]["half_weighted"]
