@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from setrules.api.display import CurveDisplay as CurveDisplay
     from setrules.api.estimators import LimitClassifier as LimitClassifier
     from setrules.api.estimators import SetClassifier as SetClassifier
+    from setrules.api.fitting import fit_limits as fit_limits
     from setrules.api.fitting import fit_rule as fit_rule
     from setrules.api.functions import curve as curve
     from setrules.api.functions import predict_set as predict_set
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from setrules.api.functions import threshold_for_coverage as threshold_for_coverage
     from setrules.api.functions import threshold_for_mean_size as threshold_for_mean_size
     from setrules.api.functions import threshold_for_tradeoff as threshold_for_tradeoff
-    from setrules.api.limits import fit_limits as fit_limits
     from setrules.base.errors import InputError as InputError
     from setrules.base.errors import InputWarning as InputWarning
     from setrules.base.posteriors import Posteriors as Posteriors
@@ -46,7 +46,7 @@ _MODULE_OF = {
     "compare_rules": "api.comparison",
     "curve": "api.functions",
     "distance_rejected": "rules.rejection",
-    "fit_limits": "api.limits",
+    "fit_limits": "api.fitting",
     "fit_rule": "api.fitting",
     "gaussian_log_densities": "api.densities",
     "load_posteriors": "base.posteriors",

@@ -5,8 +5,8 @@ import setrules
 from setrules import InputWarning
 from setrules.compare import comparison
 from setrules.compare.best import p_of_being_best
-from setrules.curves.area_errors import influences
 from setrules.curves.exact import Curve
+from setrules.curves.normal_limit import influences
 from setrules.rules.builtin import pe as tuning
 from setrules.rules.registry import resolve_rule
 from tests.scoring import RULES, labelled, score_rows

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
-from setrules.api.limits import fitted_limits
+from setrules.api.fitting import fitted_limits
 from setrules.api.wrapper import Calibrator, SetWrapper, Training, posteriors_over
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError, InputWarning
@@ -31,6 +31,7 @@ _INNER_FOLDS = 3
 _DEFAULT_COVERAGE = 0.9
 
 
+@dataclass(eq=False, repr=False)
 class SetClassifier(SetWrapper):
     """A probabilistic classifier and a decision rule, which together predict sets of classes.
 
@@ -76,38 +77,21 @@ class SetClassifier(SetWrapper):
            [False,  True,  True]])
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        rule: RuleLike = "ha",
-        *,
-        threshold: float | None = None,
-        mean_size: float | None = None,
-        costs: Sequence[float] | None = None,
-        coverage: float | None = None,
-        best_tradeoff: bool = False,
-        confidence: float | None = None,
-        per_class: bool = False,
-        keep_top: bool = False,
-        break_ties: bool = False,
-        parameters: Mapping[str, Any] | None = None,
-        calibration_size: float = 0.25,
-        random_state: Any = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.rule = rule
-        self.threshold = threshold
-        self.mean_size = mean_size
-        self.costs = costs
-        self.coverage = coverage
-        self.best_tradeoff = best_tradeoff
-        self.confidence = confidence
-        self.per_class = per_class
-        self.keep_top = keep_top
-        self.break_ties = break_ties
-        self.parameters = parameters
-        self.calibration_size = calibration_size
-        self.random_state = random_state
+    estimator: Any
+    rule: RuleLike = "ha"
+    _: KW_ONLY
+    threshold: float | None = None
+    mean_size: float | None = None
+    costs: Sequence[float] | None = None
+    coverage: float | None = None
+    best_tradeoff: bool = False
+    confidence: float | None = None
+    per_class: bool = False
+    keep_top: bool = False
+    break_ties: bool = False
+    parameters: Mapping[str, Any] | None = None
+    calibration_size: float = 0.25
+    random_state: Any = 0
 
     def predict_proba(self, X: Any) -> Floats:
         """The classifier's posteriors (n, c), or the blend that `local` makes of them."""
@@ -176,6 +160,7 @@ def _or_full_sets(
         return replace(full, goal=goal, guarantee="Every set holds every class.")
 
 
+@dataclass(eq=False, repr=False)
 class LimitClassifier(SetWrapper):
     """A probabilistic classifier and the least-cost rule that keeps to several limits at once.
 
@@ -205,32 +190,18 @@ class LimitClassifier(SetWrapper):
     (5, 10)
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        *,
-        error: float | None = None,
-        mean_size: float | None = None,
-        class_error: float | Mapping[Any, float] | None = None,
-        rejection: float | None = None,
-        calibration: str = "certified",
-        confidence: float = 0.95,
-        class_cost: float | None = None,
-        rejection_size: int | None = None,
-        calibration_size: float = 0.25,
-        random_state: Any = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.error = error
-        self.mean_size = mean_size
-        self.class_error = class_error
-        self.rejection = rejection
-        self.calibration = calibration
-        self.confidence = confidence
-        self.class_cost = class_cost
-        self.rejection_size = rejection_size
-        self.calibration_size = calibration_size
-        self.random_state = random_state
+    estimator: Any
+    _: KW_ONLY
+    error: float | None = None
+    mean_size: float | None = None
+    class_error: float | Mapping[Any, float] | None = None
+    rejection: float | None = None
+    calibration: str = "certified"
+    confidence: float = 0.95
+    class_cost: float | None = None
+    rejection_size: int | None = None
+    calibration_size: float = 0.25
+    random_state: Any = 0
 
     def _calibrator(self, seed: int) -> Calibrator:
         given = self.get_params(deep=False).items()

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import setrules
 from setrules.cli import options, reading
 from setrules.cli.compare_tables import headline, sections
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
+from setrules.cli.options import option
 
 OUTPUTS = ("report.html", "curves.png", "curves.pdf", "curves.csv", "comparison.json")
 
@@ -16,25 +15,19 @@ OUTPUTS = ("report.html", "curves.png", "curves.pdf", "curves.csv", "comparison.
 def compare(
     file: reading.LabelledFile,
     rules: Annotated[
-        str | None,
-        typer.Option(metavar="A,B", help="Names, or dotted paths of your own. By default, all."),
+        str | None, option("A,B", "Names, or dotted paths of your own. By default, all.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write the curves and a report here.")
-    ] = None,
-    mean_size: Annotated[
-        float, typer.Option(metavar="S", help="The mean size at which to describe the sets.")
-    ] = 1.25,
+    out: Annotated[Path | None, option("DIR", "Write the curves and a report here.")] = None,
+    mean_size: Annotated[float, option("S", "The mean size at which to describe the sets.")] = 1.25,
     coverage: Annotated[
-        str | None,
-        typer.Option(metavar="C[,C]", help="Also compare the rules calibrated to these coverages."),
+        str | None, option("C[,C]", "Also compare the rules calibrated to these coverages.")
     ] = None,
     confidence: options.Confidence = None,
     per_class: options.PerClass = False,
     keep_top: options.KeepTop = False,
     break_ties: options.BreakTies = False,
-    parameters: options.Parameters = None,
-    replicates: Annotated[int, typer.Option(metavar="N", help="Bootstrap resamples.")] = 1000,
+    parameter: options.Parameters = None,
+    replicates: Annotated[int, option("N", "Bootstrap resamples.")] = 1000,
     label: reading.Label = None,
     labels: reading.Labels = None,
     classes: reading.Classes = None,
@@ -48,13 +41,14 @@ def compare(
 
     Ranks the rules with intervals, and tests whether the best really is best.
     """
-    features_named = options.parse_names(features)
-    source = reading.Source(file, label, labels, classes, softmax, encoding, features_named)
+    source = reading.Source(
+        file, label, labels, classes, softmax, encoding, options.parse_names(features)
+    )
     if out is not None:
         check_outputs([out / name for name in OUTPUTS], source.files)
     result = setrules.compare_rules(
         rules=None if rules is None else options.parse_names(rules),
-        parameters=options.parse_parameters(parameters),
+        parameters=options.parse_parameters(parameter),
         mean_size=mean_size,
         coverages=[] if coverage is None else options.parse_numbers("--coverage", coverage),
         confidence=confidence,

@@ -1,19 +1,18 @@
 """The files of `setrules compare --out`."""
 
 import base64
-import csv
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 import setrules
-from setrules.base.arrays import Floats
 from setrules.base.storage import write_json, write_text
-from setrules.base.text import spreadsheet_safe
+from setrules.base.tables import write_table
 from setrules.cli.compare_tables import Result, headline, sections
 from setrules.plots.display import comparison_figure
 from setrules.plots.style import save_figure
@@ -39,25 +38,15 @@ def write_comparison(
         staging = Path(name)
         figure = comparison_figure(ranked, points, result["accuracy"], len(result["classes"]))
         save_figure(figure, staging / "curves.png")
-        _write_curves(staging / "curves.csv", ranked, points)
+        corners = (
+            pd.DataFrame({"rule": name, "mean_size": np.ravel(x), "coverage": np.ravel(y)})
+            for name, (x, y) in {**ranked, **points}.items()
+        )
+        write_table(staging / "curves.csv", pd.concat(corners))
         write_json(staging / "comparison.json", result, indent=2)
         write_text(staging / "report.html", _report(source, result, staging / "curves.png"))
         for path in staging.iterdir():
             path.replace(folder / path.name)
-
-
-def _write_curves(
-    path: Path,
-    curves: Mapping[str, tuple[Floats, Floats]],
-    points: Mapping[str, tuple[float, float]],
-) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["rule", "mean_size", "coverage"])
-        for name, (sizes, coverages) in curves.items():
-            corners = zip(sizes.round(12).tolist(), coverages.round(12).tolist(), strict=True)
-            writer.writerows((spreadsheet_safe(name), *corner) for corner in corners)
-        writer.writerows((name, *point) for name, point in points.items())
 
 
 def _report(source: str, result: Result, figure: Path) -> str:

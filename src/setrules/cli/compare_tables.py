@@ -111,7 +111,7 @@ def _calibrated(points: Result) -> TextTable:
     notes = [
         "Each fifth of the rows is scored with the cut from the others. Rules reach different "
         "coverages, so compare a size with ha's at the coverage reached, or the sizes that the "
-        f"curves have at {target}%.",
+        f"curves have at {target}%."
     ]
     sizes = ["size", "ha's", f"size at {target}%"]
     headers = ["rule", "coverage", *sizes, "empty", "single", "worst class"]

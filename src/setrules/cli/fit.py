@@ -2,71 +2,59 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import Annotated, Any
 
 import setrules
 from setrules.base.errors import InputError
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json, say
-
-if TYPE_CHECKING:
-    from setrules.fitting.fitted import FittedRule
+from setrules.cli.options import flag, option
 
 _GOALS = "--threshold, --mean-size, --costs, --coverage and --best-tradeoff"
-
-
-def _number(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
 
 
 def fit(
     file: reading.LabelledFile,
     rule: Annotated[
         str,
-        typer.Option(
-            metavar="NAME",
-            help="A rule such as ha or lac, the dotted path of your own, or limits for the "
+        option(
+            "NAME",
+            "A rule such as ha or lac, the dotted path of your own, or limits for the "
             "least-cost rule under the --max-... options.",
         ),
     ],
-    out: Annotated[Path, typer.Option(metavar="RULE.json", help="Where to save the rule.")],
-    threshold: Annotated[float | None, _number("T", "Goal: this threshold.")] = None,
-    mean_size: Annotated[float | None, _number("S", "Goal: this mean set size.")] = None,
+    out: Annotated[Path, option("RULE.json", "Where to save the rule.")],
+    threshold: Annotated[float | None, option("T", "Goal: this threshold.")] = None,
+    mean_size: Annotated[float | None, option("S", "Goal: this mean set size.")] = None,
     costs: Annotated[
         str | None,
-        typer.Option(
-            metavar="ERROR,CLASS[,CORRECT]",
-            help="Goal: the least cost. CLASS is the cost of each selected class, or for chow "
+        option(
+            "ERROR,CLASS[,CORRECT]",
+            "Goal: the least cost. CLASS is the cost of each selected class, or for chow "
             "that of a rejection.",
         ),
     ] = None,
-    coverage: Annotated[float | None, _number("C", "Goal: guarantee this coverage.")] = None,
-    best_tradeoff: Annotated[
-        bool, typer.Option("--best-tradeoff", help="Goal: the curve's best trade-off.")
-    ] = False,
+    coverage: Annotated[float | None, option("C", "Goal: guarantee this coverage.")] = None,
+    best_tradeoff: Annotated[bool, flag("--best-tradeoff", "Goal: best trade-off.")] = False,
     confidence: options.Confidence = None,
     per_class: options.PerClass = False,
     keep_top: options.KeepTop = False,
     break_ties: options.BreakTies = False,
-    parameters: options.Parameters = None,
-    max_error: Annotated[float | None, _number("E", "Limit: share of sets that miss.")] = None,
-    max_mean_size: Annotated[float | None, _number("S", "Limit: mean set size.")] = None,
+    parameter: options.Parameters = None,
+    max_error: Annotated[float | None, option("E", "Limit: share of sets that miss.")] = None,
+    max_mean_size: Annotated[float | None, option("S", "Limit: mean set size.")] = None,
     max_class_error: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[CLASS=]E", help="Limit: the error in every class, or in one."),
+        list[str] | None, option("[CLASS=]E", "Limit: the error in every class, or in one.")
     ] = None,
-    max_rejection: Annotated[float | None, _number("R", "Limit: share of rejections.")] = None,
+    max_rejection: Annotated[float | None, option("R", "Limit: share of rejections.")] = None,
     rejection_size: Annotated[
-        int | None, _number("K", "For limits: sets this large are rejections. By default, all.")
+        int | None, option("K", "For limits: sets this large are rejections. By default, all.")
     ] = None,
     class_cost: Annotated[
-        float | None, _number("COST", "For limits: the cost of a class, where an error costs 1.")
+        float | None, option("COST", "For limits: the cost of a class, where an error costs 1.")
     ] = None,
     calibration: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="For limits: certified (default), empirical or plugin."),
+        str | None, option("NAME", "For limits: certified (default), empirical or plugin.")
     ] = None,
     label: reading.Label = None,
     labels: reading.Labels = None,
@@ -80,8 +68,9 @@ def fit(
     """Fit a rule for one goal, save it, and say what to expect of it."""
     from setrules.rules.registry import resolve_rule
 
-    features_named = options.parse_names(features)
-    source = reading.Source(file, label, labels, classes, softmax, encoding, features_named)
+    source = reading.Source(
+        file, label, labels, classes, softmax, encoding, options.parse_names(features)
+    )
     check_outputs([out], source.files)
     goal: dict[str, Any] = {
         "threshold": threshold,
@@ -101,7 +90,7 @@ def fit(
     }
     goal, limits = ({k: v for k, v in x.items() if v is not None} for x in (goal, limits))
     if rule == "limits":
-        if goal or per_class or parameters or features or not limits:
+        if goal or per_class or parameter or features or not limits:
             raise InputError(
                 "--rule limits takes one or more of --max-error, --max-mean-size, "
                 "--max-class-error and --max-rejection, and no other goal or parameter."
@@ -114,7 +103,7 @@ def fit(
         limits["class_error"] = _class_limits(max_class_error or [], rows["classes"])
         fitted = setrules.fit_limits(**rows, **limits, seed=seed)
     else:
-        values = _single_values(options.parse_parameters(parameters))
+        values = _single_values(options.parse_parameters(parameter))
         has_threshold = resolve_rule(rule, values).has_threshold
         if limits:
             raise InputError("The options for limits go with --rule limits only.")
@@ -134,7 +123,8 @@ def fit(
         )
     fitted.save(out.resolve())
     if as_json:
-        print_json(_summary(fitted))
+        names = ("classes", "parameters", "threshold", "goal", "guarantee", "expected")
+        print_json({"rule": fitted.name, **{name: getattr(fitted, name) for name in names}})
     else:
         _describe(fitted, len(rows["labels"]))
     note(f"Saved the rule to {out}.")
@@ -162,12 +152,7 @@ def _class_limits(texts: list[str], classes: Iterable[object]) -> float | dict[s
     return dict.fromkeys(map(str, classes), bare) | named if named else bare
 
 
-def _summary(fitted: "FittedRule") -> dict[str, Any]:
-    names = ("classes", "parameters", "threshold", "goal", "guarantee", "expected")
-    return {"rule": fitted.name, **{name: getattr(fitted, name) for name in names}}
-
-
-def _describe(fitted: "FittedRule", n: int) -> None:
+def _describe(fitted: "setrules.FittedRule", n: int) -> None:
     expected, threshold = fitted.expected, fitted.threshold
     settings = [
         f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"

@@ -7,27 +7,24 @@ import typer
 
 from setrules.base.errors import InputError
 
-Confidence = Annotated[
-    float | None,
-    typer.Option(metavar="P", help="The guarantee holds with this probability, not on average."),
-]
-PerClass = Annotated[bool, typer.Option("--per-class", help="The coverage holds in each class.")]
-KeepTop = Annotated[
-    bool, typer.Option("--keep-top", help="Always select the likeliest class: no set is empty.")
-]
-BreakTies = Annotated[
-    bool, typer.Option("--break-ties", help="Break ties at the cut at random, for smaller sets.")
-]
+
+def option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def flag(name: str, text: str) -> Any:
+    return typer.Option(name, help=text)
+
+
+Confidence = Annotated[float | None, option("P", "Hold with this probability, not on average.")]
+PerClass = Annotated[bool, flag("--per-class", "The coverage holds in each class.")]
+KeepTop = Annotated[bool, flag("--keep-top", "Always select the likeliest class: no empty set.")]
+BreakTies = Annotated[bool, flag("--break-ties", "Break ties at the cut at random.")]
 Parameters = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--parameter",
-        metavar="NAME=VALUE",
-        help="Set a rule's parameter, such as lam=-1 for pe. Repeat it to compare several values.",
-    ),
+    list[str] | None, option("NAME=VALUE", "A rule's parameter. Repeat it to compare values.")
 ]
-Seed = Annotated[int, typer.Option(metavar="N", help="The seed of everything random.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Seed = Annotated[int, option("N", "The seed of everything random.")]
+AsJson = Annotated[bool, flag("--json", "Print only JSON.")]
 
 
 def parse_number(option: str, text: str) -> float:

@@ -11,6 +11,7 @@ import typer
 import setrules
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note
+from setrules.cli.options import flag, option
 
 
 def predict(
@@ -20,8 +21,7 @@ def predict(
         typer.Argument(metavar="FILE", help="A table with one column of probabilities per class."),
     ],
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="SETS.csv", help="Write here instead of to standard output."),
+        Path | None, option("SETS.csv", "Write here instead of to standard output.")
     ] = None,
     labels: reading.Labels = None,
     classes: reading.Classes = None,
@@ -29,8 +29,7 @@ def predict(
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     allow_import: Annotated[
-        bool,
-        typer.Option("--allow-import", help="Let the rule file import your own rule."),
+        bool, flag("--allow-import", "Let the rule file import your own rule.")
     ] = False,
 ) -> None:
     """Apply a saved rule to new rows.

@@ -13,19 +13,21 @@ from setrules.base.errors import InputError, InputWarning
 from setrules.base.seeds import derive_seed
 from setrules.compare.best import leader
 from setrules.compare.evaluator import Evaluator, areas
-from setrules.curves.area_errors import MOST_RESAMPLED_CELLS, Bootstrap, NormalLimit
-from setrules.curves.bootstrap import interval
+from setrules.curves.bootstrap import Resamples, interval
 from setrules.curves.exact import AREAS, MEAN_SIZES, first_reaching
 from setrules.curves.metrics import Sets
+from setrules.curves.normal_limit import influences, normal_noise
 from setrules.curves.outcomes import Nested, Outcome
+from setrules.fitting.cut_rule import tie_draws
 from setrules.fitting.expectation import measure
 from setrules.fitting.goals import Goal
 from setrules.fitting.guarantees import TooFewRows, describe_level
 from setrules.fitting.procedure import Procedure
-from setrules.fitting.selectors import tie_draws
 from setrules.fitting.splits import FOLDS, fold_masks, shuffled
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
+
+MOST_RESAMPLED_CELLS = 50_000
 
 Result = dict[str, Any]
 
@@ -47,9 +49,8 @@ class Comparison:
         n, seed = len(self.rows), derive_seed(self.seed, "bootstrap")
         large = self.rows.probabilities.size > MOST_RESAMPLED_CELLS
         by_limit = large and all(rule.nested for rule in self.rules)
-        noise = (
-            NormalLimit(self.replicates, seed) if by_limit else Bootstrap(n, self.replicates, seed)
-        )
+        resamples = None if by_limit else Resamples(n, self.replicates, seed)
+        replicates: dict[str, Floats] = {}
         results: dict[str, Result] = {}
         distinct: list[Rule] = []
         for rule in self.rules:
@@ -59,17 +60,20 @@ class Comparison:
                 results[rule.name] = {**results[twin.name], "same_as": twin.name}
             else:
                 distinct.append(rule)
-                results[rule.name] = self._measured(rule, noise)
+                results[rule.name], replicates[rule.name] = self._measured(rule, resamples)
         errors = int(np.count_nonzero(~self.rows.correct))
         naucs = {rule.name: results[rule.name]["nauc"] for rule in distinct}
-        replicates = noise.replicates(naucs)
+        if by_limit and naucs:
+            noise = normal_noise(list(replicates.values()), self.replicates, seed)
+            replicates = {name: naucs[name] + own for name, own in zip(naucs, noise, strict=True)}
         best, standings = leader(naucs, replicates, errors)
         for name, result in results.items():
             if (ranked_as := result.get("same_as", name)) in naucs:
                 result["nauc_interval"] = np.minimum(interval(replicates[ranked_as]), 1)
                 result.update(standings.get(ranked_as, {}))
         summary = {"rows": n, "classes": list(self.rows.classes), "accuracy": (n - errors) / n}
-        return {**summary, "method": noise.method, "best": best, "rules": results}
+        method = "normal limit of the bootstrap" if by_limit else "bootstrap"
+        return {**summary, "method": method, "best": best, "rules": results}
 
     @cached_property
     def _evaluator(self) -> Evaluator:
@@ -89,9 +93,13 @@ class Comparison:
             training = order[~held[order]][: rule.enough_rows(len(self.rows.classes))]
             yield Fold(self.rows.take(training), self.rows.take(held), held)
 
-    def _measured(self, rule: Rule, noise: Bootstrap | NormalLimit) -> Result:
+    def _measured(self, rule: Rule, resamples: Resamples | None) -> tuple[Result, Floats]:
+        """The rule's figures, and its area in each resample or else each row's influence on it."""
         outcome, n = self._evaluator.outcome(rule), len(self.rows)
-        noise.add(rule.name, outcome)
+        if isinstance(outcome, Nested):
+            noise = resamples.areas(outcome.rows) if resamples else influences(outcome.rows)
+        elif resamples:
+            noise = outcome.resampled_areas(resamples)["nauc"]
         # Ties are broken at random, or rules such as topk could not reach the common size.
         draws = (np.random.default_rng(derive_seed(self.seed, "ties")).permutation(n) + 0.5) / n
         sets = self._evaluator.sets_within(outcome, self.mean_size, draws)
@@ -106,7 +114,7 @@ class Comparison:
             result[key] = [x if np.isfinite(x) else str(x) for x in values]  # JSON has no infinity
         if self.goals:
             result["calibrated"] = [self._calibrated(rule, outcome, goal) for goal in self.goals]
-        return result
+        return result, noise
 
     def _point(self, rule: Rule) -> Result:
         point = self._measure(self._evaluator.only_sets(rule))
@@ -133,10 +141,8 @@ class Comparison:
             draws = tie_draws(rule, self.rows, self.break_ties)
             return self._evaluator.calibrated(outcome, goal, parts, draws)
         # The other rows' scores came from fits that saw this fifth, so the rule is fitted anew.
-        procedure, mask = (
-            Procedure(rule, goal, self.break_ties),
-            np.empty_like(self.rows.probabilities, bool),
-        )
+        procedure = Procedure(rule, goal, self.break_ties)
+        mask = np.empty(self.rows.probabilities.shape, dtype=bool)
         for held in parts:
             mask[held] = procedure.selector(self.rows.take(~held))[0].select(self.rows.take(held))
         return Sets.from_mask(mask, self.rows.labels)

@@ -7,15 +7,8 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
+from setrules.curves import exact
 from setrules.curves.bootstrap import Resamples
-from setrules.curves.exact import (
-    AREAS,
-    TABLE_2_GRID_POINTS,
-    Curve,
-    grid_area,
-    normalised,
-    threshold_grid,
-)
 from setrules.curves.points import PointCurve
 from setrules.curves.ranking import class_order
 from setrules.curves.scored_rows import ScoredRows
@@ -38,8 +31,8 @@ class Nested:
     tuned: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def curve(self) -> Curve:
-        return Curve(self.rows)
+    def curve(self) -> exact.Curve:
+        return exact.Curve(self.rows)
 
     @cached_property
     def by_threshold(self) -> "Nested":
@@ -51,18 +44,17 @@ class Nested:
         np.put_along_axis(scores, class_order(self.order_by), self.rows.scores, axis=1)
         return scores
 
-    def resampled_nauc(self, resamples: Resamples) -> Floats:
-        return resamples.areas(self.rows)
-
     def resampled_areas(self, resamples: Resamples) -> dict[str, Floats]:
-        areas = {"nauc": self.resampled_nauc(resamples)}
+        areas = {"nauc": resamples.areas(self.rows)}
         own = self.by_threshold
         if not np.isnan(own.curve.nauc_grid):
             accuracy = resamples.means(own.rows.correct)
-            points = resamples.operating_points(own.rows, threshold_grid(TABLE_2_GRID_POINTS))
-            areas["nauc_grid"] = grid_area(*points, own.curve.n_classes, accuracy)
+            points = resamples.operating_points(
+                own.rows, exact.threshold_grid(exact.TABLE_2_GRID_POINTS)
+            )
+            areas["nauc_grid"] = exact.grid_area(*points, own.curve.n_classes, accuracy)
             mean_coverage = resamples.means(np.clip(own.rows.true_scores, 0, 1))
-            areas["nauc_threshold"] = normalised(mean_coverage, accuracy)
+            areas["nauc_threshold"] = exact.normalised(mean_coverage, accuracy)
         return areas
 
 
@@ -86,9 +78,6 @@ class NotNested:
     def by_threshold(self) -> "NotNested":
         return self
 
-    def resampled_nauc(self, resamples: Resamples) -> Floats:
-        return self.resampled_areas(resamples)["nauc"]
-
     def resampled_areas(self, resamples: Resamples) -> dict[str, Floats]:
         curves = replace(
             self.curve,
@@ -96,7 +85,7 @@ class NotNested:
             coverages=resamples.means(self.sizes >= self.ranks).T,
             accuracy=resamples.means(self.ranks == 1),
         )
-        return {area: getattr(curves, area) for area in AREAS}
+        return {area: getattr(curves, area) for area in exact.AREAS}
 
 
 Outcome = Nested | NotNested

@@ -6,16 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats
-from setrules.curves.exact import (
-    TABLE_2_GRID_POINTS,
-    first_reaching,
-    grid_area,
-    normalised,
-    polyline_area,
-    threshold_grid,
-)
+from setrules.curves import exact
 
-_GRID = threshold_grid(TABLE_2_GRID_POINTS)
+_GRID = exact.threshold_grid(exact.TABLE_2_GRID_POINTS)
 # Confident classifiers change their sets almost only near t = 0 and t = 1.
 _EXPONENTS = np.array([2.3, 2.6, 3, 3.5, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50, 100, 200, 300])
 REFINED_THRESHOLDS = np.unique(np.r_[_GRID, 10.0**-_EXPONENTS, 1 - 10.0**-_EXPONENTS])
@@ -45,7 +38,7 @@ class PointCurve:
         return np.interp(np.asarray(mean_sizes, dtype=np.float64), *self.points)
 
     def size_at_coverage(self, coverages: ArrayLike) -> Floats:
-        return first_reaching(*self.points, np.asarray(coverages, dtype=np.float64))
+        return exact.first_reaching(*self.points, np.asarray(coverages, dtype=np.float64))
 
     @property
     def points(self) -> tuple[Floats, Floats]:
@@ -59,14 +52,14 @@ class PointCurve:
 
     @property
     def nauc(self) -> Floats:
-        return polyline_area(*self.points, self.n_classes, self.accuracy)
+        return exact.polyline_area(*self.points, self.n_classes, self.accuracy)
 
     @property
     def nauc_grid(self) -> Floats:
         sizes, coverages = self.mean_size_at(_GRID), self.coverage_at(_GRID)
-        return grid_area(sizes, coverages, self.n_classes, self.accuracy)
+        return exact.grid_area(sizes, coverages, self.n_classes, self.accuracy)
 
     @property
     def nauc_threshold(self) -> Floats:
         mean_coverage = np.trapezoid(self.coverage_at(REFINED_THRESHOLDS), REFINED_THRESHOLDS)
-        return normalised(mean_coverage, self.accuracy)
+        return exact.normalised(mean_coverage, self.accuracy)

@@ -15,7 +15,8 @@ from setrules.base.errors import InputError, InputWarning
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
 from setrules.fitting.checks import checked_rows, in_order, with_features
-from setrules.fitting.selectors import Selector
+from setrules.fitting.cut_rule import CutRule
+from setrules.fitting.limits.rule import LimitRule
 from setrules.rules.rows import Classes
 
 
@@ -51,24 +52,25 @@ class FittedRule:
     goal: Mapping[str, Any]
     guarantee: str = field(repr=False)
     expected: Mapping[str, Any] = field(repr=False)
-    _selector: Selector = field(repr=False)
+    _selector: CutRule | LimitRule = field(repr=False)
     _uses_ids: bool = field(repr=False)
     feature_names: tuple[str, ...] | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
         """The rule's name, or "limits" for a rule from `fit_limits`."""
-        return self._selector.name
+        return self._selector.rule.name if isinstance(self._selector, CutRule) else rule_file.LIMITS
 
     @property
     def threshold(self) -> Any:
         """The cut on the rule's scores: a number, an array with one per class, or None."""
-        return self._selector.threshold
+        own = self._selector
+        return own.cut.threshold if isinstance(own, CutRule) and own.rule.has_threshold else None
 
     @property
     def parameters(self) -> dict[str, Any]:
         """The rule's parameters, such as the lambda that was tuned for `pe`."""
-        return self._selector.parameters
+        return self._selector.rule.parameters if isinstance(self._selector, CutRule) else {}
 
     def predict_set(
         self, probabilities: ArrayLike, ids: Iterable[object] | None = None, *, features: Any = None
@@ -93,7 +95,9 @@ class FittedRule:
             raise InputError(
                 f"The rule has {len(self.classes)} classes, but there are {c} columns."
             )
-        if self._selector.needs_features:
+        if isinstance(self._selector, LimitRule):
+            return self._selector.predict(rows.probabilities, rows.ids)
+        if self._selector.rule.needs_features:
             if self.feature_names:
                 features = in_order(features, self.feature_names, "feature")
             rows = with_features(rows, features, self.name)

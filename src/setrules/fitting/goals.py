@@ -41,10 +41,6 @@ class Goal:
         return [name for name in _CHOICES if name in self.given]
 
     @property
-    def needs_rows(self) -> bool:
-        return self.mean_size is not None or self.coverage is not None or self.best_tradeoff
-
-    @property
     def rows_needed(self) -> int:
         """The fewest calibration rows, in all or of each class."""
         if self.coverage is None:
@@ -78,12 +74,6 @@ class Goal:
             )
         if self.coverage is not None:
             guarantees.check_levels(self.coverage, self.confidence)
-
-    def fixed_cut(self, rule: Rule) -> Cut:
-        """The cut of a goal that needs no rows."""
-        if self.costs is not None:
-            return Cut(cuts.cost_threshold(rule, *self.costs))
-        return Cut(float(self.threshold or 0.0))
 
     def calibrated_cut(
         self, scores: ScoredRows, labels: Ints, classes: Classes, draws: Floats | None

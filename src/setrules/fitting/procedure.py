@@ -9,12 +9,12 @@ import numpy as np
 from setrules.base.arrays import Bools, Ints
 from setrules.base.errors import InputError, InputWarning
 from setrules.curves.metrics import Sets
-from setrules.fitting.cuts import best_tradeoff_cut
+from setrules.fitting.cut_rule import CutRule, tie_draws
+from setrules.fitting.cuts import Cut, best_tradeoff_cut, cost_threshold
 from setrules.fitting.expectation import discounted_coverage, measure
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
 from setrules.fitting.guarantees import TooFewRows
-from setrules.fitting.selectors import CutSelector, tie_draws
 from setrules.fitting.splits import fold_masks, shuffled
 from setrules.fitting.surprises import warn_of_surprises
 from setrules.rules.rows import LabelledRows
@@ -44,20 +44,22 @@ class Procedure:
         warn_of_surprises(selector, self.goal, self.break_ties, rest, expected["mean_size"])
         guarantee = self.goal.guarantee(selector.rule)
         uses_ids = rows.ids is not None and selector.randomised
-        features = rows.feature_names if selector.needs_features else None
+        features = rows.feature_names if selector.rule.needs_features else None
         return FittedRule(
             rows.classes, self.goal.given, guarantee, expected, selector, uses_ids, features
         )
 
-    def selector(self, rows: LabelledRows) -> tuple[CutSelector, LabelledRows]:
+    def selector(self, rows: LabelledRows) -> tuple[CutRule, LabelledRows]:
         """The rule at its cut, and those of the rows from which the rule did not learn."""
         rule, rows = self._learned(rows) if self.rule.learns else (self.rule, rows)
-        if self.goal.needs_rows:
+        if self.goal.costs is not None:
+            cut = Cut(cost_threshold(rule, *self.goal.costs))
+        elif self.goal.threshold is not None or not rule.has_threshold:
+            cut = Cut(float(self.goal.threshold or 0.0))
+        else:
             draws = tie_draws(rule, rows, self.break_ties)
             cut = self.goal.calibrated_cut(rule.scored(rows), rows.labels, rows.classes, draws)
-        else:
-            cut = self.goal.fixed_cut(rule)
-        return CutSelector(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])), rows
+        return CutRule(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])), rows
 
     def _learned(self, rows: LabelledRows) -> tuple[Rule, LabelledRows]:
         """Learn from up to a third of the rows. To set the cut on these would void a guarantee."""
@@ -90,7 +92,7 @@ class Procedure:
         )
         return bool(after < before)
 
-    def _expected(self, selector: CutSelector, rows: LabelledRows) -> dict[str, Any]:
+    def _expected(self, selector: CutRule, rows: LabelledRows) -> dict[str, Any]:
         if self.goal.best_tradeoff:
             return measure(_tradeoff_out_of_fold(selector.rule, rows), len(rows.classes))
         sets = Sets.from_mask(selector.select(rows), rows.labels)
@@ -99,7 +101,7 @@ class Procedure:
             expected |= discounted_coverage(sets, self._cut_by_one_row(selector, rows))
         return expected
 
-    def _cut_by_one_row(self, selector: CutSelector, rows: LabelledRows) -> Bools:
+    def _cut_by_one_row(self, selector: CutRule, rows: LabelledRows) -> Bools:
         """The classes whose cut rests on a single row. One in a tie would stand without it."""
         thresholds = np.asarray(selector.cut.threshold)
         at_cut = selector.rule.scored(rows).true_scores == thresholds[rows.labels]

@@ -13,12 +13,13 @@ from pydantic import Field, FiniteFloat, JsonValue
 
 from setrules.base.errors import InputError
 from setrules.base.saved import Saved, check_version
+from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import Cut
 from setrules.fitting.limits.rule import LimitRule
-from setrules.fitting.selectors import CutSelector, LimitSelector, Selector
 from setrules.rules.registry import importable_path, resolve_rule
 
 FORMAT, FORMAT_VERSION = "setrules rule", 2
+LIMITS = "limits"
 
 _INFINITE = ("inf", "-inf")  # JSON has no infinity
 _Number = FiniteFloat | Literal["inf", "-inf"]
@@ -45,7 +46,7 @@ class _SavedCut(_SavedRule):
     seed: int
     state: dict[str, Any] | None = None
 
-    def selector(self, allow_import: bool) -> CutSelector:
+    def selector(self, allow_import: bool) -> CutRule:
         if "." in self.rule and not allow_import:
             raise InputError(
                 f"The rule is your own {self.rule}, and importing that runs its code. If you "
@@ -56,7 +57,7 @@ class _SavedCut(_SavedRule):
         rule = rule if self.state is None else rule.with_state(self.state)
         if rule.learns:
             raise InputError(f"The rule {rule.name} lacks its parameters or the state it learned.")
-        return CutSelector(rule, Cut(self._per_class("threshold"), self._per_class("ties_kept")))
+        return CutRule(rule, Cut(self._per_class("threshold"), self._per_class("ties_kept")))
 
     def _per_class(self, key: str) -> Any:
         value = getattr(self, key)
@@ -70,22 +71,20 @@ class _SavedCut(_SavedRule):
 class _SavedLimits(_SavedRule):
     solution: dict[str, Any]
 
-    def selector(self, allow_import: bool) -> LimitSelector:
+    def selector(self, allow_import: bool) -> LimitRule:
         rule = LimitRule.from_dict(self.solution)
         if rule.classes != tuple(map(str, self.classes)):
             raise InputError("The classes of the entry 'solution' are not those of the rule.")
-        return LimitSelector(rule)
+        return rule
 
 
-def encode(classes: tuple[Any, ...], selector: Selector, **description: Any) -> str:
+def encode(classes: tuple[Any, ...], selector: CutRule | LimitRule, **description: Any) -> str:
     for name in classes:
         if not isinstance(name, str | int | float):
             raise InputError(f"To be saved, a class must be text or a number, not {name!r}.")
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "classes": classes}
-    if isinstance(selector, LimitSelector):
-        return _text(
-            {**head, "rule": selector.name, "solution": selector.rule.to_dict(), **description}
-        )
+    if isinstance(selector, LimitRule):
+        return _text({**head, "rule": LIMITS, "solution": selector.to_dict(), **description})
     rule = selector.rule
     content = {
         **head,
@@ -108,14 +107,14 @@ def decode(content: Any) -> _SavedCut | _SavedLimits:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError("This is not a saved rule. `setrules fit` writes one.")
     check_version(content.get("format_version"), FORMAT_VERSION)
-    form = _SavedLimits if content.get("rule") == LimitSelector.name else _SavedCut
+    form = _SavedLimits if content.get("rule") == LIMITS else _SavedCut
     saved = form.checked(content)
     if len(saved.classes) > min(len(set(saved.classes)), len(set(map(str, saved.classes)))):
         raise InputError("The entry 'classes' names a class twice.")
     return saved
 
 
-def _check_copy(selector: CutSelector, text: str) -> None:
+def _check_copy(selector: CutRule, text: str) -> None:
     """A class may keep what it needs where no file can hold it, and would then give other sets."""
     if selector.sample is None:
         return
@@ -128,7 +127,7 @@ def _check_copy(selector: CutSelector, text: str) -> None:
         cause = f"{error}."
     if cause:
         raise InputError(
-            f"The rule {selector.name} cannot be saved, since its saved copy would not work: "
+            f"The rule {selector.rule.name} cannot be saved, since its saved copy would not work: "
             f"{cause} Keep each argument in an attribute of its name, and all that it learns in "
             "attributes whose names end in an underscore."
         )

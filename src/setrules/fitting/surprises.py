@@ -6,9 +6,9 @@ import numpy as np
 
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputWarning
+from setrules.fitting.cut_rule import CutRule, tie_draws
 from setrules.fitting.cuts import Cut
 from setrules.fitting.goals import Goal
-from setrules.fitting.selectors import CutSelector, tie_draws
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
 
@@ -17,7 +17,7 @@ _LARGE_TIE_ROWS, _LARGE_TIE_SIZE = 3, 0.05
 
 
 def warn_of_surprises(
-    selector: CutSelector, goal: Goal, break_ties: bool, rows: LabelledRows, mean_size: float
+    selector: CutRule, goal: Goal, break_ties: bool, rows: LabelledRows, mean_size: float
 ) -> None:
     if goal.costs is not None:
         warn_unless_costs_are_minimised(selector.rule)
@@ -32,7 +32,7 @@ def warn_of_surprises(
             stacklevel=4,
         )
     if mean_size == 0:
-        message = f"At this threshold every set of {selector.name} is empty."
+        message = f"At this threshold every set of {selector.rule.name} is empty."
         warnings.warn(message, InputWarning, stacklevel=4)
     if goal.mean_size and not break_ties and mean_size < 0.95 * goal.mean_size:
         warnings.warn(

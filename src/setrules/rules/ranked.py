@@ -1,5 +1,6 @@
 """Rules that are one function of a row's posteriors p (n, c), sorted downwards in each row."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,20 +21,14 @@ from setrules.rules.rule import Rule
 class RankRule(Rule):
     """Gives the class at each rank a score that does not rise with the rank.
 
-    A `randomised` function also takes u (n, 1), one uniform draw per row. Where the score of a
-    class is its `own_posterior`, rows need no sorting.
+    Where the score of a class is its `own_posterior`, rows need no sorting.
     """
 
-    randomised: bool = False
     own_posterior: bool = False
 
     @abstractmethod
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
         """Scores (n, c) for sorted posteriors."""
-
-    @property
-    def needs(self) -> set[str]:
-        return {"draws"} if self.randomised else set()
 
     def blocks(self, rows: Rows) -> Iterable[slice]:
         return row_blocks(rows.probabilities)
@@ -64,9 +59,10 @@ class RankRule(Rule):
         return mine == theirs and self.parameters == other.parameters
 
     def _by_block(self, rows: Rows) -> Iterator[tuple[slice, Floats]]:
+        randomised = "draws" in self.needs
         for span in self.blocks(rows):
             block = rows.take(span)
-            u = self.draws.of(block.probabilities, block.ids)[:, None] if self.randomised else None
+            u = self.draws.of(block.probabilities, block.ids)[:, None] if randomised else None
             yield span, self.by_rank(sort_rows(block.probabilities), u)
 
 
@@ -93,12 +89,17 @@ class PhiRule(RankRule):
 
 
 class ScoreRule(RankRule):
-    """The function returns the score at every rank, the first too, so a set can be empty."""
+    """The function returns the score at every rank, the first too, so a set can be empty.
+
+    If it has an argument u (n, 1), that is one uniform draw per row.
+    """
+
+    @property
+    def needs(self) -> set[str]:
+        return {"draws"} if "u" in inspect.signature(self.source).parameters else set()
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
-        scores = (
-            self.source(p, u, **self.given) if self.randomised else self.source(p, **self.given)
-        )
+        scores = self.source(*([p] if u is None else [p, u]), **self.given)
         if self.keep_top:
             scores = np.array(scores)
             scores[:, 0] = np.inf

@@ -22,20 +22,19 @@ from setrules.rules.ranked import PhiRule
 from setrules.rules.rule import Rule
 
 RuleLike = Any  # a name, a dotted path, a phi function, or a class with fit and scores
-Source = TypeVar("Source")
+T = TypeVar("T")
 
 # Rules are listed in this order, and those of any other module come last.
 _FIRST_MODULES = ("papers", "pe", "pe_star", "conformal", "utility", "local")
 _DEFINED: dict[str, Rule] = {}
 
 
-def define(
-    name: str, kind: type[Rule], summary: str, reference: str, **traits: Any
-) -> Callable[[Source], Source]:
-    """A decorator that makes a function or class a built-in rule, and leaves it as it is."""
+def define(kind: type[Rule], reference: str, name: str = "", **traits: Any) -> Callable[[T], T]:
+    """A decorator that makes a function or class a built-in rule. Its docstring is the summary."""
 
-    def register(source: Source) -> Source:
-        _DEFINED[name] = kind(name, source, summary, reference, path=name, **traits)
+    def register(source: Any) -> Any:
+        own, summary = name or source.__name__, (source.__doc__ or "").partition("\n")[0]
+        _DEFINED[own] = kind(own, source, summary, reference, path=own, **traits)
         return source
 
     return register

@@ -52,8 +52,6 @@ class Rule(ABC):
     has_threshold: ClassVar[bool] = True
     nested: ClassVar[bool] = True  # its sets only grow as the threshold falls
 
-    # What it takes
-
     @property
     def needs(self) -> set[str]:
         """What it takes besides posteriors: any of labels, features, neighbours and draws."""
@@ -87,8 +85,6 @@ class Rule(ABC):
         checked = {name: checked_value(signature[name], v, self.name) for name, v in values.items()}
         return replace(self, given={**self.given, **checked})
 
-    # Fitting
-
     def fit(self, training: LabelledRows) -> "Rule":
         """The rule after it has learned from these rows, which it must then not score."""
         return self
@@ -101,8 +97,6 @@ class Rule(ABC):
     def enough_rows(self, n_classes: int) -> int:
         """The number of training rows beyond which more cost time and change little."""
         return sys.maxsize
-
-    # Scoring
 
     @abstractmethod
     def scores(self, rows: Rows) -> Floats:
@@ -138,8 +132,6 @@ class Rule(ABC):
     def same_as(self, other: "Rule") -> bool:
         """Whether the other is this rule under another name."""
         return False
-
-    # Saving
 
     @property
     def state(self) -> dict[str, Any] | None:

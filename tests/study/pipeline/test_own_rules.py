@@ -43,9 +43,7 @@ def test_the_documented_rule_and_its_variants_take_part(project):
 def test_a_new_built_in_rule_is_one_file_and_reruns_nothing_until_it_is_listed(project):
     definition = "from setrules.rules.learned import ClassRule\n"
     definition += "from setrules.rules.registry import define\n"
-    definition += MODULE.replace(
-        "class ", '@define("weighted", ClassRule, "Rare first.", "")\nclass '
-    )
+    definition += MODULE.replace("class ", '@define(ClassRule, "", name="weighted")\nclass ')
     (project.package / "rules/builtin/weighted.py").write_text(definition)
     assert not project.plan("tables").jobs
     project.configure(rules=["ha", "weighted"], rule_settings={"weighted": {"power": "5e-1"}})

@@ -14,52 +14,31 @@ from setrules.rules.ranked import ScoreRule
 from setrules.rules.registry import define
 
 
-@define(
-    "lac",
-    ScoreRule,
-    "Least ambiguous sets: ha without the forced top class.",
-    "Sadinle, Lei and Wasserman 2019",
-    minimises="classes",
-    own_posterior=True,
-)
+@define(ScoreRule, "Sadinle, Lei and Wasserman 2019", minimises="classes", own_posterior=True)
 def lac(p: Floats) -> Floats:
+    """Least ambiguous sets: ha without the forced top class."""
     return p
 
 
-@define(
-    "aps_random",
-    ScoreRule,
-    "Adaptive prediction sets: cr, with the last class kept at random.",
-    "Romano, Sesia and Candès 2020",
-    randomised=True,
-)
+@define(ScoreRule, "Romano, Sesia and Candès 2020")
 def aps_random(p: Floats, u: Floats) -> Floats:
+    """Adaptive prediction sets: cr, with the last class kept at random."""
     scores = u * p
     scores[:, :-1] += cr(p)
     return scores
 
 
-@define(
-    "raps",
-    ScoreRule,
-    "Regularised adaptive prediction sets: aps_random with a penalty on late ranks.",
-    "Angelopoulos et al. 2021",
-    randomised=True,
-)
+@define(ScoreRule, "Angelopoulos et al. 2021")
 def raps(
     p: Floats, u: Floats, penalty: NotNegative = 0.01, free_classes: NotNegative = 2
 ) -> Floats:
+    """Regularised adaptive prediction sets: aps_random with a penalty on late ranks."""
     ranks = np.arange(1, p.shape[1] + 1)
     return aps_random(p, u) - penalty * np.maximum(0, ranks - free_classes)
 
 
-@define(
-    "saps",
-    ScoreRule,
-    "Sorted adaptive prediction sets: only the top posterior and the ranks count.",
-    "Huang et al. 2024",
-    randomised=True,
-)
+@define(ScoreRule, "Huang et al. 2024")
 def saps(p: Floats, u: Floats, weight: NotNegative = 0.2) -> Floats:
+    """Sorted adaptive prediction sets: only the top posterior and the ranks count."""
     top = p[:, :1]
     return -np.hstack([u * top, top + weight * (np.arange(p.shape[1] - 1) + u)])

@@ -43,13 +43,10 @@ class RevisingRule(ClassRule):
         return self.after_revision.scores(Rows(self.posteriors(rows)))
 
 
-@define(
-    "local",
-    RevisingRule,
-    "ha on the posteriors, blended with a vote of the nearest training rows.",
-    "",
-)
+@define(RevisingRule, "", name="local")
 class Local:
+    """ha on the posteriors, blended with a vote of the nearest training rows."""
+
     def fit(self, probabilities: Floats, labels: Ints, neighbours: Neighbours) -> Self:
         """Both the posteriors and the neighbours of the training rows are out of fold."""
         self.labels_ = labels
@@ -71,8 +68,10 @@ class Local:
         return np.array([term.T for term in terms], order="C")
 
 
-@define("knn", RevisingRule, "ha on the vote of the nearest training rows alone.", "")
+@define(RevisingRule, "", name="knn")
 class Vote:
+    """ha on the vote of the nearest training rows alone."""
+
     def fit(self, probabilities: Floats, labels: Ints) -> Self:
         self.labels_ = labels
         return self

@@ -14,74 +14,51 @@ from setrules.rules.registry import define
 PAPER = "Le Capitaine 2014"
 
 
-@define(
-    "chow",
-    PhiRule,
-    "One class, or all of them if the top posterior is too low.",
-    "Chow 1970",
-    minimises="rejections",
-)
+@define(PhiRule, "Chow 1970", minimises="rejections")
 def chow(p: Floats) -> Floats:
-    """Prop. 1."""
+    """One class, or all of them if the top posterior is too low (Prop. 1)."""
     return np.broadcast_to(1 - p[:, :1], p[:, 1:].shape)
 
 
-@define("topk", PhiRule, "The same number of classes for every row.", PAPER)
+@define(PhiRule, PAPER)
 def topk(p: Floats) -> Floats:
-    """Section 2.2."""
+    """The same number of classes for every row (section 2.2)."""
     c = p.shape[1]
     return np.broadcast_to((c - np.arange(1, c)) / c, p[:, 1:].shape)
 
 
-@define(
-    "aps",
-    PhiRule,
-    "Adaptive prediction sets without a draw: another name for cr.",
-    "Romano, Sesia and Candès 2020",
-)
-@define(
-    "cr", PhiRule, "Constant risk: add classes until those left out sum to at most t.", "Gupta 1965"
-)
+@define(PhiRule, "Romano, Sesia and Candès 2020", name="aps")
+@define(PhiRule, "Gupta 1965")
 def cr(p: Floats) -> Floats:
-    """Eq. (25), as a tail sum: 1 - cumsum would lose the small values."""
+    """Constant risk: add classes until those left out sum to at most t."""
+    # Eq. (25), as a tail sum: 1 - cumsum would lose the small values.
     return np.cumsum(p[:, :0:-1], axis=1)[:, ::-1]
 
 
-@define(
-    "ha",
-    PhiRule,
-    "The top class, and every class whose posterior exceeds t.",
-    "Ha 1997",
-    minimises="classes",
-    own_posterior=True,
-)
+@define(PhiRule, "Ha 1997", minimises="classes", own_posterior=True)
 def ha(p: Floats) -> Floats:
-    """Eq. (10)."""
+    """The top class, and every class whose posterior exceeds t (eq. 10)."""
     return p[:, 1:]
 
 
-@define("horiuchi", PhiRule, "Stop at the first large gap between two posteriors.", "Horiuchi 1998")
+@define(PhiRule, "Horiuchi 1998")
 def horiuchi(p: Floats) -> Floats:
-    """Eq. (22). Another spelling would round into other ties."""
+    """Stop at the first large gap between two posteriors."""
+    # Eq. (22). Another spelling would round into other ties.
     return 1 - (p[:, :-1] - p[:, 1:])
 
 
-@define(
-    "lc",
-    PhiRule,
-    "Logical confidence: stop at the first small ratio of two posteriors.",
-    "Le Capitaine and Frélicot 2009",
-)
+@define(PhiRule, "Le Capitaine and Frélicot 2009")
 def lc(p: Floats) -> Floats:
-    """Eq. (23), with 0/0 = 1."""
+    """Logical confidence: stop at the first small ratio of two posteriors."""
+    # Eq. (23), with 0/0 = 1.
     return equivalence(p[:, :-1], p[:, 1:], 0.0)
 
 
-@define(
-    "entropy", PhiRule, "Stop when the mean of -p ln p over the selected classes is small.", PAPER
-)
+@define(PhiRule, PAPER)
 def entropy(p: Floats) -> Floats:
-    """Mean of -p_j ln p_j over j <= i. Eq. (26) is never below 1, so it selects every class."""
+    """Stop when the mean of -p ln p over the selected classes is small."""
+    # Eq. (26) as printed is never below 1, and would select every class.
     head = p[:, :-1]
     terms = -head * np.log(head, out=np.zeros_like(head), where=head > 0)
     return np.cumsum(terms, axis=1) / np.arange(1, p.shape[1])

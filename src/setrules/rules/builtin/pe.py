@@ -70,14 +70,9 @@ class TunedPe(PhiRule):
         return Nested(pooled, rows.probabilities, unaligned, {"lambdas": lambdas})
 
 
-@define(
-    "pe",
-    TunedPe,
-    "Probabilistic equivalence: its lambda runs from ha through lc to horiuchi.",
-    PAPER,
-)
+@define(TunedPe, PAPER)
 def pe(p: Floats, lam: Annotated[Any, Between()] = None) -> Floats:
-    """Eq. (34)."""
+    """Probabilistic equivalence: its lambda runs from ha through lc to horiuchi (eq. 34)."""
     return equivalence(p[:, :-1], p[:, 1:], lam)
 
 

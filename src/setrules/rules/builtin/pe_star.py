@@ -49,10 +49,10 @@ class SizeRule(ClassRule):
         )
 
 
-@define(
-    "pe_star", SizeRule, "PE*: pe, with a lambda borrowed from the nearest training row.", PAPER
-)
+@define(SizeRule, PAPER, name="pe_star")
 class PeStar:
+    """PE*: pe with a lambda borrowed from the nearest training row."""
+
     def __init__(self, neighbours: Space = "features", infeasible: Infeasible = "cover") -> None:
         self.neighbours, self.infeasible = neighbours, infeasible
 

@@ -9,29 +9,20 @@ from setrules.rules.registry import define
 _DISCOUNTED = "Zaffalon, Corani and Mauá 2012"
 
 
-@define(
-    "u65",
-    UtilityRule,
-    "The set of best expected utility, where a correct pair earns 0.65.",
-    _DISCOUNTED,
-)
+@define(UtilityRule, _DISCOUNTED)
 def u65(sizes: Ints) -> Floats:
+    """The set of best expected utility, where a correct pair earns 0.65."""
     return metrics.u65_gain(sizes)
 
 
-@define(
-    "u80",
-    UtilityRule,
-    "The set of best expected utility, where a correct pair earns 0.80.",
-    _DISCOUNTED,
-)
+@define(UtilityRule, _DISCOUNTED)
 def u80(sizes: Ints) -> Floats:
+    """The set of best expected utility, where a correct pair earns 0.80."""
     return metrics.u80_gain(sizes)
 
 
-@define(
-    "f_beta", UtilityRule, "The set of best expected F-measure.", "del Coz, Díez and Bahamonde 2009"
-)
+@define(UtilityRule, "del Coz, Díez and Bahamonde 2009")
 def f_beta(sizes: Ints, beta: NotNegative = 1.0) -> Floats:
-    """Recall weighs beta times as much as precision."""
+    """The set of best expected F-measure."""
+    # Recall weighs beta times as much as precision.
     return (1 + beta**2) / (beta**2 + sizes)

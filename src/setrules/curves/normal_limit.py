@@ -1,55 +1,18 @@
-"""The sampling error of several rules' areas on the same rows."""
-
-from collections.abc import Mapping
+"""The normal law that the bootstrap of areas tends to. It costs one pass over the scores."""
 
 import numpy as np
 
 from setrules.base.arrays import Floats
-from setrules.curves.bootstrap import Resamples
-from setrules.curves.outcomes import Nested, Outcome
 from setrules.curves.ranking import row_blocks
 from setrules.curves.scored_rows import ScoredRows
 
-MOST_RESAMPLED_CELLS = 50_000
 
-
-class Bootstrap:
-    """Resamples the rows, at the cost of a pass over the scores for each replicate."""
-
-    method = "bootstrap"
-
-    def __init__(self, n: int, replicates: int, seed: int) -> None:
-        self._resamples = Resamples(n, replicates, seed)
-        self._areas: dict[str, Floats] = {}
-
-    def add(self, name: str, outcome: Outcome) -> None:
-        self._areas[name] = outcome.resampled_nauc(self._resamples)
-
-    def replicates(self, areas: Mapping[str, float]) -> dict[str, Floats]:
-        return {name: self._areas[name] for name in areas}
-
-
-class NormalLimit:
-    """Draws from the normal law that the bootstrap tends to, at the cost of one pass in all."""
-
-    method = "normal limit of the bootstrap"
-
-    def __init__(self, replicates: int, seed: int) -> None:
-        self._count, self._seed = replicates, seed
-        self._influences: dict[str, Floats] = {}
-
-    def add(self, name: str, outcome: Outcome) -> None:
-        assert isinstance(outcome, Nested)
-        self._influences[name] = influences(outcome.rows)
-
-    def replicates(self, areas: Mapping[str, float]) -> dict[str, Floats]:
-        if not areas:
-            return {}
-        columns = np.column_stack([self._influences[name] for name in areas])
-        # root' root is the covariance of the areas.
-        root = np.asarray(np.linalg.qr(columns, mode="r")) / len(columns)
-        noise = root.T @ np.random.default_rng(self._seed).standard_normal((len(root), self._count))
-        return {name: areas[name] + own for name, own in zip(areas, noise, strict=True)}
+def normal_noise(influence: list[Floats], replicates: int, seed: int) -> Floats:
+    """Joint draws (rules, replicates) of the errors of areas, from each rule's `influences`."""
+    columns = np.column_stack(influence)
+    # root' root is the covariance of the areas.
+    root = np.asarray(np.linalg.qr(columns, mode="r")) / len(columns)
+    return root.T @ np.random.default_rng(seed).standard_normal((len(root), replicates))
 
 
 def influences(rows: ScoredRows) -> Floats:
