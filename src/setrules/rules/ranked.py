@@ -99,7 +99,7 @@ class ScoreRule(RankRule):
         return {"draws"} if "u" in inspect.signature(self.source).parameters else set()
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
-        scores = self.source(*([p] if u is None else [p, u]), **self.given)
+        scores = self.source(*([p, u] if "draws" in self.needs else [p]), **self.given)
         if self.keep_top:
             scores = np.array(scores)
             scores[:, 0] = np.inf
