@@ -14,7 +14,7 @@ RUN_STEP = (
     "export {{OMP,OPENBLAS,MKL}}_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 "
     "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432; "
     "{PYTHON:q} -P -m setrules.study.runner {log:q} {params:q} || "
-    "{PYTHON:q} -P -m setrules.study.runner.killed $? {log:q}"
+    "{PYTHON:q} -P -m setrules.study.runner.faults $? {log:q}"
 )
 
 

@@ -1,15 +1,17 @@
 """The `setrules` command. Commands import what they need when they run, so that help is quick."""
 
+import functools
 import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
 import setrules
 from setrules.base.errors import InputError, InputWarning
+from setrules.cli import run
 from setrules.cli.compare import compare
 from setrules.cli.console import note
 from setrules.cli.fit import fit
@@ -21,6 +23,7 @@ BAD_INPUT = 2
 app = typer.Typer(
     help="Decision rules that answer with a set of classes: compare them, fit one, apply it.",
     no_args_is_help=True,
+    subcommand_metavar="COMMAND [ARGS]...",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -28,36 +31,16 @@ app = typer.Typer(
 )
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
         print(f"setrules {setrules.__version__}")
         raise typer.Exit
 
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", help="Print the version.", callback=_print_version, is_eager=True
-        ),
-    ] = False,
-) -> None:
-    pass
-
-
-def run() -> None:
-    """Run the pipeline in this folder. All arguments go to Snakemake."""
-    raise typer.Exit(_run_pipeline([]))
-
-
-def _run_pipeline(args: list[str]) -> int:
-    from setrules.cli.run import run_pipeline
-
-    return run_pipeline(args)
-
-
-for command in (compare, fit, predict, rank, run):
+for command in (compare, fit, predict, rank, run.run):
     app.command()(command)
 
 
@@ -65,19 +48,13 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     args = list(sys.argv[1:] if args is None else args)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a class name need not fit the locale
-    shown: set[str] = set()
-
-    def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
-            note(f"Warning: {message}")
-
+    note_once = functools.cache(note)
     with warnings.catch_warnings():
         warnings.simplefilter("always", InputWarning)
-        warnings.showwarning = show_once
+        warnings.showwarning = lambda message, *_, **__: note_once(f"Warning: {message}")
         try:
             if args[:1] == ["run"]:  # typer would take `--` and `--help` for itself
-                sys.exit(_run_pipeline(args[1:]))
+                sys.exit(run.run_pipeline(args[1:]))
             app(args, prog_name="setrules")
         except InputError as error:
             note(f"Error: {error}")

@@ -17,13 +17,11 @@ def config_files(workflow_folder: Path, named: Iterable[Path] = ()) -> list[Path
 
     Snakemake reads those `named` by --configfile itself, so they are only checked.
     """
-    paths = dict.fromkeys(
-        (folder / "config.yaml").resolve() for folder in (workflow_folder, Path())
-    )
+    paths = [(folder / "config.yaml").resolve() for folder in (workflow_folder, Path())]
     with stopping_on_faults():
         for path in named:
             _holds_settings(Path(path))
-        return [path for path in paths if path.exists() and _holds_settings(path)]
+        return [path for path in dict.fromkeys(paths) if path.exists() and _holds_settings(path)]
 
 
 def _holds_settings(path: Path) -> bool:

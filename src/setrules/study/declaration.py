@@ -5,7 +5,7 @@ nor Matplotlib. What needs them is the study's part of the page: see `report/par
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from setrules.study.sections import Section
@@ -32,7 +32,7 @@ class Study:
     # The tables of its part of the page, which are also saved in reports/latex.
     exhibits: Sequence[str]
     # The paths of further figures, which depend on the run's datasets and classifiers.
-    more_figures: Callable[[Cells], list[str]] = field(default=lambda cells: [])
+    more_figures: Callable[[Cells], list[str]] = lambda cells: []
     # Whether it needs the posteriors of `datasets` under `classifiers`.
     uses_datasets: bool = True
     # What its tables and paths use in a classifier's place, so that no classifier may be called so.

@@ -5,10 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, create_model, field_validator, model_validator
+from pydantic import Field, ValidationError, create_model, model_validator
 
 from setrules.base.errors import InputError
-from setrules.base.names import unknown_name
 from setrules.rules.registry import built_in_rules, distinct_rules, resolve_rule
 from setrules.study.classifiers.registry import BUILT_IN, EXTERNAL
 from setrules.study.classifiers.settings import (
@@ -55,36 +54,31 @@ class Settings(_StudySettings):
     custom_posteriors: dict[Name, CustomPosteriors] = {}
     custom_rules: dict[Name, CustomRule] = {}
 
-    @field_validator("studies")
-    @classmethod
-    def _known_studies(cls, studies: list[str]) -> list[str]:
-        return [known("study", study, STUDIES) for study in studies]
-
-    @model_validator(mode="after")
-    def _known_rules(self) -> Self:
-        _refuse_clashes("custom_rules", ["everything", *built_in_rules(), *self.custom_rules])
-        valid = [*built_in_rules(), *self.custom_rules]
-        try:
-            for name in self.rules:
-                if name not in self.custom_rules:
-                    resolve_rule(name if "." in name else known("rule", name, valid))
-        except InputError as error:
-            raise InputError(f"rules: {error}") from error
-        if not self.all_rules:
-            raise InputError("rules: The list is empty, and there are no custom_rules.")
-        return self
-
     @model_validator(mode="after")
     def _names_fit_together(self) -> Self:
+        rules = [*built_in_rules(), *self.custom_rules]
         datasets = [*CATALOGUE, *self.custom_datasets, *self.custom_posteriors]
         classifiers = [*BUILT_IN, *self.custom_classifiers]
-        _refuse_clashes("custom_datasets, custom_posteriors", datasets)
         reserved = {name for study in STUDIES.values() for name in study.reserved_names}
+        _refuse_clashes("custom_rules", ["everything", *rules])
+        _refuse_clashes("custom_datasets, custom_posteriors", datasets)
         _refuse_clashes("custom_classifiers", [EXTERNAL, *reserved, *classifiers])
-        for kind, valid in (("dataset", datasets), ("classifier", classifiers)):
-            for name in getattr(self, f"{kind}s"):
-                if name not in valid:
-                    raise InputError(f"{kind}s: {unknown_name(kind, name, valid)}")
+        for key, kind, valid in (
+            ("studies", "study", list(STUDIES)),
+            ("rules", "rule", rules),
+            ("datasets", "dataset", datasets),
+            ("classifiers", "classifier", classifiers),
+        ):
+            try:
+                for name in getattr(self, key):
+                    if kind == "rule" and "." in name and name not in valid:
+                        resolve_rule(name)
+                    else:
+                        known(kind, name, valid)
+            except InputError as error:
+                raise InputError(f"{key}: {error}") from error
+        if not self.all_rules:
+            raise InputError("rules: The list is empty, and there are no custom_rules.")
         if self.uses_datasets and not self.cells(self.all_datasets):
             empty = "classifiers" if self.all_datasets else "datasets"
             raise InputError(f"{empty}: The list is empty, and only the simulation needs none.")
@@ -143,8 +137,7 @@ def _refuse_clashes(key: str, names: list[str]) -> None:
     # Some file systems do not tell capitals from small letters.
     taken: dict[str, str] = {}
     for name in names:
-        if name.casefold() in taken:
-            other = taken[name.casefold()]
+        if other := taken.get(name.casefold()):
             raise InputError(f"{key}: The name {name!r} clashes with {other!r}. Choose another.")
         taken[name.casefold()] = name
 
@@ -165,12 +158,11 @@ def parse_settings(config: Mapping[str, Any]) -> Settings:
 
 def _describe(problem: Mapping[str, Any]) -> str:
     key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
-    if problem["type"] == "value_error":
-        message = str(problem["ctx"]["error"])
-    elif problem["type"] == "missing":
-        message = "This key is required."
-    elif problem["type"] in ("model_type", "dict_type"):
-        message = f"It must be a map of `key: value`, not {problem['input']!r}."
-    else:
-        message = f"{problem['msg']} (got {problem['input']!r})."
+    not_a_map = f"It must be a map of `key: value`, not {problem['input']!r}."
+    message = {
+        "value_error": problem["msg"].removeprefix("Value error, "),
+        "missing": "This key is required.",
+        "model_type": not_a_map,
+        "dict_type": not_a_map,
+    }.get(problem["type"], f"{problem['msg']} (got {problem['input']!r}).")
     return f"{key}: {message}" if key else message

@@ -24,6 +24,7 @@ from setrules.study.runner.faults import explain
 from setrules.study.runner.records import FORMAT_VERSION, RECORD, read_record, records_behind
 
 logger = logging.getLogger("setrules")
+_READERS: dict[Any, Callable[[str], Any]] = {int: int, Path: Path, Path | None: Path}
 
 
 def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
@@ -39,11 +40,17 @@ def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
     sys.path.append(str(Path.cwd()))  # last, so that a user's module cannot hide a library
     main = importlib.import_module(recipe["module"]).main
     wanted = inspect.signature(main).parameters
-    offered = recipe["wildcards"] | {name: _paths(v) for name, v in (inputs | outputs).items()}
+    offered = dict(recipe["wildcards"])
+    for name, value in (inputs | outputs).items():
+        offered[name] = Path(value) if isinstance(value, str) else [Path(item) for item in value]
     if "usage" in wanted:
         offered["usage"] = records_behind(read)
     arguments = {name: offered[name] for name in wanted if name in offered} | recipe["arguments"]
-    main(**_as_annotated(main, arguments))
+    types = typing.get_type_hints(main)
+    for name, value in arguments.items():
+        if isinstance(value, str):  # a wildcard or a setting, which `main` may want as another type
+            arguments[name] = _READERS.get(types.get(name), str)(value)
+    main(**arguments)
 
     usage = _usage(started)
     record_path = recipe_path.with_name(RECORD)
@@ -79,22 +86,8 @@ def _start_logging(log: Path) -> None:
     logger.debug("Started %s.", job)
 
 
-def _paths(value: str | list[str]) -> Path | list[Path]:
-    return Path(value) if isinstance(value, str) else [Path(item) for item in value]
-
-
 def _flat(values: Iterable[str | list[str]]) -> list[str]:
     return [item for value in values for item in ([value] if isinstance(value, str) else value)]
-
-
-def _as_annotated(main: Callable[..., None], arguments: dict[str, Any]) -> dict[str, Any]:
-    """Convert text arguments to the numbers and paths that `main`'s annotations ask for."""
-    readers: dict[Any, Callable[[str], Any]] = {int: int, Path: Path, Path | None: Path}
-    types = typing.get_type_hints(main)
-    return {
-        name: readers.get(types.get(name), str)(value) if isinstance(value, str) else value
-        for name, value in arguments.items()
-    }
 
 
 def _usage(started: float) -> dict[str, float]:
@@ -109,9 +102,8 @@ def _usage(started: float) -> dict[str, float]:
 
 def main(log: str, files: str) -> int:
     gc.set_threshold(50_000)  # imports and figures make many objects, and few of them are garbage
-    named = json.loads(files)
     try:
-        run_job(Path(log), named["input"], named["output"])
+        run_job(Path(log), **json.loads(files))
     except Exception as error:
         if message := explain(error):
             logger.error("Error: %s", message)

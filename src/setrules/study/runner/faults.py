@@ -1,7 +1,8 @@
-"""Error messages that name the cause and say what to do."""
+"""Error messages that name the cause and say what to do. The shell runs this after a failed job."""
 
 import errno
 import re
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -48,3 +49,20 @@ def repeat_errors(logs: Iterable[Path]) -> None:
         with suppress(OSError):
             if cause := _LOGGED_ERROR.search(log.read_text("utf-8", errors="replace")):
                 print(f"\nError in {log}: {cause[1].rstrip()}", file=sys.stderr)
+
+
+def log_signal(status: int, log: Path) -> int:
+    """Name the signal that killed a job. The shell reports signal n as the status 128 + n."""
+    if (number := status - 128) in signal.valid_signals():
+        message = f"Error: The job was killed by signal {number}."
+        if number == signal.SIGKILL:
+            message += " If you did not do that, memory probably ran out: use fewer --cores."
+        message += " Run again to go on; finished jobs are kept."
+        print(message, file=sys.stderr)
+        with suppress(OSError), log.open("a", encoding="utf-8") as file:
+            print(message, file=file)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(log_signal(int(sys.argv[1]), Path(sys.argv[2])))

@@ -20,10 +20,6 @@ from setrules.base.storage import read_json, write_json
 PACKAGE = Path(__file__).parents[2]
 PARSED = Path(".snakemake/parsed")
 
-# These only say where things are. What a step looks up in them is hashed in their place, so that
-# adding a public name reruns nothing else.
-DIRECTORIES = {"setrules"}
-
 # A shortcut for common libraries: the general look-up reads every installed package's file list.
 DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml", "PIL": "pillow"}
 
@@ -33,7 +29,8 @@ def fingerprint(*dotted_paths: str) -> dict[str, dict[str, str]]:
     """A hash for each source module that these names need, and the version of each library."""
     code: dict[str, str] = {}
     libraries = {"python": f"{sys.version_info.major}.{sys.version_info.minor}"}
-    waiting, seen = list(dotted_paths), {"", *DIRECTORIES}
+    # The package's top only says where things are, and a new public name must rerun nothing.
+    waiting, seen = list(dotted_paths), {"", "setrules"}
     while waiting:
         if (name := waiting.pop()) in seen:
             continue
@@ -51,12 +48,8 @@ def fingerprint(*dotted_paths: str) -> dict[str, dict[str, str]]:
 def content_hash(path: Path) -> str:
     """A hash of a file's bytes, or of the names and bytes of the files below a folder."""
     if path.is_dir():
-        entries = [
-            (entry.name, content_hash(entry))
-            for entry in sorted(path.iterdir())
-            if not entry.name.startswith((".", "__pycache__"))
-        ]
-        return short_hash(repr(entries))
+        kept = [item for item in path.iterdir() if not item.name.startswith((".", "__pycache__"))]
+        return short_hash(repr([(item.name, content_hash(item)) for item in sorted(kept)]))
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
@@ -143,9 +136,7 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 
 def _is_inert(statement: ast.AST) -> bool:
     match statement:
-        case ast.Expr(value=ast.Constant(value=str())):
-            return True
-        case ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=[]):
+        case ast.Expr(ast.Constant(str())) | ast.If(ast.Name("TYPE_CHECKING"), orelse=[]):
             return True
     return False
 

@@ -5,7 +5,7 @@ Unlike Snakemake's params, which live in `.snakemake/`, this still works when th
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,26 +28,17 @@ def step(name: str, /, **arguments: Any) -> Callable[[Wildcards], str]:
 
     def recipe(wildcards: Wildcards) -> str:
         values = {key: v(wildcards) if callable(v) else v for key, v in arguments.items()}
+        code, watch = values.pop("code", ()), map(Path, values.pop("watch", ()))
         with stopping_on_faults():
-            return write_recipe(name, dict(wildcards.items()), _content(name, **values))
+            content = {
+                "version": values.pop("version", None),
+                "arguments": values,
+                "files": [[path.name, content_hash(path)] for path in watch],
+                **fingerprint(step_module(name), *code),
+            }
+            return write_recipe(name, dict(wildcards.items()), content)
 
     return recipe
-
-
-def _content(
-    name: str,
-    /,
-    code: Iterable[str] = (),
-    watch: Iterable[str | Path] = (),
-    version: Any = None,
-    **arguments: Any,
-) -> dict[str, Any]:
-    return {
-        "arguments": arguments,
-        "files": [[Path(path).name, content_hash(Path(path))] for path in watch],
-        "version": version,
-        **fingerprint(step_module(name), *code),
-    }
 
 
 def step_module(name: str) -> str:
@@ -79,6 +70,5 @@ def write_recipe(name: str, wildcards: Mapping[str, str], content: Mapping[str, 
 
 def files(wildcards: Wildcards, input: Any, output: Any) -> str:
     """The params function that tells the runner a job's named inputs and outputs."""
-    return json.dumps(
-        {"input": dict(input.items()), "output": dict(output.items())}, ensure_ascii=False
-    )
+    named = {"inputs": dict(input.items()), "outputs": dict(output.items())}
+    return json.dumps(named, ensure_ascii=False)
