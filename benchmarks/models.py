@@ -16,14 +16,14 @@ from setrules.rules.neighbours import NEIGHBOURS, nearest
 from setrules.study.classifiers.builtin.mlp import fit_perceptron
 from setrules.study.classifiers.outputs import TrainingRows
 from setrules.study.datasets.dataset import Dataset, load_dataset
-from setrules.study.datasets.embedded import load_embedded
+from setrules.study.datasets.readers import load_embedded
 
 EPOCHS = {"dna": 100, "letter": 50, "shuttle": 20, "mnist": 10}
 QUERIES = 2000
 # A job of its own, as in the pipeline, since the import is most of the cost.
 BAYES_JOB = """
 import sys
-from setrules.study.datasets.embedded import load_embedded
+from setrules.study.datasets.readers import load_embedded
 data = load_embedded("{name}")
 X, y = data.features, data.labels
 {fit}
@@ -79,7 +79,7 @@ def naive_bayes(name: str) -> dict:
 def perceptron(name: str, sample: TrainingRows, queries: np.ndarray) -> dict:
     """Both train in float32, in which rounding sends two long trainings slightly apart."""
     peer = MLPClassifier((20,), max_iter=EPOCHS[name], random_state=0)
-    ours, ours_seconds = timed(lambda: fit_perceptron(sample, 20, EPOCHS[name], seed=0), 2)
+    ours, ours_seconds = timed(lambda: fit_perceptron(sample, 20, EPOCHS[name]), 2)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         _, peer_seconds = timed(lambda: peer.fit(sample.features.astype("f4"), sample.labels), 2)
     same = np.mean(ours.predict(queries).argmax(axis=1) == peer.predict(queries))

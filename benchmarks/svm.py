@@ -40,7 +40,7 @@ def mnist_task(path: Path, n_rows: int) -> Task:
     scaler = dataset.scaler(train)
     features = scaler.transform(dataset.features[train])
     sample = TrainingRows(features, dataset.labels[train], dataset.classes)
-    return Task(sample, [], scaler.transform(dataset.features[dataset.is_test]), seed=0)
+    return Task(sample, [], scaler.transform(dataset.features[dataset.is_test]))
 
 
 def our_values(task: Task) -> np.ndarray:

@@ -15,8 +15,8 @@ from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
 from setrules.study.classifiers.steps import neighbours as step
 from setrules.study.datasets.dataset import Dataset, save_dataset
-from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import inner_splits, outer_splits
+from setrules.study.datasets.readers import load_embedded
 from setrules.study.selection.evaluators import cached_evaluator
 
 FOLD_SEED = derive_seed(0, "toy", "folds")

@@ -8,8 +8,8 @@ from setrules.study.classifiers import working_sets
 from setrules.study.classifiers.builtin.svm import decision_values
 from setrules.study.classifiers.kernel import Kernel
 from setrules.study.classifiers.outputs import Task, TrainingRows
-from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import inner_splits
+from setrules.study.datasets.readers import load_embedded
 
 # LIBSVM stops within 1e-3 of the optimality conditions, which moves values by a few times that.
 TOLERANCE = 5e-3
@@ -31,7 +31,7 @@ def test_decision_values_on_satimage_equal_plain_scikit_learn():
         TrainingRows(features[train], data.labels[train], data.classes),
         features[-500:],
     )
-    ours = decision_values(Task(sample, [], scored, seed=0), cost=10, gamma=None)
+    ours = decision_values(Task(sample, [], scored), cost=10, gamma=None)
     assert_allclose(
         ours.scored, plain_values(sample.features, sample.labels, scored), atol=TOLERANCE
     )
@@ -47,7 +47,7 @@ def test_full_and_warm_started_inner_fits_equal_plain_ones(
     data = blobs(sizes, spread=1)
     features, labels = data.features, data.labels
     inner = inner_splits(data, np.arange(len(labels)), folds=3, seed=0)
-    task = Task(TrainingRows(features, labels, data.classes), inner, features + 0.5, seed=0)
+    task = Task(TrainingRows(features, labels, data.classes), inner, features + 0.5)
     ours = decision_values(task, cost=3, gamma=0.2)
 
     expected = plain_values(features, labels, np.vstack([features, task.scored]), 0.2, cost=3)

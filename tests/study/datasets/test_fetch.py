@@ -21,8 +21,7 @@ import pytest
 
 from setrules.base.errors import InputError
 from setrules.study.datasets import download, sources
-from setrules.study.datasets.catalogue import CATALOGUE, Entry
-from setrules.study.datasets.checksums import sha256_of
+from setrules.study.datasets.catalogue import CATALOGUE, Entry, sha256_of
 from setrules.study.datasets.dataset import load_dataset
 from setrules.study.datasets.steps import fetch, prepare
 

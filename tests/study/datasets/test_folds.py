@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from setrules.base.errors import InputError, InputWarning
 from setrules.study.datasets.dataset import Dataset
-from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import inner_splits, outer_splits
+from setrules.study.datasets.readers import load_embedded
 
 
 def toy(labels, groups=None):

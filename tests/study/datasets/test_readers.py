@@ -7,8 +7,7 @@ import pytest
 from setrules.base.errors import InputError
 from setrules.study.datasets.catalogue import CATALOGUE, Entry
 from setrules.study.datasets.dataset import save_dataset
-from setrules.study.datasets.embedded import load_embedded
-from setrules.study.datasets.readers import read_raw
+from setrules.study.datasets.readers import load_embedded, read_raw
 
 # Training rows, test rows, classes and features (Le Capitaine 2014, Table 1), and the hash of the
 # arrays that `read_raw` makes from the published files.

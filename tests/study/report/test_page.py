@@ -14,7 +14,7 @@ from setrules.base.storage import write_json
 from setrules.base.tables import read_table
 from setrules.study.classifiers.steps import train
 from setrules.study.datasets.dataset import save_dataset
-from setrules.study.datasets.embedded import load_embedded
+from setrules.study.datasets.readers import load_embedded
 from setrules.study.report.latex import latex
 from setrules.study.report.page import decide_claims, exhibits_of, render
 from setrules.study.report.part import Run

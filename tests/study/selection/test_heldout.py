@@ -13,7 +13,7 @@ from setrules.curves.scored_rows import ScoredRows
 from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.steps import neighbours, train
 from setrules.study.datasets.dataset import save_dataset
-from setrules.study.datasets.embedded import load_embedded
+from setrules.study.datasets.readers import load_embedded
 from setrules.study.selection.as_published import pe_in_hindsight
 from setrules.study.selection.evaluators import cached_evaluator
 from setrules.study.selection.names import PROTOCOLS

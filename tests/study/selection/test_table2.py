@@ -5,8 +5,8 @@ import pytest
 from setrules.base.tables import where
 from setrules.curves.exact import Curve
 from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
-from setrules.study.datasets.embedded import load_embedded
 from setrules.study.datasets.folds import outer_splits
+from setrules.study.datasets.readers import load_embedded
 from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
 from setrules.study.selection.as_published import lambda_sweep
 from setrules.study.settings import Settings

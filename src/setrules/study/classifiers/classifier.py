@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy
@@ -32,8 +32,7 @@ class Profile:
     memory_mb_on: dict[str, int] = field(default_factory=lambda: {"mnist": 2500})
 
 
-@dataclass(frozen=True)
-class SplitPosteriors:
+class SplitPosteriors(NamedTuple):
     """Posteriors of a split's scored rows, and of its training rows in two ways."""
 
     scored: Floats
@@ -75,16 +74,14 @@ class CalibratedModel:
             result = SplitPosteriors(sure, sure, sure_in_training, sure_in_training)
         else:
             training, scored = self._features(dataset, split)
-            sample = TrainingRows(
-                training, labels, tuple(dataset.classes[label] for label in present)
-            )
-            positions = [
-                Split(*(np.searchsorted(split.train, rows) for rows in (fold.train, fold.scored)))
-                for fold in inner
-            ]
-            result = self._calibrate(self.fit(Task(sample, positions, scored, seed)), labels)
-        result = replace(result, notes=_missing_class_notes(dataset, split, inner) + result.notes)
-        return _with_all_columns(result, present, len(dataset.classes))
+            classes = tuple(dataset.classes[label] for label in present)
+            position = split.train.searchsorted
+            folds = [Split(position(fold.train), position(fold.scored)) for fold in inner]
+            task = Task(TrainingRows(training, labels, classes, seed), folds, scored)
+            result = self._calibrate(self.fit(task), labels)
+        *narrow, notes = result
+        wide = [_with_all_columns(part, present, len(dataset.classes)) for part in narrow]
+        return SplitPosteriors._make([*wide, _missing_class_notes(dataset, split, inner) + notes])
 
     def _features(self, dataset: Dataset, split: Split) -> tuple[Floats, Floats]:
         scaler = dataset.scaler(split.train)
@@ -161,16 +158,7 @@ def _without(unseen: Bools, probabilities: Floats) -> Floats:
     return probabilities
 
 
-def _with_all_columns(result: SplitPosteriors, present: Ints, n_classes: int) -> SplitPosteriors:
-    def widen(probabilities: Floats) -> Floats:
-        wide = np.zeros((len(probabilities), n_classes))
-        wide[:, present] = probabilities
-        return wide
-
-    return SplitPosteriors(
-        widen(result.scored),
-        widen(result.uncalibrated),
-        widen(result.in_sample),
-        widen(result.out_of_fold),
-        result.notes,
-    )
+def _with_all_columns(probabilities: Floats, present: Ints, n_classes: int) -> Floats:
+    wide = np.zeros((len(probabilities), n_classes))
+    wide[:, present] = probabilities
+    return wide

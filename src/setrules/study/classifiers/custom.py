@@ -14,20 +14,14 @@ from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.base.names import import_object, unknown_name
 from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
-from setrules.study.classifiers.outputs import Model, Outputs, Task, TrainingRows, cross_fit
+from setrules.study.classifiers.outputs import Model, TrainingRows, cross_fit
 
 PROFILE = Profile("your own estimator", length=4)
 
 _INTEGER = re.compile(r"[+-]?\d+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_CONSTANTS = {
-    "true": True,
-    "True": True,
-    "false": False,
-    "False": False,
-    "null": None,
-    "None": None,
-}
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_CONSTANTS |= {str(value): value for value in _CONSTANTS.values()}
 
 
 def build(
@@ -47,11 +41,7 @@ def build(
             "Set decision_function_shape to 'ovr'."
         )
 
-    def fit(task: Task) -> Outputs:
-        unseeded = [name for name, v in _values_of(template, "random_state").items() if v is None]
-        seeded = clone(template).set_params(**dict.fromkeys(unseeded, task.seed))
-        return cross_fit(partial(_fit_estimator, estimator, seeded, has_probabilities), task)
-
+    fit = partial(cross_fit, partial(_fit_estimator, estimator, template, has_probabilities))
     if has_probabilities:
         return CalibratedModel(fit, "probabilities", calibration or "none")
     return CalibratedModel(fit, "decision values", calibration or "temperature")
@@ -59,13 +49,8 @@ def build(
 
 def _instantiate(path: str, params: dict[str, Any]) -> Any:
     source = import_object(path)
-    try:
+    with _blaming(path, "be created", source):
         instance = source(**params) if callable(source) else source
-    except Exception as error:
-        if unknown := re.search(r"unexpected keyword argument '(.+?)'", str(error)):
-            valid = inspect.signature(source).parameters
-            raise unknown_name(f"parameter of {path}", unknown[1], valid) from error
-        raise _failure(path, "be created", error) from error
     if not hasattr(instance, "fit") or not hasattr(instance, "get_params"):
         raise InputError(f"{path} is not a scikit-learn estimator: it lacks fit or get_params.")
     with _blaming(path, "be created"):
@@ -87,9 +72,11 @@ def _check_parameters(estimator: Any) -> None:
 def _fit_estimator(
     path: str, template: Any, has_probabilities: bool, sample: TrainingRows
 ) -> Model:
+    unseeded = [name for name, v in _values_of(template, "random_state").items() if v is None]
+    seeded = clone(template).set_params(**dict.fromkeys(unseeded, sample.seed))
     with _blaming(path, f"be fitted on {len(sample.labels)} rows"):
         # A copy, as some estimators work in place.
-        fitted = clone(template).fit(sample.features.copy(), sample.labels)
+        fitted = seeded.fit(sample.features.copy(), sample.labels)
     method = "predict_proba" if has_probabilities else "decision_function"
 
     def predict(new: Floats) -> Floats:
@@ -126,12 +113,12 @@ def _typed(value: Any) -> Any:
 
 
 @contextmanager
-def _blaming(path: str, action: str) -> Iterator[None]:
+def _blaming(path: str, action: str, called: Any = None) -> Iterator[None]:
+    """Name the estimator in any error. For an argument that `called` lacks, offer the nearest."""
     try:
         yield
     except Exception as error:
-        raise _failure(path, action, error) from error
-
-
-def _failure(path: str, action: str, error: Exception) -> InputError:
-    return InputError(f"{path} could not {action}: {type(error).__name__}: {error}")
+        if called and (unknown := re.search(r"unexpected keyword argument '(.+?)'", str(error))):
+            valid = inspect.signature(called).parameters
+            raise unknown_name(f"parameter of {path}", unknown[1], valid) from error
+        raise InputError(f"{path} could not {action}: {type(error).__name__}: {error}") from error

@@ -19,6 +19,7 @@ class TrainingRows:
     features: Floats
     labels: Ints
     classes: tuple[str, ...]
+    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,6 @@ class Task:
     sample: TrainingRows
     inner: list[Split]
     scored: Floats
-    seed: int
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def cross_fit(fit: Callable[[TrainingRows], Model], task: Task) -> Outputs:
             out_of_fold[cells] = 1
             continue
         classes = tuple(sample.classes[label] for label in present)
-        inner_model = fit(TrainingRows(sample.features[split.train], labels, classes))
+        inner_model = fit(TrainingRows(sample.features[split.train], labels, classes, sample.seed))
         out_of_fold[cells] = inner_model.predict(sample.features[split.scored])
         notes += inner_model.notes
     return Outputs(model.predict(task.scored), model.predict(sample.features), out_of_fold, notes)

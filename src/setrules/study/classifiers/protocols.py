@@ -31,22 +31,17 @@ def protocol_posteriors(
 ) -> dict[str, Posteriors]:
     """Posteriors for each protocol in `splits`. A split that protocols share is fitted once."""
     fits: dict[tuple[bytes, bytes], SplitPosteriors] = {}
-
-    def fit(protocol: str, fold: int, split: Split) -> SplitPosteriors:
-        key = split.train.tobytes(), split.scored.tobytes()
-        if key not in fits:
-            progress = protocol, fold + 1, len(splits[protocol]), len(split.train)
-            logger.info("Protocol %s, split %d of %d: fitting on %d rows", *progress)
-            inner = inner_splits(dataset, split.train, inner_folds, fold_seed)
-            fits[key] = classifier(dataset, split, inner, derive_seed(model_seed, fold))
-        return fits[key]
-
-    return {
-        protocol: _pool(
-            dataset, protocol, own, [fit(protocol, fold, split) for fold, split in enumerate(own)]
-        )
-        for protocol, own in splits.items()
-    }
+    results = {}
+    for protocol, own in splits.items():
+        keys = [(split.train.tobytes(), split.scored.tobytes()) for split in own]
+        for fold, (key, split) in enumerate(zip(keys, own, strict=True)):
+            if key not in fits:
+                progress = protocol, fold + 1, len(own), len(split.train)
+                logger.info("Protocol %s, split %d of %d: fitting on %d rows", *progress)
+                inner = inner_splits(dataset, split.train, inner_folds, fold_seed)
+                fits[key] = classifier(dataset, split, inner, derive_seed(model_seed, fold))
+        results[protocol] = _pool(dataset, protocol, own, [fits[key] for key in keys])
+    return results
 
 
 def _pool(

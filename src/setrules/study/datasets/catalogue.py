@@ -1,7 +1,8 @@
-"""The published datasets, as catalogue.toml defines them.
+"""The published datasets, as catalogue.toml defines them, and whether files are theirs.
 
 The definitions are data, so that adding one changes no code and reruns no other dataset.
-The Snakefile imports this module, so it does without NumPy.
+The Snakefile imports this module, so it does without NumPy. It holds no network code either,
+so that a new version of `requests` prepares and trains nothing again.
 """
 
 import hashlib
@@ -10,6 +11,8 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import unlzw3
 
 from setrules.base.names import unknown_name
 
@@ -59,6 +62,21 @@ class Entry:
             return []
         return [int(row) for row in (FOLDER / self.test_rows).read_text(encoding="ascii").split()]
 
+    def is_published(self, path: Path, file: str | None = None) -> bool:
+        """Whether `path` is a good copy of `file`, by default of the file of its own name."""
+        file = file or path.name
+        try:
+            content = unlzw3.unlzw(path.read_bytes()) if file.endswith(".Z") else path.read_bytes()
+        except (OSError, ValueError, IndexError):
+            return False
+        return hashlib.sha256(content).hexdigest() == self.checksums[file]
+
+    def changed_files(self, status: dict[str, Any], raw: Path) -> list[Path]:
+        """The files that a fetch's status relies on and that are gone or different."""
+        folder = self.embedded_path.parent if status["source"] == "embedded" else raw
+        hashes = {folder / file: sha256 for file, sha256 in status["files"].items()}
+        return [path for path, sha256 in hashes.items() if sha256_of(path) != sha256]
+
     def fingerprint(self) -> str:
         """A hash of all in this definition that shapes the prepared dataset."""
         shaping = vars(self) | {"urls": None, "credit": None, "test_rows": self.listed_test_rows()}
@@ -69,6 +87,14 @@ CATALOGUE = {
     name: Entry(name=name, **table)
     for name, table in tomllib.loads((FOLDER / "catalogue.toml").read_text("utf-8")).items()
 }
+
+
+def sha256_of(path: Path) -> str | None:
+    """None for a file that is absent or unreadable."""
+    try:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return None
 
 
 def find_entry(name: str) -> Entry:

@@ -11,7 +11,6 @@ from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
 from setrules.base.storage import replacing, write_text
 from setrules.study.datasets.catalogue import Entry
-from setrules.study.datasets.checksums import is_published
 from setrules.study.datasets.sources import SILENT_HOSTS, Source
 
 CONNECT_SECONDS = 3.0
@@ -64,7 +63,7 @@ def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
             if received.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html")):
                 raise TransientError("it is a web page, such as an error or login page")
         # The checksum of a .Z file is that of its content, which pooch cannot unpack.
-        if is_packed and not is_published(Path(target), entry, file):
+        if is_packed and not entry.is_published(Path(target), file):
             raise TransientError("wrong checksum")
 
     pooch.get_logger().setLevel(logging.WARNING)  # its messages would show a URL's password

@@ -1,4 +1,4 @@
-"""From the published file formats to a `Dataset`."""
+"""From the published files, or the package's copy of them, to a `Dataset`."""
 
 import gzip
 from collections.abc import Callable, Sequence
@@ -11,7 +11,9 @@ import unlzw3
 from numpy.typing import NDArray
 
 from setrules.base.arrays import Bools, Ints
-from setrules.study.datasets.catalogue import Entry
+from setrules.base.errors import InputError
+from setrules.base.storage import read_arrays
+from setrules.study.datasets.catalogue import Entry, find_entry
 from setrules.study.datasets.dataset import Dataset
 
 
@@ -90,6 +92,18 @@ def read_raw(entry: Entry, folder: Path) -> Dataset:
             groups=None if train.groups is None else np.r_[train.groups, test.groups],
         )
     return assemble(entry, rows)
+
+
+def load_embedded(name: str) -> Dataset:
+    """Read the copy that scripts/build_embedded.py made, which gives the same bytes."""
+    entry = find_entry(name)
+    if not entry.embedded_path.exists():
+        raise InputError(f"The package holds no copy of {name}. It has to be downloaded.")
+    try:
+        arrays = read_arrays(entry.embedded_path)
+    except InputError as error:
+        raise InputError(f"{entry.embedded_path} is damaged. Reinstall setrules.") from error
+    return assemble(entry, Rows(**arrays))
 
 
 def assemble(entry: Entry, rows: Rows) -> Dataset:

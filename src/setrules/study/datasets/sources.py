@@ -4,15 +4,14 @@ The Snakefile calls `needs_fetch` on every run, so this module imports little.
 """
 
 import json
+import multiprocessing
 import re
-import threading
-import time
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from setrules.study.datasets.catalogue import Entry, find_entry
-from setrules.study.datasets.checksums import changed_files, holds
 
 PROBE_SECONDS = 3.0
 # The fetch jobs of a run leave a file here for each host that they have waited for in vain.
@@ -53,48 +52,34 @@ def needs_fetch(name: str, status_path: Path, raw: Path, mirror: str | None, off
         if status["definition"] != entry.fingerprint():
             return True
         if status["available"]:
-            return bool(changed_files(entry, status["source"], status["files"], raw))
+            return bool(entry.changed_files(status, raw))
     except (OSError, ValueError, KeyError, TypeError):
         return True
     # A fetch stops at the first file that it cannot get, so that file decides.
-    lacking = next((file for file in entry.checksums if not holds(raw, entry, file)), None)
+    lacking = next((file for file in entry.checksums if not entry.is_published(raw / file)), None)
     if lacking is None or entry.embedded_path.exists():
         return True
-    urls = []
-    for source in sources(entry, mirror, offline):
-        if isinstance(source.base, str):
-            urls.append(source.locate(lacking))
-        elif holds(source.base, entry, lacking):
-            return True
-    return bool(urls) and _any_worth_trying(urls)
+    candidates = sources(entry, mirror, offline)
+    folders = [source.base for source in candidates if isinstance(source.base, Path)]
+    if any(entry.is_published(folder / lacking) for folder in folders):
+        return True
+    urls = [source.locate(lacking) for source in candidates if source.base not in folders]
+    # Threads, since no timeout of `requests` covers the name lookup.
+    with ThreadPool(len(urls) or 1) as pool:
+        answers = pool.imap_unordered(_is_worth_trying, urls)
+        try:
+            return any(answers.next(PROBE_SECONDS) for _ in urls)
+        except multiprocessing.TimeoutError:
+            return False
 
 
-def _any_worth_trying(urls: list[str]) -> bool:
-    """Whether a host offers the file, or takes the connection and may only be slow.
-
-    The requests go from threads, since no timeout of `requests` covers the name lookup.
-    """
+def _is_worth_trying(url: str) -> bool:
+    """Whether a host offers the file, or takes the connection and may only be slow."""
     import requests
 
-    worth_trying = threading.Event()
-
-    def probe(url: str) -> None:
-        try:
-            # Some servers refuse HEAD. With `stream`, GET too reads only the headers.
-            with requests.get(
-                url, timeout=(PROBE_SECONDS, PROBE_SECONDS / 3), stream=True
-            ) as response:
-                if response.ok and "html" not in response.headers.get("content-type", ""):
-                    worth_trying.set()
-        except requests.ReadTimeout:
-            worth_trying.set()
-        except (requests.RequestException, ValueError):
-            pass
-
-    threads = [threading.Thread(target=probe, args=(url,), daemon=True) for url in urls]
-    deadline = time.monotonic() + PROBE_SECONDS
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join(max(0.0, deadline - time.monotonic()))
-    return worth_trying.is_set()
+    try:
+        # Some servers refuse HEAD. With `stream`, GET too reads only the headers.
+        with requests.get(url, timeout=(PROBE_SECONDS, PROBE_SECONDS / 3), stream=True) as response:
+            return response.ok and "html" not in response.headers.get("content-type", "")
+    except (requests.RequestException, ValueError) as error:
+        return isinstance(error, requests.ReadTimeout)

@@ -6,6 +6,7 @@ the same result. On a network this small, that class spends most of its time on 
 
 import logging
 import math
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -14,7 +15,7 @@ from annotated_types import Interval
 
 from setrules.base.arrays import Floats, Ints
 from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
-from setrules.study.classifiers.outputs import Model, Outputs, Task, TrainingRows, cross_fit
+from setrules.study.classifiers.outputs import Model, TrainingRows, cross_fit
 
 logger = logging.getLogger(__name__)
 
@@ -33,16 +34,12 @@ def build(
     max_epochs: Annotated[int, Interval(ge=1)] = 1000,
     calibration: str = "temperature",
 ) -> Classifier:
-    def fit(task: Task) -> Outputs:
-        return cross_fit(
-            lambda sample: fit_perceptron(sample, hidden_units, max_epochs, task.seed), task
-        )
-
-    return CalibratedModel(fit, "log probabilities", calibration)
+    fit = partial(fit_perceptron, hidden_units=hidden_units, max_epochs=max_epochs)
+    return CalibratedModel(partial(cross_fit, fit), "log probabilities", calibration)
 
 
-def fit_perceptron(sample: TrainingRows, hidden_units: int, max_epochs: int, seed: int) -> Model:
-    random = np.random.RandomState(seed)
+def fit_perceptron(sample: TrainingRows, hidden_units: int, max_epochs: int) -> Model:
+    random = np.random.RandomState(sample.seed)
     n, n_features = sample.features.shape
     network = _Network(n_features, hidden_units, len(sample.classes), random)
     adam = _Adam(network.parameters)

@@ -5,29 +5,22 @@ from pathlib import Path
 
 from setrules.base.errors import InputError
 from setrules.base.storage import write_json
-from setrules.study.datasets.catalogue import Entry, find_entry
-from setrules.study.datasets.checksums import holds, sha256_of
+from setrules.study.datasets.catalogue import Entry, find_entry, sha256_of
 from setrules.study.datasets.download import SourceError, get_file
 from setrules.study.datasets.sources import Source, sources
 
 logger = logging.getLogger(__name__)
 
 
-class _FileLacking(Exception):
-    """No source gave one of the files."""
-
-
 def main(
     *, dataset: str, raw: Path, mirror: str | None, offline: bool, strict: bool, status: Path
 ) -> None:
     entry = find_entry(dataset)
-    source: str | None = None
-    files: list[Path] = []
-    reason = None
+    source, files, reason = None, [], None
     try:
         source = _fill(raw, entry, sources(entry, mirror, offline))
         files = [raw / file for file in entry.checksums]
-    except _FileLacking as lacking:
+    except SourceError as lacking:
         if entry.embedded_path.exists():
             logger.info("%s Using the package's copy of %s, which is the same.", lacking, dataset)
             source, files = "embedded", [entry.embedded_path]
@@ -41,18 +34,15 @@ def main(
             f"Cannot store {dataset} in {raw}: {error.strerror or error}. Free some space or make "
             "the folder writable, and run again. The files that were complete are kept."
         ) from error
-    write_json(
-        status,
-        {
-            "dataset": dataset,
-            "available": source is not None,
-            "source": source,
-            "files": {path.name: sha256_of(path) for path in files},
-            "reason": reason,
-            "definition": entry.fingerprint(),
-        },
-        indent=2,
-    )
+    content = {
+        "dataset": dataset,
+        "available": source is not None,
+        "source": source,
+        "files": {path.name: sha256_of(path) for path in files},
+        "reason": reason,
+        "definition": entry.fingerprint(),
+    }
+    write_json(status, content, indent=2)
 
 
 def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
@@ -60,7 +50,7 @@ def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
     kinds = []
     down: dict[Source, str] = {}
     for file in entry.checksums:
-        if holds(raw, entry, file):
+        if entry.is_published(raw / file):
             kinds.append("raw")
             continue
         faults = []
@@ -68,8 +58,8 @@ def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
             faults.append(f"{raw / file} is damaged or is not the published file")
             logger.warning("%s. It stays until a good copy can replace it.", faults[0])
         for source in candidates:
-            if fault := down.get(source):
-                faults.append(fault)
+            if source in down:
+                faults.append(down[source])
                 continue
             try:
                 get_file(source, entry, file, raw)
@@ -84,7 +74,7 @@ def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
                 break
         else:
             causes = "; ".join(faults) or "the run is offline and has no mirror"
-            raise _FileLacking(f"Cannot get {file} of {entry.name} ({causes}).")
+            raise SourceError(f"Cannot get {file} of {entry.name} ({causes}).")
     return "+".join(dict.fromkeys(kinds))
 
 
