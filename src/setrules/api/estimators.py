@@ -14,14 +14,12 @@ from sklearn.utils import _safe_indexing
 from setrules.api.fitting import fitted_limits
 from setrules.api.wrapper import Calibrator, SetWrapper, Training, posteriors_over
 from setrules.base.arrays import Floats
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.base.folds import assign_folds
 from setrules.base.seeds import derive_seed
 from setrules.fitting.checks import AnyRows, checked_labelled_rows, with_features
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import TooFewRows
-from setrules.fitting.limits.problem import TooFewRowsForLimits
 from setrules.fitting.procedure import Procedure
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows, Rows
@@ -154,7 +152,7 @@ def _or_full_sets(
     """Full sets keep the guarantee, and let a search go on past a level that is out of reach."""
     try:
         return fit(rows)
-    except (TooFewRows, TooFewRowsForLimits) as error:
+    except TooFewRows as error:
         warnings.warn(f"{error} Every set will hold every class.", InputWarning, stacklevel=3)
         full = Procedure(resolve_rule("ha"), Goal(threshold=-np.inf)).fit(rows)
         return replace(full, goal=goal, guarantee="Every set holds every class.")

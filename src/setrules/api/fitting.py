@@ -181,7 +181,7 @@ def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> Fit
     if rule.confidence is None:
         given.pop("confidence", None)
     sets = Sets.from_mask(rule.predict(rows.probabilities, rows.ids), rows.labels)
-    expected = measure(sets, len(rows.classes)) | {"rejection": rule.expected["rejection"]}
+    expected = measure(sets, len(rows.classes)) | {"rejection": rule.expected.rejection}
     if rule.fitted_per_class.any():
         expected |= discounted_coverage(sets, rule.fitted_per_class)
     return FittedRule(rows.classes, given, rule.guarantee, expected, rule, rule.uses_ids)

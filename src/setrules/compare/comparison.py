@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Floats
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.base.seeds import derive_seed
 from setrules.compare.best import leader
 from setrules.compare.evaluator import Evaluator, areas
@@ -21,7 +21,7 @@ from setrules.curves.outcomes import Nested, Outcome
 from setrules.fitting.cut_rule import tie_draws
 from setrules.fitting.expectation import measure
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import TooFewRows, describe_level
+from setrules.fitting.guarantees import describe_level
 from setrules.fitting.procedure import Procedure
 from setrules.fitting.splits import FOLDS, fold_masks, shuffled
 from setrules.rules.rows import Fold, LabelledRows

@@ -13,14 +13,10 @@ import numpy as np
 from scipy.special import betainc
 
 from setrules.base.arrays import Floats, Ints
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.base.names import some_of
 from setrules.base.wording import stated_percent
 from setrules.fitting.cuts import Cut, as_fraction
-
-
-class TooFewRows(InputError):
-    """No cut has the guarantee, short of selecting every class."""
 
 
 def cut_rank(n: int, coverage: float, confidence: float | None = None) -> int:

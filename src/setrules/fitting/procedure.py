@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Bools, Ints
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.curves.metrics import Sets
 from setrules.fitting.cut_rule import CutRule, tie_draws
 from setrules.fitting.cuts import Cut, best_tradeoff_cut, cost_threshold
 from setrules.fitting.expectation import discounted_coverage, measure
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import TooFewRows
 from setrules.fitting.splits import fold_masks, shuffled
 from setrules.fitting.surprises import warn_of_surprises
 from setrules.rules.rows import LabelledRows

@@ -73,7 +73,7 @@ class _SavedLimits(_SavedRule):
 
     def selector(self, allow_import: bool) -> LimitRule:
         rule = LimitRule.from_dict(self.solution)
-        if rule.classes != tuple(map(str, self.classes)):
+        if rule.classes != list(map(str, self.classes)):
             raise InputError("The classes of the entry 'solution' are not those of the rule.")
         return rule
 
@@ -84,7 +84,7 @@ def encode(classes: tuple[Any, ...], selector: CutRule | LimitRule, **descriptio
             raise InputError(f"To be saved, a class must be text or a number, not {name!r}.")
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "classes": classes}
     if isinstance(selector, LimitRule):
-        return _text({**head, "rule": LIMITS, "solution": selector.to_dict(), **description})
+        return _text({**head, "rule": LIMITS, "solution": selector.model_dump(), **description})
     rule = selector.rule
     content = {
         **head,

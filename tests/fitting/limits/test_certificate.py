@@ -59,7 +59,7 @@ def test_all_limits_hold_together_without_much_waste(
 def test_limits_just_out_of_reach_are_rarely_certified(simulate):
     probabilities, labels = simulate(6000, 5)
     best = fit_limits(probabilities, labels, range(5), error=0.1, calibration="empirical")
-    problem = pose(range(5), error=0.099, mean_size=best.expected["mean_size"] - 0.001)
+    problem = pose(range(5), error=0.099, mean_size=best.expected.mean_size - 0.001)
     certified, _ = true_rates(simulate, "smooth", 5, problem, 200)
     empirical, _ = true_rates(simulate, "smooth", 5, problem, 200, calibration="empirical")
     assert len(certified) <= RISK * 200 < len(empirical)

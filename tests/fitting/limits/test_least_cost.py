@@ -72,12 +72,12 @@ def test_the_empirical_rule_meets_every_limit_on_its_own_labels(simulate, limits
     rule = fit_limits(probabilities, labels, range(4), calibration="empirical", **limits)
     sets = rule.predict(probabilities)
     missed, sizes = ~sets[np.arange(1500), labels], sets.sum(axis=1)
-    assert rule.expected["error"] == missed.mean() <= limits.get("error", 1)
-    assert rule.expected["mean_size"] == sizes.mean() <= limits.get("mean_size", 4)
+    assert rule.expected.error == missed.mean() <= limits.get("error", 1)
+    assert rule.expected.mean_size == sizes.mean() <= limits.get("mean_size", 4)
     rejected = sizes >= limits.get("rejection_size", 4)
-    assert rule.expected["rejection"] == rejected.mean() <= limits.get("rejection", 1)
+    assert rule.expected.rejection == rejected.mean() <= limits.get("rejection", 1)
     for name, limit in rule.limits.get("class_error", {}).items():
-        assert rule.expected["class_error"][name] == missed[labels == int(name)].mean() <= limit
+        assert rule.expected.class_error[name] == missed[labels == int(name)].mean() <= limit
 
 
 @pytest.mark.parametrize("kind", ["smooth", "votes", "overconfident"])
@@ -92,7 +92,7 @@ def test_a_binding_limit_is_used_up_despite_ties_and_zeros(simulate, kind):
             ids=range(1000),
             **{name: limit},
         )
-        assert rule.expected[name] == limit
+        assert getattr(rule.expected, name) == limit
 
 
 def test_the_plugin_ignores_the_labels(simulate):
@@ -125,6 +125,6 @@ def test_a_thousand_classes_each_get_their_own_limit():
     scores[np.arange(4000), labels] *= 1000
     probabilities = scores / scores.sum(axis=1, keepdims=True)
     rule = fit_limits(probabilities, labels, range(1000), class_error=0.25, calibration="empirical")
-    assert len(rule.expected["class_error"]) == 1000
-    assert max(rule.expected["class_error"].values()) == 0.25
-    assert rule.expected["error"] > 0.24
+    assert len(rule.expected.class_error) == 1000
+    assert max(rule.expected.class_error.values()) == 0.25
+    assert rule.expected.error > 0.24

@@ -38,16 +38,16 @@ def test_a_rule_fitted_with_ids_warns_without_them(votes):
 
 
 def test_a_saved_rule_gives_the_same_sets_and_words(rule, votes):
-    text = json.dumps(rule.to_dict(), allow_nan=False)
+    text = json.dumps(rule.model_dump(), allow_nan=False)
     read = LimitRule.from_dict(json.loads(text))
     np.testing.assert_array_equal(read.predict(votes[0]), rule.predict(votes[0]))
-    assert (read.guarantee, read.to_dict()) == (rule.guarantee, rule.to_dict())
+    assert (read.guarantee, read.model_dump()) == (rule.guarantee, rule.model_dump())
     assert len(text) < 1000
 
 
 @pytest.mark.parametrize("damage", [None, "text", -1.5, float("nan"), [], {"x": 1}], ids=repr)
 def test_every_damaged_field_is_refused(rule, damage):
-    saved = rule.to_dict()
+    saved = rule.model_dump()
     for key in saved:
         with pytest.raises(InputError):
             LimitRule.from_dict(saved | {key: damage})
@@ -57,7 +57,7 @@ def test_every_damaged_field_is_refused(rule, damage):
 
 def test_a_newer_format_is_refused(rule):
     with pytest.raises(InputError, match="Upgrade"):
-        LimitRule.from_dict(rule.to_dict() | {"format_version": 2})
+        LimitRule.from_dict(rule.model_dump() | {"format_version": 2})
 
 
 def test_only_a_certified_rule_claims_a_guarantee(rule, votes):

@@ -8,22 +8,17 @@ from functools import partial
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.base.errors import InputError
+from setrules.base.errors import InputError, TooFewRows
 from setrules.base.names import some_of
-from setrules.fitting.limits.certificate import Certifier
+from setrules.fitting.limits.certificate import certify
 from setrules.fitting.limits.multipliers import solve
-from setrules.fitting.limits.problem import (
-    MEAN_SIZE,
-    REJECTION,
-    LimitProblem,
-    Rates,
-    TooFewRowsForLimits,
-    in_words,
-)
+from setrules.fitting.limits.problem import MEAN_SIZE, REJECTION, LimitProblem, Rates, in_words
 from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.subsets import Prices
 
-# Gives a rule, or None if it finds none. Too few rows raise TooFewRowsForLimits.
+CALIBRATIONS = ("plugin", "empirical", "certified")
+
+# Gives a rule, or None if it finds none. Too few rows raise TooFewRows.
 Fit = Callable[[LimitProblem], Prices | None]
 
 
@@ -36,11 +31,11 @@ class UnmetLimits(InputError):
 def calibrator(
     probabilities: Floats, labels: Ints, calibration: str, confidence: float, seed: int
 ) -> Fit:
-    """A calibration on posteriors without ties. It sorts them once, however often it is called."""
+    """A calibration on posteriors without ties."""
     if calibration == "plugin":
         return partial(solve, CalibrationSample(probabilities, None))
     if calibration == "certified":
-        return Certifier(probabilities, labels, 1 - confidence, seed).certify
+        return partial(certify, probabilities, labels, 1 - confidence, seed)
     return partial(_solve_on_labels, CalibrationSample(probabilities, labels))
 
 
@@ -48,7 +43,7 @@ def _solve_on_labels(sample: CalibrationSample, problem: LimitProblem) -> Prices
     unseen = np.flatnonzero(np.isfinite(problem.limits.class_error) & (sample.class_totals == 0))
     if unseen.size:
         names = some_of(repr(problem.classes[column]) for column in unseen)
-        raise TooFewRowsForLimits(
+        raise TooFewRows(
             f"A limit on a class's error needs at least 1 row of it, and there is none of {names}."
         )
     return solve(sample, problem)

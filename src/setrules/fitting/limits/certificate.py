@@ -7,75 +7,56 @@ rows fix a path of rules from safe to cheap, and the others test along it until 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache
 from itertools import takewhile
 
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
+from setrules.base.errors import TooFewRows
 from setrules.base.names import some_of
 from setrules.base.seeds import derive_seed
-from setrules.fitting.limits.bounds import (
-    allowed_count,
-    mean_size_is_within,
-    mean_size_margin,
-    rows_needed,
-)
+from setrules.fitting.limits import bounds
 from setrules.fitting.limits.multipliers import GROWTH, LARGEST_WEIGHT, free_weight, solve
 from setrules.fitting.limits.problem import (
     MEAN_SIZE,
     REJECTION,
     LimitProblem,
     Rates,
-    TooFewRowsForLimits,
     observed_rates,
     rows_behind,
 )
 from setrules.fitting.limits.sample import CalibrationSample, EntryWeights
 from setrules.fitting.limits.subsets import Prices
 
-_PATH_SHARE = 3  # one row in three fixes the path
+_PATH_SHARE = 3  # one row in three fixes the path; the tests need the larger part
 
 # A rule on the path aims below the highest rates that would pass, by a margin in standard errors.
 # These constants shape the path, so they bear on the sets' sizes but not on the guarantee.
 _SAFEST_MARGIN = 3.0  # a test fails about once in 1,000 at this margin
 _LOOSEST_MARGIN = -2.5  # and passes less than once in 100 at this one
-_MARGIN_STEP = 0.25
+_MARGIN_STEP = 0.25  # each step costs a solve, and finer ones would be lost in the noise
 _WIDENINGS = (1.25, 1.5, 2.0, 3.0, *GROWTH[1:])  # factors on the weights: fine steps, then any size
 
 
-@dataclass(frozen=True, eq=False)
-class Certifier:
-    """Calibration rows without ties, and the chance `risk` of a false certificate."""
-
-    probabilities: Floats
-    labels: Ints
-    risk: float
-    seed: int
-
-    def certify(self, problem: LimitProblem) -> Prices | None:
-        """A certified rule, or None if these rows certify none."""
-        if not problem.limits.limits_sizes:
-            return _certify_errors(self.probabilities, self.labels, problem, self.risk)
-        design, probabilities, labels = self._split
-        _require_rows(self.labels, labels, problem, self.risk, self.risk)
-        certified = None
-        for prices in _path(design, labels, problem, self.risk):
-            variance = _size_variance(design, prices)
-            if not _passes(prices, probabilities, labels, problem, variance, self.risk):
-                break
-            certified = prices
-        return certified
-
-    @cached_property
-    def _split(self) -> tuple[CalibrationSample, Floats, Ints]:
-        """The rows that fix the path, then the posteriors and labels of those that test it."""
-        n = len(self.labels)
-        order = np.random.default_rng(derive_seed(self.seed, "path rows")).permutation(n)
-        fixing, testing = np.split(order, [math.ceil(n / _PATH_SHARE)])
-        design = CalibrationSample(self.probabilities[fixing], self.labels[fixing])
-        return design, self.probabilities[testing], self.labels[testing]
+def certify(
+    probabilities: Floats, labels: Ints, risk: float, seed: int, problem: LimitProblem
+) -> Prices | None:
+    """A rule that breaks a limit with probability at most `risk`, or None if none is certified."""
+    if not problem.limits.limits_sizes:
+        return _certify_errors(probabilities, labels, problem, risk)
+    order = np.random.default_rng(derive_seed(seed, "path rows")).permutation(len(labels))
+    fixing, testing = np.split(order, [math.ceil(len(labels) / _PATH_SHARE)])
+    design = CalibrationSample(probabilities[fixing], labels[fixing])
+    _require_rows(labels, labels[testing], problem, risk, risk)
+    probabilities, labels, certified = probabilities[testing], labels[testing], None
+    for prices in _path(design, labels, problem, risk):
+        variance = _size_variance(design, prices)
+        if not _passes(prices, probabilities, labels, problem, variance, risk):
+            break
+        certified = prices
+    return certified
 
 
 def _certify_errors(
@@ -95,11 +76,11 @@ def _certify_errors(
             entries = EntryWeights.of(entry)
         else:
             entries = CalibrationSample(probabilities, labels).error_entries
-        allowed = allowed_count(len(labels), limits.error, risk)
+        allowed = bounds.allowed_count(len(labels), limits.error, risk)
         weights = np.maximum(weights, entries.least_weight(allowed))
     for column in limited:
         own = entry[labels == column]
-        allowed = allowed_count(len(own), limits.class_error[column], class_risk)
+        allowed = bounds.allowed_count(len(own), limits.class_error[column], class_risk)
         weights[column] = max(weights[column], EntryWeights.of(own).least_weight(allowed))
     return Prices(weights, 0.0, problem.rejection_size)
 
@@ -113,22 +94,22 @@ def _require_rows(
     def in_all(needed: int) -> int:
         return math.ceil(needed * _PATH_SHARE / (_PATH_SHARE - 1)) if split else needed
 
-    needed = rows_needed(limits.error, risk) if math.isfinite(limits.error) else 1
+    needed = bounds.rows_needed(limits.error, risk) if math.isfinite(limits.error) else 1
     if len(testing) < needed:
-        raise TooFewRowsForLimits(
+        raise TooFewRows(
             f"Too few rows for a certificate: {in_all(needed)} are needed and there are "
             f"{len(labels)}. Add rows, loosen the limit or lower the confidence."
         )
     counts, tested = (np.bincount(x, minlength=len(problem.classes)) for x in (labels, testing))
     short = []
     for column in np.flatnonzero(np.isfinite(limits.class_error)):
-        needed = rows_needed(limits.class_error[column], class_risk)
+        needed = bounds.rows_needed(limits.class_error[column], class_risk)
         if tested[column] < needed:
             more = counts[column] + in_all(needed - tested[column])
             amount = f"about {more}" if split else str(more)
             short.append(f"{problem.classes[column]!r} needs {amount} and has {counts[column]}")
     if short:
-        raise TooFewRowsForLimits(
+        raise TooFewRows(
             f"Too few rows to certify the error of each class: {some_of(short, separator='; ')}. "
             "Add rows, loosen those limits or lower the confidence."
         )
@@ -199,7 +180,7 @@ def _pass_marks(
         limit, n = limits[index], int(rows[index])
         if index == MEAN_SIZE:
             marks[index], units[index] = _size_mark(design, pilot, n, problem, risk)
-        elif (count := allowed_count(n, limit, risk)) < 0:
+        elif (count := bounds.allowed_count(n, limit, risk)) < 0:
             marks[index] = 0  # too few rows to certify any rejection: the rule must make none
         else:
             marks[index] = count / n
@@ -211,7 +192,7 @@ def _size_mark(
     design: CalibrationSample, prices: Prices, rows: int, problem: LimitProblem, risk: float
 ) -> tuple[float, float]:
     limit, variance = problem.limits.mean_size, _size_variance(design, prices)
-    margin = mean_size_margin(rows, limit, prices.largest_size(), variance, risk)
+    margin = bounds.mean_size_margin(rows, limit, prices.largest_size(), variance, risk)
     return limit - margin, _unit(variance, rows, margin)
 
 
@@ -236,14 +217,14 @@ def _passes(
     risk: float,
 ) -> bool:
     """Test every limit at the full risk: to pass wrongly, a rule must pass the one it breaks."""
-    limits, largest = problem.limits, prices.largest_size()
+    limits, largest = problem.limits.as_array(), prices.largest_size()
     sets = prices.sets(probabilities)
-    rates = observed_rates(sets, labels, prices.rejection_size)
+    rates = observed_rates(sets, labels, prices.rejection_size).as_array()
     rows = rows_behind(labels, len(problem.classes)).tolist()
-    binomial = np.isfinite(limits.as_array())
+    binomial = np.isfinite(limits)
     binomial[MEAN_SIZE] = False
     binomial[REJECTION] &= largest >= prices.rejection_size
     return all(
-        round(rates[i] * rows[i]) <= allowed_count(rows[i], limits[i], risk)
+        round(rates[i] * rows[i]) <= bounds.allowed_count(rows[i], limits[i], risk)
         for i in np.flatnonzero(binomial).tolist()
-    ) and mean_size_is_within(sets.sum(axis=1), limits.mean_size, largest, variance, risk)
+    ) and bounds.mean_size_is_within(sets.sum(axis=1), limits[MEAN_SIZE], largest, variance, risk)

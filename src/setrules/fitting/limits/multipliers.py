@@ -7,34 +7,36 @@ not its gradient, there may be 1,000 limits, and weights may differ by 250 order
 
 import math
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.fitting.limits.problem import ERROR, MEAN_SIZE, SLACK, LimitProblem, Rates
+from setrules.fitting.limits.problem import SLACK, LimitProblem, Rates
 from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.subsets import FLOOR, JITTER, Prices, rejection_surplus
 
 EVERY_CLASS = 2 / FLOOR  # the weight that selects a class even at a posterior of zero
 LARGEST_WEIGHT = 1e280  # leaves room above EVERY_CLASS, and sums of gains stay finite
-GROWTH = [2.0**2**power for power in range(10)]  # 2, 4, 16, 256 ... 1e154: few steps span any range
-# Below 1 a common weight still matters: the lower it is, the more often a class weight takes the
-# top class's place, where it would otherwise add a second class.
-_FALLING_WEIGHTS = (1e16, 1e4, 16, 1, 1e-2, 1e-6)
-_NARROWEST = JITTER / 1000  # a bracket must close to well within the jitter to split a tie
-_UNUSED_SHARE = 1e-3  # a bisection stops once a rate is this close to its limit
+NARROWEST = JITTER / 1000  # a bracket must close to well within the jitter to split a tie
 
+# The rest set the pace and precision of the search. What it finds is checked against the limits.
+GROWTH = [2.0**2**power for power in range(10)]  # 2, 4, 16, 256 ... 1e154: few steps span any range
+# GROWTH in reverse, roughly. Below 1 a common weight still matters: the lower it is, the more often
+# a class weight takes the top class's place, where it would otherwise add a second class.
+_FALLING_WEIGHTS = (1e16, 1e4, 16, 1, 1e-2, 1e-6)
+_UNUSED_SHARE = 1e-3  # a bisection stops once a rate is within this share of its limit,
+_UNUSED_ROWS = 0.999  # or, with labels, once it is less than one whole row below it
 # Classes that compete for the same rows could raise their weights in tiny steps without end. So
-# after a few exact rounds, a weight that rises must do so by a least share, which grows by half
-# each round. The last is above 1,000, and limits that are still unmet then count as impossible.
+# after 3 exact rounds, a weight that rises must do so by at least 0.1%, and by half as much again
+# each round. By the 40th that is over 1,000-fold, and limits still unmet then count as impossible.
 _LEAST_RISES = [0.0] * 3 + [1e-3 * 1.5**round_ for round_ in range(37)]
 
 
 class _Trial(NamedTuple):
-    """A rule, the weight of its classes without a weight of their own, and its rates."""
+    """A rule and its rates on the sample."""
 
-    common: float
     prices: Prices
     rates: Rates
 
@@ -59,45 +61,41 @@ def solve(sample: CalibrationSample, problem: LimitProblem) -> Prices | None:
     trial = _settle(sample, problem, start)
     if trial and trial.rates.error > limits.error * SLACK:
         rising = [start * factor for factor in GROWTH if start * factor < EVERY_CLASS]
-        trial = _move(sample, problem, trial, [*rising, EVERY_CLASS], ERROR)
+        trial = _move(sample, problem, start, [*rising, EVERY_CLASS], "error")
     elif trial and trial.rates.mean_size > limits.mean_size * SLACK:
         falling = [weight for weight in _FALLING_WEIGHTS if weight < start]
-        trial = _move(sample, problem, trial, falling, MEAN_SIZE)
+        trial = _move(sample, problem, start, falling, "mean_size")
     elif trial and trial.prices.rejection_price > 0 and start < free_weight(problem):
         # Fewer rejections have freed some of the mean size.
         larger = _settle(sample, problem, free_weight(problem))
         if larger and larger.rates.mean_size > limits.mean_size * SLACK:
-            larger = _move(sample, problem, larger, [start], MEAN_SIZE)
+            larger = _move(sample, problem, free_weight(problem), [start], "mean_size")
         if larger and not larger.rates.exceed(limits).any():
             trial = larger
     return trial.prices if trial and not trial.rates.exceed(limits).any() else None
 
 
 def _move(
-    sample: CalibrationSample,
-    problem: LimitProblem,
-    failing: _Trial,
-    weights: list[float],
-    rate: int,
+    sample: CalibrationSample, problem: LimitProblem, bad: float, weights: list[float], rate: str
 ) -> _Trial | None:
-    """Try these common weights until the rate at index `rate` meets its limit, then bisect back."""
-    limit = problem.limits[rate]
+    """Try these common weights until `rate` meets its limit, then bisect back towards `bad`."""
+    rate_of = attrgetter(rate)
+    limit = rate_of(problem.limits)
     for common in weights:
         meeting = _settle(sample, problem, common)
         if meeting is None:
             return None
-        if meeting.rates[rate] <= limit * SLACK:
+        if rate_of(meeting.rates) <= limit * SLACK:
             break
-        failing = meeting
+        bad = common
     else:
         return None
-    bad = failing.common
     unused = _may_go_unused(sample, limit, len(sample))
-    while limit - meeting.rates[rate] > unused and abs(bad / meeting.common - 1) > _NARROWEST:
-        middle = math.sqrt(bad) * math.sqrt(meeting.common)
+    while limit - rate_of(meeting.rates) > unused and abs(bad / common - 1) > NARROWEST:
+        middle = math.sqrt(bad) * math.sqrt(common)
         trial = _settle(sample, problem, middle)
-        if trial and trial.rates[rate] <= limit * SLACK:
-            meeting = trial
+        if trial and rate_of(trial.rates) <= limit * SLACK:
+            meeting, common = trial, middle
         else:
             bad = middle
     return meeting
@@ -108,7 +106,7 @@ def _settle(sample: CalibrationSample, problem: LimitProblem, common: float) -> 
     limits = problem.limits.class_error
     weights = failing = np.full(len(limits), common, dtype=np.float64)
     for last_rise, least_rise in pairwise([0.0, *_LEAST_RISES]):
-        trial = _priced(sample, problem, common, weights)
+        trial = _priced(sample, problem, weights)
         broken = np.flatnonzero(trial.rates.class_error > limits * SLACK)
         if not broken.size:
             return _take_back(sample, problem, trial, failing) if last_rise else trial
@@ -131,10 +129,10 @@ def _take_back(
     unused = _may_go_unused(sample, limits[raised], sample.class_totals[raised])
     while ((limits - meeting.rates.class_error)[raised] > unused).all():
         weights = meeting.prices.weights
-        if (weights / failing).max() < 1 + _NARROWEST:
+        if (weights / failing).max() < 1 + NARROWEST:
             break
         middle = np.where(raised, np.sqrt(failing) * np.sqrt(weights), weights)
-        trial = _priced(sample, problem, meeting.common, middle)
+        trial = _priced(sample, problem, middle)
         if (trial.rates.class_error > limits * SLACK).any():
             failing = middle
         else:
@@ -142,28 +140,19 @@ def _take_back(
     return meeting
 
 
-def _may_go_unused(
-    sample: CalibrationSample, limit: Floats | float, rows: Floats | Ints | int
-) -> Floats:
-    """A small share of a limit, or just less than one labelled row."""
-    return np.maximum(_UNUSED_SHARE * limit, 0 if sample.labels is None else 0.999 / rows)
+def _may_go_unused(sample: CalibrationSample, limit: Floats, rows: Floats | Ints | int) -> Floats:
+    return np.maximum(_UNUSED_SHARE * limit, 0 if sample.labels is None else _UNUSED_ROWS / rows)
 
 
-def _priced(
-    sample: CalibrationSample, problem: LimitProblem, common: float, weights: Floats
-) -> _Trial:
+def _priced(sample: CalibrationSample, problem: LimitProblem, weights: Floats) -> _Trial:
     """The rule with these weights and the least rejection price that meets its limit."""
-    prices = Prices(weights, 0.0, problem.rejection_size)
+    limit, size = problem.limits.rejection, problem.rejection_size
+    # No row gains as much as the largest weight, so that price forbids every rejection.
+    prices = Prices(weights, float(weights.max()) if limit == 0 else 0.0, size)
     rates = sample.rates(prices)
-    if rates.rejection > problem.limits.rejection * SLACK or problem.limits.rejection == 0:
-        prices = Prices(weights, _rejection_price(sample, problem, weights), problem.rejection_size)
+    if rates.rejection > limit * SLACK:
+        allowed = int(limit * SLACK * len(sample))
+        surplus = rejection_surplus(sample.probabilities * weights, size)
+        prices = Prices(weights, float(np.partition(surplus, -1 - allowed)[-1 - allowed]), size)
         rates = sample.rates(prices)
-    return _Trial(common, prices, rates)
-
-
-def _rejection_price(sample: CalibrationSample, problem: LimitProblem, weights: Floats) -> float:
-    allowed = int(problem.limits.rejection * SLACK * len(sample))
-    if problem.limits.rejection == 0:
-        return float(weights.max())  # more than any row could gain
-    surplus = rejection_surplus(sample.probabilities * weights, problem.rejection_size)
-    return float(np.partition(surplus, -1 - allowed)[-1 - allowed])
+    return _Trial(prices, rates)

@@ -11,15 +11,11 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError
 from setrules.base.names import some_of, unknown_name
+from setrules.base.wording import listed
 
-CALIBRATIONS = ("plugin", "empirical", "certified")
 PAPER_CLASS_COST = 0.5  # Jrad et al. (2008, section 5): a pair costs 0.5 and all three classes 1
-ERROR, MEAN_SIZE, REJECTION = 0, 1, 2  # places in `Rates.as_array`; the classes follow
+MEAN_SIZE, REJECTION = 1, 2  # places in `Rates.as_array`
 SLACK = 1 + 1e-12  # a rate that equals its limit meets it, however either was rounded
-
-
-class TooFewRowsForLimits(InputError):
-    """Even a rule without errors could not be shown to meet the limits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +26,6 @@ class Rates:
     mean_size: float
     rejection: float
     class_error: Floats
-
-    def __getitem__(self, index: int) -> float:
-        return float(self.as_array()[index])
 
     def as_array(self) -> Floats:
         return np.concatenate([[self.error, self.mean_size, self.rejection], self.class_error])
@@ -58,7 +51,7 @@ class Rates:
     def limits_sizes(self) -> bool:
         return math.isfinite(self.mean_size) or math.isfinite(self.rejection)
 
-    def by_name(self, classes: Sequence[str]) -> dict[str, Any]:
+    def by_name(self, classes: Sequence[str]) -> dict[Any, Any]:
         """The finite values, under the names that `fit_limits` takes."""
         overall = {"error": self.error, "mean_size": self.mean_size, "rejection": self.rejection}
         named: dict[str, Any] = {k: float(v) for k, v in overall.items() if math.isfinite(v)}
@@ -178,4 +171,4 @@ def in_words(limits: Rates, classes: Sequence[str]) -> str:
         parts.append(f"every class's error at most {values.pop():g}")
     elif per_class:
         parts.append(some_of(f"error of {name!r} at most {v:g}" for name, v in per_class.items()))
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return listed(parts)

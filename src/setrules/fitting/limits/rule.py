@@ -1,7 +1,7 @@
 """Fitting, applying and saving a least-cost rule under limits."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -12,15 +12,8 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.names import unknown_name
 from setrules.base.saved import Saved, check_version
 from setrules.curves.ranking import row_blocks
-from setrules.fitting.limits.calibrators import calibrator, refusal
-from setrules.fitting.limits.problem import (
-    CALIBRATIONS,
-    LimitProblem,
-    fraction,
-    in_words,
-    observed_rates,
-    pose,
-)
+from setrules.fitting.limits.calibrators import CALIBRATIONS, calibrator, refusal
+from setrules.fitting.limits.problem import LimitProblem, fraction, in_words, observed_rates, pose
 from setrules.fitting.limits.subsets import Prices, break_ties
 from setrules.rules.draws import row_draws
 
@@ -38,8 +31,12 @@ class _SavedRates(Saved):
     class_error: dict[str, _Rate]
 
 
-class _SavedRule(Saved):
-    """What `LimitRule.to_dict` writes. `pose` checks the ranges of what a user asked for."""
+class LimitRule(Saved):
+    """A fitted rule, with the entries of its saved form. Make one with `fit_limits` or `from_dict`.
+
+    A class is selected if its posterior times its weight is above 1. That is `weight`, unless the
+    class is in `class_weights`. `expected` is counted on the `rows` calibration rows.
+    """
 
     format_version: int
     classes: list[str]
@@ -56,49 +53,23 @@ class _SavedRule(Saved):
     rows: int = Field(ge=1)
     expected: _SavedRates
 
-
-@dataclass(frozen=True, eq=False)
-class LimitRule:
-    """A fitted rule. Make one with `fit_limits` or `from_dict`.
-
-    Attributes
-    ----------
-    expected : `error`, `mean_size`, `rejection` and `class_error` (by name, for the classes that
-        had rows), as counted on the calibration rows and their labels.
-    rows : the number of calibration rows.
-    uses_ids : whether ties were broken by row ids.
-    """
-
-    problem: LimitProblem
-    prices: Prices
-    calibration: str
-    confidence: float | None
-    seed: int
-    uses_ids: bool
-    rows: int
-    expected: dict[str, Any]
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.problem.classes
-
-    @property
-    def limits(self) -> dict[str, Any]:
-        """The limits, under the names that `fit_limits` takes."""
-        return self.problem.limits.by_name(self.classes)
+    @cached_property
+    def prices(self) -> Prices:
+        weights = np.array([self.class_weights.get(name, self.weight) for name in self.classes])
+        return Prices(weights, self.rejection_price, self.rejection_size)
 
     @property
     def fitted_per_class(self) -> Bools:
         """The classes with a weight of their own, which all their calibration rows have set."""
         on_all_labels = self.calibration == "empirical" or (
-            self.calibration == "certified" and not self.problem.limits.limits_sizes
+            self.calibration == "certified" and not self.limits.keys() & {"mean_size", "rejection"}
         )
-        return (self.prices.weights > self.prices.weights.min()) & on_all_labels
+        return (self.prices.weights > self.weight) & on_all_labels
 
     @property
     def guarantee(self) -> str:
         """One sentence on what is guaranteed and what is assumed."""
-        limits = in_words(self.problem.limits, self.classes)
+        limits = in_words(self.problem().limits, self.classes)
         if self.confidence is not None:
             return (
                 f"With {100 * self.confidence:g}% confidence, future rows have {limits}, provided "
@@ -126,48 +97,21 @@ class LimitRule:
             sets[rows] = self.prices.sets(block)
         return sets
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain JSON values. A class is selected if its posterior times its weight is above 1."""
-        weights = self.prices.weights.tolist()
-        common = min(weights)
-        pairs = zip(self.classes, weights, strict=True)
-        return {
-            "format_version": FORMAT_VERSION,
-            "classes": list(self.classes),
-            "limits": self.limits,
-            "calibration": self.calibration,
-            "confidence": self.confidence,
-            "class_cost": self.problem.class_cost,
-            "weight": common,
-            "class_weights": {name: weight for name, weight in pairs if weight != common},
-            "rejection_price": self.prices.rejection_price,
-            "rejection_size": self.prices.rejection_size,
-            "seed": self.seed,
-            "uses_ids": self.uses_ids,
-            "rows": self.rows,
-            "expected": self.expected,
-        }
+    def problem(self) -> LimitProblem:
+        """What was asked of the rule."""
+        costs = self.model_dump(include={"class_cost", "rejection_size"})
+        return pose(self.classes, **costs | self.limits)
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "LimitRule":
-        """Read what `to_dict` wrote, and refuse anything else with the cause."""
+        """Read what `model_dump` wrote, and refuse anything else with the cause."""
         check_version(content.get("format_version"), FORMAT_VERSION)
-        saved = _SavedRule.checked(content)
-        costs = saved.model_dump(include={"class_cost", "rejection_size"})
-        problem = pose(saved.classes, **costs | saved.limits)
-        if unknown := saved.class_weights.keys() - set(saved.classes):
-            raise unknown_name("class in class_weights", min(unknown), saved.classes)
-        weights = np.array([saved.class_weights.get(name, saved.weight) for name in saved.classes])
-        return cls(
-            problem=problem,
-            prices=Prices(weights, saved.rejection_price, saved.rejection_size),
-            calibration=saved.calibration,
-            confidence=_checked_confidence(saved.calibration, saved.confidence),
-            seed=saved.seed,
-            uses_ids=saved.uses_ids,
-            rows=saved.rows,
-            expected=saved.expected.model_dump(),
-        )
+        rule = cls.checked(content)
+        rule.problem()  # checks the ranges of the limits
+        _checked_confidence(rule.calibration, rule.confidence)
+        if unknown := rule.class_weights.keys() - set(rule.classes):
+            raise unknown_name("class in class_weights", min(unknown), rule.classes)
+        return rule
 
 
 def fit_limits(
@@ -190,15 +134,23 @@ def fit_limits(
     if prices is None:
         raise refusal(problem, fit, "certified" if calibration == "certified" else "met")
     rates = observed_rates(prices.sets(untied), labels, problem.rejection_size)
+    weights = dict(zip(problem.classes, prices.weights.tolist(), strict=True))
+    common = min(weights.values())
     return LimitRule(
-        problem=problem,
-        prices=prices,
+        format_version=FORMAT_VERSION,
+        classes=list(problem.classes),
+        limits=problem.limits.by_name(problem.classes),
         calibration=calibration,
         confidence=stated_confidence,
+        class_cost=problem.class_cost,
+        weight=common,
+        class_weights={name: weight for name, weight in weights.items() if weight != common},
+        rejection_price=prices.rejection_price,
+        rejection_size=prices.rejection_size,
         seed=seed,
         uses_ids=ids is not None,
         rows=len(labels),
-        expected=rates.by_name(problem.classes),
+        expected=_SavedRates(**rates.by_name(problem.classes)),
     )
 
 

@@ -58,7 +58,7 @@ class CalibrationSample:
 
     def class_entries(self, column: int, entry_gains: Floats) -> EntryWeights:
         """The weights at which one class enters the sets of its own rows."""
-        rows = slice(None) if self.labels is None else self._members[column]
+        rows = slice(None) if self.labels is None else self.labels == column
         own = self.probabilities[rows, column]
         with np.errstate(over="ignore"):
             weights = entry_gains[rows, column] / own
@@ -87,8 +87,3 @@ class CalibrationSample:
         flat = cells.ravel()
         flat.sort()
         return flat[: -len(self)]
-
-    @cached_property
-    def _members(self) -> list[Ints]:
-        assert self.labels is not None
-        return np.split(np.argsort(self.labels), self.class_totals.cumsum()[:-1])

@@ -1,8 +1,6 @@
 """The study's settings."""
 
-from pydantic import (
-    Field,
-)
+from pydantic import Field
 
 from setrules.study.sections import Number, Section, Share, Whole
 

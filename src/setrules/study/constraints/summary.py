@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from setrules.base.intervals import clopper_pearson
-from setrules.fitting.limits.problem import CALIBRATIONS
+from setrules.fitting.limits.calibrators import CALIBRATIONS
 from setrules.study.constraints.trials import SOURCES
 
 LIMITS = ("error", "class_error", "several")

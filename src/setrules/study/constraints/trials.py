@@ -11,7 +11,7 @@ The other sources give up exchangeability. `training` calibrates on out-of-fold 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -19,14 +19,13 @@ import numpy as np
 from scipy.special import bdtrc
 
 from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.errors import TooFewRows
 from setrules.base.posteriors import Posteriors
 from setrules.base.seeds import derive_seed
-from setrules.fitting.limits.calibrators import calibrator
+from setrules.fitting.limits.calibrators import CALIBRATIONS, calibrator
 from setrules.fitting.limits.problem import (
-    CALIBRATIONS,
     MEAN_SIZE,
     LimitProblem,
-    TooFewRowsForLimits,
     observed_rates,
     pose,
     rows_behind,
@@ -40,25 +39,6 @@ SOURCES = ("scored", "training", "groups")
 BEYOND_NOISE = 0.01  # how often held-out rows may show a clear excess though every limit holds
 
 
-@dataclass(frozen=True)
-class _Pool:
-    probabilities: Floats  # without ties
-    labels: Ints
-    rows: Ints
-
-
-@dataclass(frozen=True)
-class _Draw:
-    """Calibration rows, and the scored rows on which their rules are judged."""
-
-    source: str
-    repeat: int
-    probabilities: Floats
-    labels: Ints
-    judged: Bools
-    held_out: Bools
-
-
 def run_trials(
     posteriors: Posteriors, groups: Ints, settings: Constraints, seed: int
 ) -> Iterator[dict[str, Any]]:
@@ -66,31 +46,32 @@ def run_trials(
 
     `groups` holds the group of each scored row, such as its speaker.
     """
-
-    def pool(probabilities: Floats, labels: Ints, rows: Ints) -> _Pool:
-        return _Pool(untie(probabilities, seed, rows.tolist()), labels, rows)
-
-    scored = pool(posteriors.probabilities, posteriors.labels, posteriors.rows)
-    training = pool(
-        posteriors.training_probabilities, posteriors.training_labels, posteriors.training_rows
+    data = replace(
+        posteriors,
+        probabilities=untie(posteriors.probabilities, seed, posteriors.rows.tolist()),
+        training_probabilities=untie(
+            posteriors.training_probabilities, seed, posteriors.training_rows.tolist()
+        ),
     )
-    problems = _problems(posteriors.classes, training, settings)
-    top_class = Prices(np.ones(len(posteriors.classes)), 0.0, len(posteriors.classes))
-    plain = CalibrationSample(scored.probabilities, scored.labels).rates(top_class)
-    for draw in _draws(scored, training, groups, settings, seed):
-        probabilities, labels = scored.probabilities[draw.judged], scored.labels[draw.judged]
-        path_seed = derive_seed(seed, draw.source, draw.repeat, "path")
+    problems, c = _problems(data, settings), len(data.classes)
+    plain = CalibrationSample(data.probabilities, data.labels).rates(Prices(np.ones(c), 0.0, c))
+    is_grouped = 2 <= len(np.unique(groups)) <= len(groups) / 2  # a few repeated rows are no groups
+    for source, repeat in product(SOURCES if is_grouped else SOURCES[:2], range(settings.repeats)):
+        rng = np.random.default_rng(derive_seed(seed, source, repeat))
+        drawn, drawn_labels, judged, held_out = _draw(data, groups, source, settings, rng)
+        probabilities, labels = data.probabilities[judged], data.labels[judged]
+        path_seed = derive_seed(seed, source, repeat, "path")
         fits = {
-            name: calibrator(draw.probabilities, draw.labels, name, settings.confidence, path_seed)
+            name: calibrator(drawn, drawn_labels, name, settings.confidence, path_seed)
             for name in CALIBRATIONS
         }
         for (name, problem), calibration in product(problems.items(), CALIBRATIONS):
             record = {
-                "source": draw.source,
+                "source": source,
                 "limits": name,
                 "calibration": calibration,
-                "repeat": draw.repeat,
-                "rows": len(draw.labels),
+                "repeat": repeat,
+                "rows": len(drawn),
                 "binds": bool(plain.exceed(problem.limits).any()),
                 "error_limit": problem.limits.error,
                 "class_error_limit": problem.limits.class_error[0],
@@ -98,46 +79,42 @@ def run_trials(
             }
             try:
                 prices = fits[calibration](problem)
-            except TooFewRowsForLimits:
+            except TooFewRows:
                 yield record | {"outcome": "too_few_rows"}
                 continue
             if prices is None:
                 yield record | {"outcome": "unmet"}
             else:
                 sets = prices.sets(probabilities)
-                yield record | _judge(sets, labels, draw.held_out[draw.judged], problem)
+                yield record | _judge(sets, labels, held_out, problem)
 
 
-def _draws(
-    scored: _Pool, training: _Pool, groups: Ints, settings: Constraints, seed: int
-) -> Iterator[_Draw]:
-    n, names = len(scored.labels), np.unique(groups)
-    size, every_row = min(settings.calibration_rows, n), np.ones(n, dtype=bool)
-    is_grouped = 2 <= len(names) <= n / 2  # a few repeated rows do not make groups
-    for source, repeat in product(SOURCES[: 2 + is_grouped], range(settings.repeats)):
-        rng = np.random.default_rng(derive_seed(seed, source, repeat))
-        origin, judged = training if source == "training" else scored, every_row
-        if source == "scored":
-            drawn = rng.integers(n, size=size)
-        elif source == "training":
-            # No row twice, though it may be in several folds; and some rows must stay held out.
-            shuffled = rng.permutation(len(training.rows))
-            distinct = shuffled[np.unique(training.rows[shuffled], return_index=True)[1]]
-            drawn = rng.permutation(distinct)[: min(size, math.ceil(2 * len(distinct) / 3))]
-        else:
-            judged = np.isin(groups, rng.permutation(names)[: len(names) // 2])
-            drawn = rng.permutation(np.flatnonzero(~judged))[:size]
-        held_out = ~np.isin(scored.rows, origin.rows[drawn])
-        yield _Draw(
-            source, repeat, origin.probabilities[drawn], origin.labels[drawn], judged, held_out
-        )
+def _draw(
+    data: Posteriors, groups: Ints, source: str, settings: Constraints, rng: np.random.Generator
+) -> tuple[Floats, Ints, Bools, Bools]:
+    """Calibration rows and labels, the scored rows that judge them, and which are held out."""
+    probabilities, labels, rows = data.probabilities, data.labels, data.rows
+    size, judged = min(settings.calibration_rows, len(rows)), np.ones(len(rows), dtype=bool)
+    if source == "scored":
+        drawn = rng.integers(len(rows), size=size)
+    elif source == "training":
+        probabilities, labels = data.training_probabilities, data.training_labels
+        rows = data.training_rows
+        # No row twice, though it may be in several folds; and some rows must stay held out.
+        shuffled = rng.permutation(len(rows))
+        distinct = shuffled[np.unique(rows[shuffled], return_index=True)[1]]
+        drawn = rng.permutation(distinct)[: min(size, math.ceil(2 * len(distinct) / 3))]
+    else:
+        names = rng.permutation(np.unique(groups))
+        judged = np.isin(groups, names[: len(names) // 2])
+        drawn = rng.permutation(np.flatnonzero(~judged))[:size]
+    return probabilities[drawn], labels[drawn], judged, ~np.isin(data.rows[judged], rows[drawn])
 
 
-def _problems(
-    classes: tuple[str, ...], training: _Pool, settings: Constraints
-) -> dict[str, LimitProblem]:
+def _problems(data: Posteriors, settings: Constraints) -> dict[str, LimitProblem]:
     """No one mean size suits all classifiers, so that limit is set from the training rows."""
-    sample, c = CalibrationSample(training.probabilities, training.labels), len(classes)
+    sample = CalibrationSample(data.training_probabilities, data.training_labels)
+    classes, c = data.classes, len(data.classes)
     weight = max(1.0, sample.error_entries.least_weight(settings.error * len(sample)))
     needed = sample.rates(Prices(np.full(c, weight), 0.0, c)).mean_size
     return {

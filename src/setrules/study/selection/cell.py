@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Floats
-from setrules.base.errors import InputWarning
+from setrules.base.errors import InputWarning, TooFewRows
 from setrules.base.seeds import derive_seed
 from setrules.compare.evaluator import Evaluator, areas
 from setrules.curves.bootstrap import Resamples, interval
@@ -17,7 +17,6 @@ from setrules.curves.exact import MEAN_SIZES, threshold_grid
 from setrules.curves.metrics import Sets, set_metrics
 from setrules.curves.outcomes import Nested, Outcome
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import TooFewRows
 from setrules.rules.draws import row_draws
 from setrules.rules.rule import Rule
 from setrules.study.selection import diagnostics, names
