@@ -139,7 +139,7 @@ def test_test_rows_that_share_a_group_with_training_rows_get_a_note(save):
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (FRAME.drop(columns="mass"), "lacks.*'mass'"),
+        (FRAME.drop(columns="mass"), "no feature column 'mass'"),
         (FRAME.assign(mass="x"), "row 2, column 'mass'"),
     ],
 )

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from setrules.base.errors import InputError
-from setrules.cli import options, reading
+from setrules.base.wording import p_is, p_value
+from setrules.cli import reading
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
+from setrules.cli.options import AsJson, flag, option
 
 if TYPE_CHECKING:
     from setrules.compare.ranks.comparison import RankComparison
@@ -17,33 +19,21 @@ OUTPUTS = (FIGURE, "critical-difference.pdf", "ranks.csv", "friedman.csv", "pair
 MOST_PAIRS_SHOWN = 28
 MOST_METHODS = 200  # 19,900 pairs
 
+_SCORES = "A table whose first column names the datasets, with one column per method."
+_CONTROL = (
+    "Compare this method, chosen beforehand, with each other one (Bonferroni-Dunn). "
+    "Without it, all pairs are compared (Nemenyi)."
+)
+
 
 def rank(
-    scores: Annotated[
-        Path,
-        typer.Argument(
-            metavar="SCORES",
-            help="A table whose first column names the datasets, with one column per method.",
-        ),
-    ],
-    control: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="Compare this method, chosen beforehand, with each other one (Bonferroni-Dunn). "
-            "Without it, all pairs are compared (Nemenyi).",
-        ),
-    ] = None,
-    lower_is_better: Annotated[
-        bool, typer.Option("--lower-is-better", help="The scores are errors or losses.")
-    ] = False,
-    alpha: Annotated[float, typer.Option(metavar="LEVEL", help="The level of the tests.")] = 0.05,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Write the critical-difference figure and the tables."),
-    ] = None,
+    scores: Annotated[Path, typer.Argument(metavar="SCORES", help=_SCORES)],
+    control: Annotated[str | None, option("NAME", _CONTROL)] = None,
+    lower_is_better: Annotated[bool, flag("--lower-is-better", "The scores are losses.")] = False,
+    alpha: Annotated[float, option("LEVEL", "The level of the tests.")] = 0.05,
+    out: Annotated[Path | None, option("DIR", "Write the figure and the tables here.")] = None,
     encoding: reading.Encoding = None,
-    as_json: options.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Rank methods over several datasets, and test which of them differ."""
     if out is not None:
@@ -116,7 +106,7 @@ def _write(comparison: "RankComparison", folder: Path) -> None:
     from setrules.plots.style import save_figure
 
     test, ranks = comparison.test, comparison.ranks
-    title = f"{len(ranks)} methods on {test.n} datasets: Friedman's {_p_equals(test.p)}"
+    title = f"{len(ranks)} methods on {test.n} datasets: Friedman's {p_is(test.p, 4)}"
     title += f", {'' if test.significant else 'not '}significant at {100 * test.alpha:g}%"
     figure = critical_difference_figure(ranks, comparison.cd, title, comparison.control)
     save_figure(figure, folder / FIGURE)
@@ -130,7 +120,7 @@ def _show(comparison: "RankComparison", lower_is_better: bool) -> None:
     direction = "Lower" if lower_is_better else "Higher"
     say(f"{len(ranks)} methods on {test.n} datasets. {direction} scores are better.\n")
     print_table(("method", "mean rank"), [(name, f"{mean:.2f}") for name, mean in ranks.items()])
-    say(f"\nFriedman's test: chi2 = {test.chi2:.2f}, F = {test.f:.2f}, {_p_equals(test.p)}.")
+    say(f"\nFriedman's test: chi2 = {test.chi2:.2f}, F = {test.f:.2f}, {p_is(test.p, 4)}.")
     if test.note:
         say(test.note)
     say(f"Critical difference in mean rank ({comparison.posthoc}): {comparison.cd:.2f}.\n")
@@ -138,37 +128,22 @@ def _show(comparison: "RankComparison", lower_is_better: bool) -> None:
     groups = [group for group in comparison.groups if len(group) > 1]
     if groups and comparison.control is None:
         say("\nGroups that the Nemenyi test does not tell apart:")
-        for group in groups:
-            say(f"  {', '.join(group)}")
-    say()
-    for sentence in comparison.conclusion():
-        say(sentence)
+        say("\n".join(f"  {', '.join(group)}" for group in groups))
+    say("\n" + "\n".join(comparison.conclusion()))
 
 
 def _show_pairs(comparison: "RankComparison") -> None:
-    pairs, best = comparison.pairs, comparison.ranks.index[0]
-    if comparison.control is None and len(pairs) > MOST_PAIRS_SHOWN:
+    pairs, control, best = comparison.pairs, comparison.control, comparison.ranks.index[0]
+    if control is None and len(pairs) > MOST_PAIRS_SHOWN:
         say(f"The pairs with {best}. --out and --json give all {len(pairs)} pairs.")
         pairs = pairs[pairs["first"] == best]
-    print_table(
-        ("pair", "rank gap", "wins", "losses", f"p {comparison.posthoc}", "p Wilcoxon-Holm"),
-        [
-            (
-                f"{pair.first} vs {pair.second}",
-                f"{pair.rank_gap:.2f}",
-                str(pair.wins),
-                str(pair.losses),
-                _p(pair.p_nemenyi if comparison.control is None else pair.p_bonferroni_dunn),
-                _p(pair.p_wilcoxon_holm),
-            )
-            for pair in pairs.itertuples()
-        ],
-    )
-
-
-def _p(p: float) -> str:
-    return "< 0.0001" if p < 1e-4 else f"{p:.4f}"
-
-
-def _p_equals(p: float) -> str:
-    return f"p {_p(p)}" if p < 1e-4 else f"p = {_p(p)}"
+    posthoc = pairs["p_nemenyi" if control is None else "p_bonferroni_dunn"]
+    columns = {
+        "pair": pairs["first"] + " vs " + pairs["second"],
+        "rank gap": [f"{gap:.2f}" for gap in pairs["rank_gap"]],
+        "wins": map(str, pairs["wins"]),
+        "losses": map(str, pairs["losses"]),
+        f"p {comparison.posthoc}": [p_value(p, 4) for p in posthoc],
+        "p Wilcoxon-Holm": [p_value(p, 4) for p in pairs["p_wilcoxon_holm"]],
+    }
+    print_table(list(columns), zip(*columns.values(), strict=True))

@@ -9,6 +9,7 @@ import typer
 
 from setrules.base.errors import InputError
 from setrules.cli.console import note
+from setrules.cli.options import flag, option
 
 if TYPE_CHECKING:
     from setrules.user_files.posteriors import PosteriorFile
@@ -21,31 +22,12 @@ LabelledFile = Annotated[
         "that the classifier never saw.",
     ),
 ]
-Label = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COL", help="The label column. By default label, y_true, target, class or y."
-    ),
-]
-Labels = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="The labels, if they are in a file of their own."),
-]
-Classes = Annotated[
-    str | None,
-    typer.Option(
-        metavar="A,B",
-        help="The class columns, or names for an array's, in the order of the labels 0, 1, ...",
-    ),
-]
-Features = Annotated[
-    str | None, typer.Option(metavar="A,B", help="The columns for a rule that takes features.")
-]
-Softmax = Annotated[bool, typer.Option("--softmax", help="The columns are logits.")]
-Encoding = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The text's encoding, such as cp1252. By default, detected."),
-]
+Label = Annotated[str | None, option("COL", "The label column, if it has no usual name.")]
+Labels = Annotated[Path | None, option("FILE", "The labels, if they are in a file of their own.")]
+Classes = Annotated[str | None, option("A,B", "The classes, in the order of the labels 0, 1, ...")]
+Features = Annotated[str | None, option("A,B", "The columns for a rule that takes features.")]
+Softmax = Annotated[bool, flag("--softmax", "The columns are logits.")]
+Encoding = Annotated[str | None, option("NAME", "The text's encoding, if the guess is wrong.")]
 
 
 @dataclass(frozen=True)

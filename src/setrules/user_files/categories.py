@@ -14,10 +14,8 @@ from setrules.user_files.table import Table, quoted
 # `NA` and `None` are left out: they are also a continent and a common name for a class.
 _NO_VALUE = ("", "nan", "n/a", "#n/a", "<na>", "null", "?")
 
-Column = tuple[Table, int]
 
-
-def encode(columns: Sequence[Column]) -> tuple[list[str], Ints]:
+def encode(columns: Sequence[tuple[Table, int]]) -> tuple[list[str], Ints]:
     """The sorted values of the columns, one below the other, and each cell's position among them.
 
     Spellings that differ only in case or spaces are one value, under the commonest spelling in
@@ -29,12 +27,10 @@ def encode(columns: Sequence[Column]) -> tuple[list[str], Ints]:
     spellings = list(map(tidy, texts))
     keys = [text if len(text) == 1 else loose(text) for text in spellings]
     name_of: dict[str, str] = {}
-    merged = []
     for code in np.argsort(-counts, kind="stable"):
-        name = name_of.setdefault(keys[code], spellings[code])
-        if name != spellings[code]:
-            merged.append(f"{quoted(spellings[code])} as {quoted(name)}")
-    if merged:
+        name_of.setdefault(keys[code], spellings[code])
+    pairs = zip(spellings, (name_of[key] for key in keys), strict=True)
+    if merged := [f"{quoted(text)} as {quoted(name)}" for text, name in pairs if text != name]:
         table.note(f"column {table.title(column)}: read {some_of(merged, most=5)}.")
     order = sorted(name_of, key=_natural_order)
     position = {key: index for index, key in enumerate(order)}

@@ -5,7 +5,7 @@ Names come first: labels, or a saved rule, tell how the header spells a class (`
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
@@ -14,14 +14,7 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats
 from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, sums_to_one
-from setrules.user_files.naming import (
-    NameIndex,
-    is_id_name,
-    is_index_name,
-    loose,
-    repeated_name,
-    tidy,
-)
+from setrules.user_files.naming import INDEX, NameIndex, is_id_name, loose, repeated_name, tidy
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.table import Table, looks_numeric, quoted
 
@@ -47,22 +40,15 @@ def infer_classes(
     readings = []
     for family in _families(numbers.table, free, labels):
         named = [column for column, name in family.items() if wanted.find(name)]
-        rest = [
-            column
-            for column, name in family.items()
-            if not wanted.find(name) and numbers[column].is_numeric
-        ]
+        rest = [c for c in family if not wanted.find(family[c]) and numbers[c].is_numeric]
         if rest:
             choose = _other_logits if softmax else _other_probabilities
             chosen = choose(numbers, named, rest, _named_like_classes(family, named, rest))
             named += compress(rest, chosen)
         readings.append({column: family[column] for column in sorted(named)})
     classes = _best_reading(numbers, readings, softmax)
-    columns_of = defaultdict(list)
-    for column, name in classes.items():
-        columns_of[name].append(column)
-        if len(columns_of[name]) > 1:
-            raise repeated_name(numbers.table, columns_of[name])
+    if repeated := [name for name, count in Counter(classes.values()).items() if count > 1]:
+        raise repeated_name(numbers.table, [c for c in classes if classes[c] == repeated[0]])
     return classes
 
 
@@ -116,16 +102,11 @@ def _families(table: Table, free: Sequence[int], wanted: Sequence[str]) -> list[
     for column in free:
         for affix, core in _splits(table.names[column]):
             families[affix][column] = core
-    fits = {
-        affix: len(keys.intersection(map(loose, family.values())))
-        for affix, family in families.items()
-    }
-    best = max(fits.values())
-    if best == 0:
+    fits = {affix: len(keys & set(map(loose, names.values()))) for affix, names in families.items()}
+    if not (best := max(fits.values())):
         return [families["", ""]]
-    ordered = sorted(families, key=lambda affix: len("".join(affix)))
     chosen: dict[tuple[int, ...], dict[int, str]] = {}
-    for affix in ordered:
+    for affix in sorted(families, key=lambda affix: len("".join(affix))):
         if fits[affix] == best:
             chosen.setdefault(tuple(families[affix]), families[affix])
     return list(chosen.values())[:20]
@@ -137,10 +118,6 @@ def _sample(numbers: NumberColumns, columns: Sequence[int]) -> Floats:
     return np.clip(np.nan_to_num(values), -1e9, 1e9)
 
 
-def _share_that_sums(values: Floats) -> float:
-    return float(sums_to_one(values / find_total(values)).mean())
-
-
 def _best_reading(
     numbers: NumberColumns, readings: list[dict[int, str]], softmax: bool
 ) -> dict[int, str]:
@@ -150,7 +127,8 @@ def _best_reading(
 
     def merit(reading: dict[int, str]) -> tuple[bool, ...]:
         values = _sample(numbers, list(reading))
-        are_probabilities = _share_that_sums(values) > 0.5 and values.min(initial=0) >= 0
+        share_that_sums = sums_to_one(values / find_total(values)).mean()
+        are_probabilities = bool(share_that_sums > 0.5 and values.min(initial=0) >= 0)
         return (
             len(reading) > 1 and all(numbers[column].is_numeric for column in reading),
             are_probabilities != softmax,
@@ -172,14 +150,11 @@ def _best_reading(
 def _named_like_classes(family: dict[int, str], named: list[int], rest: list[int]) -> Bools:
     """Which of `rest` have no usual name for an extra, and a number if the classes are numbered."""
     is_number = [looks_numeric(family[column]) for column in named + rest]
-    numbered = all(is_number[: len(named)]) and np.mean(is_number) > 0.7
-
-    def is_plausible(name: str) -> bool:
-        if numbered:
-            return looks_numeric(name)
-        return not (is_index_name(name) or is_id_name(name) or _USUAL_EXTRA.fullmatch(name))
-
-    return np.array([is_plausible(family[column]) for column in rest])
+    if all(is_number[: len(named)]) and np.mean(is_number) > 0.7:
+        return np.array(is_number[len(named) :])
+    names = [family[column] for column in rest]
+    marks_of_extras = (INDEX.fullmatch, is_id_name, _USUAL_EXTRA.fullmatch)
+    return np.array([not any(mark(name) for mark in marks_of_extras) for name in names])
 
 
 def _other_probabilities(

@@ -1,7 +1,6 @@
 """The feature columns of a user's dataset, and the columns that only look like features."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,17 +8,9 @@ import pyarrow.compute as pc
 from setrules.base.arrays import Bools, Floats
 from setrules.base.names import some_of
 from setrules.user_files.categories import encode
-from setrules.user_files.naming import (
-    NameIndex,
-    is_id_name,
-    is_index_name,
-    is_row_id_name,
-    repeated_name,
-)
+from setrules.user_files.naming import INDEX, ROW_ID, find_columns, is_id_name
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.table import Table, is_missing, quoted
-
-Kind = Literal["number", "category", "id", "free text", "empty"]
 
 # With fewer rows, values can be distinct or in sequence by chance.
 _ROWS_TO_JUDGE = 10
@@ -39,8 +30,9 @@ def read_features(train: Table, test: Table | None, free: Sequence[int]) -> tupl
     kinds = {column: _kind(parts[0], column) for column in free}
     used = [column for column in free if kinds[column] not in _LEFT_OUT]
     _explain(train, kinds, used)
-    places = [used] if test is None else [used, _same_columns(train, used, test)]
-    _check_distinct_names(train, used)
+    names = [train.names[column] for column in used]
+    find_columns(train, list(filter(None, names)), "feature")  # refuses a repeated name
+    places = [used] if test is None else [used, find_columns(test, names, "feature")]
 
     features = np.empty((len(used), sum(len(part.table.rows) for part in parts)))
     for values, columns in zip(features, zip(*places, strict=True), strict=True):
@@ -55,17 +47,18 @@ def read_features(train: Table, test: Table | None, free: Sequence[int]) -> tupl
     return np.ascontiguousarray(features.T), categorical
 
 
-def _kind(numbers: NumberColumns, column: int) -> Kind:
+def _kind(numbers: NumberColumns, column: int) -> str:
+    """`number`, `category`, or a key of `_LEFT_OUT`."""
     table, parsed = numbers.table, numbers[column]
     name, rows = table.names[column], len(table.rows)
     if not parsed.is_numeric and not parsed.is_word.any():
         return "empty"
-    if is_row_id_name(name) or (is_index_name(name) and (column == 0 or parsed.is_whole)):
+    if ROW_ID.fullmatch(name) or (INDEX.fullmatch(name) and (column == 0 or parsed.is_whole)):
         return "id"
     if parsed.is_numeric:
         if parsed.is_whole and rows >= _ROWS_TO_JUDGE:
             steps = np.diff(np.sort(parsed.values))
-            counts_rows = np.all(steps == 1) and (column == 0 or _is_sorted(parsed.values))
+            counts_rows = np.all((steps if column == 0 else np.diff(parsed.values)) == 1)
             if counts_rows or (is_id_name(name) and np.all(steps > 0)):
                 return "id"
         return "number"
@@ -77,11 +70,7 @@ def _kind(numbers: NumberColumns, column: int) -> Kind:
     return "free text" if values >= max(_ROWS_TO_JUDGE, 0.9 * len(cells)) else "category"
 
 
-def _is_sorted(values: Floats) -> bool:
-    return bool(np.all(values[1:] > values[:-1]))
-
-
-def _explain(table: Table, kinds: dict[int, Kind], used: list[int]) -> None:
+def _explain(table: Table, kinds: dict[int, str], used: list[int]) -> None:
     for kind, reason in _LEFT_OUT.items():
         if columns := [column for column in kinds if kinds[column] == kind]:
             table.note(f"not used as features, since {reason}: {table.titles(columns)}.")
@@ -99,35 +88,14 @@ def _explain(table: Table, kinds: dict[int, Kind], used: list[int]) -> None:
         )
 
 
-def _check_distinct_names(table: Table, used: list[int]) -> None:
-    names = NameIndex(table.names)
-    for column in used:
-        if table.names[column] and len(same := names.find(table.names[column])) > 1:
-            raise repeated_name(table, same)
-
-
-def _same_columns(train: Table, used: list[int], test: Table) -> list[int]:
-    names = NameIndex(test.names)
-    found = [names.find(train.names[column]) for column in used]
-    if absent := [
-        train.title(column) for column, same in zip(used, found, strict=True) if not same
-    ]:
-        raise test.error(f"it lacks columns that {train.source} has: {some_of(absent)}.")
-    for same in found:
-        if len(same) > 1:
-            raise repeated_name(test, same)
-    return [same[0] for same in found]
-
-
 def _numbers(numbers: NumberColumns, column: int) -> Floats:
     parsed = numbers[column]
     if (wrong := parsed.is_word | np.isinf(parsed.values)).any():
-        raise numbers.cell_error(
-            int(wrong.argmax()),
-            column,
+        advice = (
             "The column is one of numbers: correct the cell, or empty it if the value is "
-            "missing. If the values are categories, put a letter before each.",
+            "missing. If the values are categories, put a letter before each."
         )
+        raise numbers.cell_error(int(wrong.argmax()), column, advice)
     numbers.check_percent_signs([column])
     return parsed.values
 

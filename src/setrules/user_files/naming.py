@@ -9,38 +9,28 @@ import pyarrow as pa
 
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
+from setrules.base.names import some_of
 from setrules.user_files.table import PADDING, Table, looks_numeric, quoted
 
 LABEL_NAMES = ("label", "y_true", "target", "class", "y")
 
-_INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|_*index(_level_\d+)?_*|idx|level_\d+|\.\.\.1|#", re.I)
-_ROW_ID = re.compile(r"((row|sample|record|example|instance|item|image)[ _.-]?)?(id|uuid)", re.I)
+# What pandas and R call the column of row numbers that they add.
+INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|_*index(_level_\d+)?_*|idx|level_\d+|\.\.\.1|#", re.I)
+ROW_ID = re.compile(r"((row|sample|record|example|instance|item|image)[ _.-]?)?(id|uuid)", re.I)
 _ANY_ID = re.compile(r"(?i:(.*[ _.-])?(id|uuid|key|no|nr)\.?|id[ _.-].*|row)|.*[a-z](Id|ID)")
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0+|[+-]?\d\.\d+e\+\d\d")
 
 
-def is_index_name(name: str) -> bool:
-    """What pandas and R call the column of row numbers that they add."""
-    return _INDEX.fullmatch(name) is not None
-
-
-def is_row_id_name(name: str) -> bool:
-    return _ROW_ID.fullmatch(name) is not None
-
-
 def is_id_name(name: str) -> bool:
     """An id of anything, such as `patient_id`, which several rows may share."""
-    return is_row_id_name(name) or _ANY_ID.fullmatch(name) is not None
+    return bool(ROW_ID.fullmatch(name) or _ANY_ID.fullmatch(name))
 
 
 def tidy(name: str) -> str:
     """One spelling for names that look the same, and `1` for `1.0`."""
     name = unicodedata.normalize("NFC", name.strip(PADDING))
-    if whole := _WHOLE.fullmatch(name):
-        if whole[1]:
-            return whole[1]
-        if float(name).is_integer():
-            return str(int(float(name)))
+    if (whole := _WHOLE.fullmatch(name)) and (whole[1] or float(name).is_integer()):
+        return whole[1] or str(int(float(name)))
     return name
 
 
@@ -64,20 +54,23 @@ class NameIndex:
         return self._exact.get(tidy(name)) or self._loose.get(loose(name), [])
 
 
+def find_columns(table: Table, names: Sequence[str], role: str) -> list[int]:
+    index = NameIndex(table.names)
+    if absent := [quoted(name) for name in names if not index.find(name)]:
+        raise table.error(f"there is no {role} column {some_of(absent)}. {_columns(table)}")
+    if same := next((found for found in map(index.find, names) if len(found) > 1), None):
+        raise repeated_name(table, same)
+    return [index.find(name)[0] for name in names]
+
+
 def find_column(table: Table, name: str, role: str) -> int:
-    found = NameIndex(table.names).find(name)
-    if len(found) > 1:
-        raise repeated_name(table, found)
-    if not found:
-        raise table.error(f"there is no {role} column {quoted(name)}. {_columns(table)}")
-    return found[0]
+    return find_columns(table, [name], role)[0]
 
 
 def find_label(table: Table, name: str | None, option: str) -> int:
     """The column `name`, or else the first with a usual name for labels."""
     if name is None:
-        names = NameIndex(table.names)
-        name = next(filter(names.find, LABEL_NAMES), None)
+        name = next(filter(NameIndex(table.names).find, LABEL_NAMES), None)
     if name is None:
         raise table.error(
             f"no column is named {', '.join(LABEL_NAMES[:-1])} or {LABEL_NAMES[-1]}. "

@@ -22,7 +22,6 @@ _WITH_POINT = _number_pattern(".", ",")
 _WITH_COMMA = _number_pattern(",", ".")
 _PLAIN = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
-_BLOCK_ROWS = 1024
 _CURRENCY = "[$€£¥]"
 _SPACE = r"[ \x{a0}\x{202f}]?"
 
@@ -59,12 +58,7 @@ class NumberColumns:
 
     def matrix(self, columns: Sequence[int], rows: slice = slice(None)) -> Floats:
         parsed = [self[column].values[rows] for column in columns]
-        matrix = np.empty((len(self.table.rows[rows]), len(columns)))
-        # A block at a time, since writing whole columns would miss the cache at every cell.
-        for start in range(0, len(matrix) if parsed else 0, _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            matrix[block] = np.array([values[block] for values in parsed]).T
-        return matrix
+        return np.stack(parsed, axis=1) if parsed else np.empty((len(self.table.rows[rows]), 0))
 
     def cell_error(self, row: int, column: int, advice: str) -> InputError:
         """The error for a cell that holds no finite number."""
@@ -98,29 +92,27 @@ class NumberColumns:
         none = np.zeros(len(cells), dtype=bool)
         if not pa.types.is_string(cells.type):
             return Numbers(cells.cast(pa.float64(), safe=False).to_numpy(), none, none)
-        if self._table_mark != ",":
-            values = _cast(cells)
-        elif not pc.any(pc.match_substring(cells, ".")).as_py():
-            values = _cast(pc.replace_substring(cells, ",", "."))
-        else:
-            values = None
-        if values is not None:
-            return Numbers(values, none, none)
-        return self._parse_with_care(column)
+        if self._table_mark == "," and not pc.any(pc.match_substring(cells, ".")).as_py():
+            cells = pc.replace_substring(cells, ",", ".")
+        elif self._table_mark == ",":
+            return self._parse_with_care(column)
+        try:
+            cells = pc.ascii_trim_whitespace(cells)
+            cells[:20].cast(pa.float64())  # a cast that fails is slow, so try a few cells first
+            return Numbers(cells.cast(pa.float64()).to_numpy(), none, none)
+        except pa.ArrowInvalid:
+            return self._parse_with_care(column)
 
     def _parse_with_care(self, column: int) -> Numbers:
         text = self.table.text(column)
         cells = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
         is_percent = mask(pc.ends_with(cells, "%"))
-        if is_percent.any():
-            cells = pc.if_else(is_percent, pc.utf8_rtrim(cells, "% \u00a0\u202f"), cells)
+        cells = pc.if_else(is_percent, pc.utf8_rtrim(cells, "% \u00a0\u202f"), cells)
         cells = self._with_decimal_point(column, _without_currency(cells))
         is_number = _matches(cells, _PLAIN)
         # Dividing by 100 would round a second time; an exponent does not.
-        shifted = is_percent & is_number
-        if shifted.any():
-            shifted &= ~_matches(cells, "[eEfF]")
-            cells = pc.if_else(shifted, pc.binary_join_element_wise(cells, "e-2", ""), cells)
+        shifted = is_percent & is_number & ~_matches(cells, "[eEfF]")
+        cells = pc.if_else(shifted, pc.binary_join_element_wise(cells, "e-2", ""), cells)
         values = np.full(len(cells), np.nan)
         values[is_number] = cells.filter(is_number).cast(pa.float64()).to_numpy()
         values[is_percent & ~shifted] /= 100
@@ -138,12 +130,9 @@ class NumberColumns:
             with_comma = unclear & mask(pc.match_substring(cells, ","))
             if mark is None and with_comma.any() and (point | comma).mean() >= 0.5:
                 row = int(with_comma.argmax())
-                raise self.table.error(
-                    f"the comma in {quoted(self.table.cell(row, column))} may mark decimals or "
-                    "thousands. Write the numbers with a decimal point and no separators.",
-                    row,
-                    column,
-                )
+                cause = f"the comma in {quoted(self.table.cell(row, column))} may mark decimals or "
+                cause += "thousands. Write the numbers with a decimal point and no separators."
+                raise self.table.error(cause, row, column)
             grouped = unclear & ~with_comma if mark == "," else with_comma
             if mark is not None and own_mark is None and grouped.any():
                 example = quoted(self.table.cell(int(grouped.argmax()), column))
@@ -161,17 +150,6 @@ class NumberColumns:
 
 def _matches(cells: pa.Array, pattern: str) -> Bools:
     return mask(pc.match_substring_regex(cells, pattern))
-
-
-def _cast(cells: pa.ChunkedArray) -> Floats | None:
-    try:
-        first = pc.ascii_trim_whitespace(cells[:20])
-        first.cast(pa.float64())  # a cast that fails is slow, so try a few cells first
-        if not first.equals(cells[:20]):
-            cells = pc.ascii_trim_whitespace(cells)
-        return cells.cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
-        return None
 
 
 def _decimal_mark(cells: pa.Array) -> str | None:

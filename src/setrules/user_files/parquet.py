@@ -1,24 +1,28 @@
 """Parquet. Columns of numbers stay numbers, and all others become text."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from setrules.base.errors import InputError
 from setrules.user_files import sizes
 from setrules.user_files.table import PADDING, Table
 
 
 def read_parquet(source: str, data: bytes) -> Table:
-    try:
-        stored = _read(source, data)
-        index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(
-            f"{source}: the Parquet file is damaged or cut short ({error}). Save or copy it again."
-        ) from error
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
+    sizes.check_shape(source, file.metadata.num_rows, file.metadata.num_columns)
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    sizes.check_bytes(source, sum(group.total_byte_size for group in groups))
+    # A repeated text is stored once, so the declared size is only a lower bound.
+    batches, size = [], 0
+    for batch in file.iter_batches(batch_size=8192, use_threads=False):
+        size += batch.get_total_buffer_size()
+        sizes.check_bytes(source, size)
+        batches.append(batch)
+    stored = pa.Table.from_batches(batches, file.schema_arrow)
+    index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     # pandas stores its index last, and shows it first.
     names = stored.column_names
     order = sorted(range(len(names)), key=lambda column: names[column] not in index)
@@ -31,34 +35,14 @@ def read_parquet(source: str, data: bytes) -> Table:
     )
 
 
-def _read(source: str, data: bytes) -> pa.Table:
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
-    metadata = file.metadata
-    sizes.check_shape(source, metadata.num_rows, metadata.num_columns)
-    groups = map(metadata.row_group, range(metadata.num_row_groups))
-    sizes.check_bytes(source, sum(group.total_byte_size for group in groups))
-    # A repeated text is stored once, so the declared size is only a lower bound.
-    batches, size = [], 0
-    for batch in file.iter_batches(batch_size=8192, use_threads=False):
-        size += batch.get_total_buffer_size()
-        sizes.check_bytes(source, size)
-        batches.append(batch)
-    return pa.Table.from_batches(batches, file.schema_arrow)
-
-
 def _numbers_or_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_float16(column.type):
         return column.cast(pa.float32())
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return column
     if not pa.types.is_boolean(column.type):
-        try:
+        with suppress(pa.ArrowException):
             return column.cast(pa.string()).fill_null("")
-        except pa.ArrowException:
-            pass
     # Lists and bytes have no cast to text, and truth values are spelled as in a header from Python.
-    chunks = (
-        ["" if value is None else str(value) for value in chunk.to_pylist()]
-        for chunk in column.chunks
-    )
-    return pa.chunked_array([pa.array(chunk, pa.string()) for chunk in chunks], pa.string())
+    cells = ["" if value is None else str(value) for value in column.to_pylist()]
+    return pa.chunked_array([cells], pa.string())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +13,7 @@ from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, ProbabilityError, checked_probabilities, sums_to_one
 from setrules.user_files.class_columns import find_total, infer_classes, match_classes
-from setrules.user_files.naming import (
-    NameIndex,
-    distinct,
-    find_column,
-    find_label,
-    is_index_name,
-    is_row_id_name,
-)
+from setrules.user_files.naming import INDEX, ROW_ID, NameIndex, distinct, find_columns, find_label
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Table, quoted
@@ -53,21 +47,9 @@ class PosteriorFile:
 
 
 def read_posteriors(
-    path: str | PathLike[str],
-    *,
-    label: str | None = None,
-    classes: Sequence[str] | None = None,
-    softmax: bool = False,
-    encoding: str | None = None,
-    features: Sequence[str] = (),
+    path: str | PathLike[str], *, encoding: str | None = None, **options: Any
 ) -> PosteriorFile:
-    """Read posteriors and their labels, or raise an InputError that points at the fault.
-
-    With `classes`, as from a saved rule, their columns are found by name and returned in that
-    order, and labels are read only if `label` names their column.
-    """
-    table = read_user_table(path, encoding)
-    return posteriors_in(table, label=label, classes=classes, softmax=softmax, features=features)
+    return posteriors_in(read_user_table(path, encoding), **options)
 
 
 def posteriors_in(
@@ -79,15 +61,20 @@ def posteriors_in(
     group_column: int | None = None,
     features: Sequence[str] = (),
 ) -> PosteriorFile:
+    """A table's posteriors and labels, or an InputError that points at the fault.
+
+    With `classes`, as from a saved rule, their columns are found by name and returned in that
+    order, and labels are read only if `label` names their column.
+    """
     numbers = NumberColumns(table)
     columns = range(len(table.names))
     label_column = None
     if classes is None or label is not None:
         label_column = find_label(table, label, "--label (in settings, label)")
-    feature_columns = [find_column(table, name, "feature") for name in features]
+    feature_columns = find_columns(table, features, "feature")
     free = [c for c in columns if c not in (label_column, group_column, *feature_columns)]
-    texts, codes = ([], None) if label_column is None else distinct(table.text(label_column))
     if classes is None:
+        texts = distinct(table.text(label_column))[0] if label_column is not None else []
         found = infer_classes(numbers, free, texts[:_MAX_DISTINCT_LABELS], softmax)
     else:
         found = match_classes(numbers, free, classes, softmax)
@@ -98,24 +85,19 @@ def posteriors_in(
         )
     names = tuple(found.values())
 
-    labels = None
-    if label_column is not None and codes is not None:
-        labels = _match_labels(table, label_column, texts, codes, names)
+    labels = None if label_column is None else _match_labels(table, label_column, names)
     probabilities = _probabilities(numbers, list(found), softmax)
-    unused = [c for c in free if c not in found and not is_index_name(table.names[c])]
+    unused = [c for c in free if c not in found and not INDEX.fullmatch(table.names[c])]
     if unused and (classes is None or softmax):
         table.note(f"not taken as classes: {table.titles(unused)}.")
     others = [column for column in columns if column not in found]
-    id_column = next((c for c in unused if is_row_id_name(table.names[c])), None)
+    id_column = next((c for c in unused if ROW_ID.fullmatch(table.names[c])), None)
     return PosteriorFile(
         classes=names,
         probabilities=probabilities,
         labels=labels,
         ids=None if id_column is None else table.text(id_column).to_pylist(),
-        others=pa.table(
-            [table.raw_text(column) for column in others],
-            names=[table.names[column] for column in others],
-        ),
+        others=pa.table(list(map(table.raw_text, others)), [table.names[c] for c in others]),
         notes=tuple(table.notes),
         features=_features(numbers, feature_columns, label_column) if features else None,
     )
@@ -131,14 +113,11 @@ def _features(numbers: NumberColumns, columns: list[int], label_column: int | No
     return values
 
 
-def _match_labels(
-    table: Table, column: int, texts: list[str], codes: Ints, classes: Sequence[str]
-) -> Ints:
-    names = NameIndex(classes)
+def _match_labels(table: Table, column: int, classes: Sequence[str]) -> Ints:
+    names, (texts, codes) = NameIndex(classes), distinct(table.text(column))
     positions = np.empty(len(texts), dtype=np.int64)
     for code, text in enumerate(texts):
-        found = names.find(text)
-        if len(found) != 1:
+        if len(found := names.find(text)) != 1:
             known = f"The classes are {some_of(map(quoted, classes))}."
             if not text:
                 cause = f"the label is empty. Fill it in or remove the row. {known}"
@@ -173,8 +152,7 @@ def _probabilities(numbers: NumberColumns, columns: list[int], softmax: bool) ->
 
     numbers.check_percent_signs(columns)
     total = find_total(values)
-    if total != 1:
-        values /= total
+    values /= total
     if total != 1 or any(numbers[column].is_percent.any() for column in columns):
         table.note("the probabilities were read as percentages.")
     try:

@@ -4,9 +4,9 @@ import gzip
 import io
 import os
 import re
-import zlib
-from os import PathLike
-from typing import IO
+import warnings
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +16,9 @@ from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
 from setrules.user_files import sizes
 from setrules.user_files.delimited import read_delimited
-from setrules.user_files.encodings import to_utf8
 from setrules.user_files.table import Table, mask, trimmed
+
+Content = TypeVar("Content")
 
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
@@ -34,31 +35,28 @@ _OTHER_FORMATS = {
 }
 
 
-def read_user_table(path: str | PathLike[str], encoding: str | None = None) -> Table:
+def read_user_table(path: str | os.PathLike[str], encoding: str | None = None) -> Table:
     """Read CSV, TSV, xlsx or Parquet, gzipped or not, without its empty rows and columns."""
     source = os.fspath(path)
     data = _read_bytes(source)
     if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(source, data)
+        data = _unpacked(_gunzip, "gzip file", source, data)
     # The readers of the two binary formats are slow to import.
     if data.startswith(b"PK\x03\x04"):
         from setrules.user_files.workbook import read_workbook
 
-        table = read_workbook(source, data)
+        table = _unpacked(read_workbook, "workbook", source, data)
     elif data.startswith(b"PAR1\x15"):
         from setrules.user_files.parquet import read_parquet
 
-        table = read_parquet(source, data)
+        table = _unpacked(read_parquet, "Parquet file", source, data)
     else:
         for start, kind in _OTHER_FORMATS.items():
             if re.match(start, data[:512]):
                 raise InputError(
                     f"{source}: this is {kind}. Give the table as CSV, TSV, xlsx or Parquet."
                 )
-        data, doubt = to_utf8(source, data.removesuffix(b"\x1a"), encoding)  # DOS's end of file
-        table = read_delimited(source, data)
-        table.doubt = doubt
-        table.notes[:0] = [f"{source}: {doubt[0].lower()}{doubt[1:]}"] if doubt else []
+        table = read_delimited(source, data, encoding)
     _drop_empty_columns(table)
     if len(table.names) < 2:
         raise table.error(
@@ -75,29 +73,30 @@ def _read_bytes(source: str) -> bytes:
         with open(source, "rb") as file:  # noqa: PTH123 (Path("") would be the current folder)
             size = os.fstat(file.fileno()).st_size
             sizes.check_bytes(source, size)
-            data = file.read() if size else _read_stream(file, sizes.MAX_BYTES)
+            data = file.read() if size else file.read(sizes.MAX_BYTES + 1)  # a pipe has no size
     except OSError as error:
         raise InputError(f"{source}: cannot read the file: {error.strerror}.") from error
     sizes.check_bytes(source, len(data))
     return data
 
 
-def _read_stream(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
-    """Read to the end, or to just past `limit` bytes."""
-    data = io.BytesIO()
-    while data.tell() <= limit and (block := stream.read(1 << 22)):
-        data.write(block)
-    return data.getvalue()
+def _unpacked(
+    read: Callable[[str, bytes], Content], kind: str, source: str, data: bytes
+) -> Content:
+    try:
+        # openpyxl warns of styles and extensions that it would lose on saving.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return read(source, data)
+    except InputError:
+        raise
+    except Exception as error:  # the libraries pass on whatever a broken part makes them raise
+        cause = f"the {kind} is damaged or cut short ({error}). Save or copy it again."
+        raise InputError(f"{source}: {cause}") from error
 
 
 def _gunzip(source: str, packed: bytes) -> bytes:
     limit = min(sizes.MAX_BYTES, max(sizes.FREE_UNPACKED_BYTES, sizes.MAX_RATIO * len(packed)))
-    try:
-        data = _read_stream(gzip.GzipFile(fileobj=io.BytesIO(packed)), limit)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{source}: the gzip file is damaged or cut short ({error}). Copy it again."
-        ) from error
+    data = gzip.GzipFile(fileobj=io.BytesIO(packed)).read(limit + 1)
     sizes.check_bytes(source, len(data))
     if len(data) > limit:
         raise InputError(
@@ -122,26 +121,17 @@ def _drop_rows_without_data(table: Table) -> None:
     headers = _rows_equal_to(table, table.names)
     if len(headers):
         table.note(f"the header comes again in row {table.rows[headers[0]]}; repeats were skipped.")
-    dropped = np.concatenate([headers, _rows_equal_to(table, [""] * len(table.names))])
+    dropped = np.append(headers, _rows_equal_to(table, [""] * len(table.names)))
     if len(dropped):
-        kept = np.ones(len(table.rows), dtype=bool)
-        kept[dropped] = False
-        table.rows = table.rows[kept]
-        selection = pa.array(kept)
-        for column, cells in enumerate(table.columns):
-            table.columns[column] = cells.filter(selection)
+        kept = pa.array(np.delete(np.arange(len(table.rows)), dropped))
+        table.rows, table.columns = table.rows[kept], [cells.take(kept) for cells in table.columns]
 
 
 def _rows_equal_to(table: Table, texts: list[str]) -> Ints:
     """Each column narrows the search, so that most are never looked at."""
     rows = np.arange(len(table.rows))
     for cells, text in zip(table.columns, texts, strict=True):
-        if not len(rows):
-            break
-        if len(rows) < len(cells):
-            cells = cells.take(rows)
-        if pa.types.is_string(cells.type):
-            rows = rows[mask(pc.equal(trimmed(cells), text))]
-        else:
-            rows = rows[:0]  # Parquet has neither spacer rows nor repeated headers
+        if not len(rows) or not pa.types.is_string(cells.type):
+            return rows[:0]  # Parquet has neither spacer rows nor repeated headers
+        rows = rows[mask(pc.equal(trimmed(cells.take(rows)), text))]
     return rows

@@ -1,70 +1,24 @@
-"""From the rows of a text file or a sheet to a table: the header, and columns of equal length."""
+"""Finding the header among the first rows of a text file or a sheet."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from statistics import median_high
 
 import numpy as np
-import pyarrow as pa
 
 from setrules.base.errors import InputError
 from setrules.user_files import sizes
-from setrules.user_files.table import MISSING, PADDING, Table, looks_numeric, quoted
+from setrules.user_files.table import MISSING, PADDING, Table, looks_numeric
 
 Record = list[str]
 
 SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 1 << 15
-_BLOCK_CELLS = 1 << 18
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Where a table stands in a file's records. `head` is the header and all above it."""
-
-    source: str
-    head: list[Record]
-    names: list[str]
-    width: int
-
-    def table(self, columns: list[pa.ChunkedArray]) -> Table:
-        names = self.names + [""] * (self.width - len(self.names))
-        table = Table(self.source, names, columns, np.arange(len(columns[0])) + len(self.head) + 1)
-        if any(map(extent, self.head[:-1])):
-            table.note(f"row {len(self.head)} was taken as the header, and those above it skipped.")
-        return table
-
-    def columns(self, records: Iterable[Record], separator: str = ",") -> list[pa.ChunkedArray]:
-        """The cells below the header. A block is converted at a time, to save memory."""
-        body = islice(enumerate(records, start=1), len(self.head), None)
-        cells = chain.from_iterable(self._padded(*numbered, separator) for numbered in body)
-        chunks: list[list[pa.Array]] = [[] for _ in range(self.width)]
-        while block := list(islice(cells, max(_BLOCK_CELLS // self.width, 100) * self.width)):
-            for column, parts in enumerate(chunks):
-                parts.append(pa.array(block[column :: self.width], pa.string()))
-        return [pa.chunked_array(parts, pa.string()) for parts in chunks]
-
-    def _padded(self, row: int, record: Record, separator: str) -> Record:
-        if len(record) == self.width:
-            return record
-        if not extent(record) or (len(record) == 1 and record[0].startswith(("# ", "```"))):
-            return [""] * self.width
-        if len(record) < len(self.names):
-            cause = "Is the row cut short, or a remark that is no part of the table?"
-        elif extent(record) > self.width:
-            cause = f"A value that holds {separator!r} must be in double quotes."
-        else:
-            return (record + [""] * self.width)[: self.width]
-        raise InputError(
-            f"{self.source}, row {row}: the header has {len(self.names)} columns and this row has "
-            f"{len(record)}: {quoted(separator.join(record))}. {cause}"
-        )
-
-
-def find_layout(source: str, records: Iterable[Record], rows: int) -> Layout:
-    """Read as many of a file's `rows` records as it takes to find its header and width."""
+def find_header(source: str, records: Iterable[Record], rows: int) -> tuple[Table, int]:
+    """The table in a file of `rows` records, still without its cells, and the header's row."""
     sample, cells = [], 0
     for record in islice(records, SAMPLE_ROWS):
         sizes.check_shape(source, 1, len(record))
@@ -73,12 +27,15 @@ def find_layout(source: str, records: Iterable[Record], rows: int) -> Layout:
             break
     if not any(map(extent, sample)):
         raise InputError(f"{source}: the file is empty, or its first rows are.")
-    head = sample[: _find_header(sample) + 1]
+    head = sample[: _header_position(sample) + 1]
     below = [record for record in sample[len(head) :] if extent(record)]
     names = _column_names(head[-1], below)
     width = max(len(names), usual_width(below)[0])
     sizes.check_shape(source, rows - len(head), width)
-    return Layout(source, head, names, width)
+    table = Table(source, names + [""] * (width - len(names)), [], np.arange(len(head), rows) + 1)
+    if any(map(extent, head[:-1])):
+        table.note(f"row {len(head)} was taken as the header, and those above it skipped.")
+    return table, len(head)
 
 
 def usual_width(records: list[Record]) -> tuple[int, int]:
@@ -92,7 +49,7 @@ def extent(record: Record) -> int:
     return next((n for n in range(len(record), 0, -1) if record[n - 1].strip(PADDING)), 0)
 
 
-def _find_header(records: list[Record]) -> int:
+def _header_position(records: list[Record]) -> int:
     """The position of the header among a file's first records, some of which hold something."""
     cells = [[text for cell in record if (text := cell.strip(PADDING))] for record in records]
     used = [index for index, filled in enumerate(cells) if filled]

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from setrules.base.arrays import Floats
-from setrules.user_files.naming import NameIndex, is_index_name, repeated_name, tidy
-from setrules.user_files.numbers import NumberColumns, Numbers
+from setrules.user_files.naming import INDEX, find_columns, tidy
+from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Table, looks_numeric, quoted
 
@@ -32,7 +32,11 @@ def read_scores(path: str | PathLike[str], encoding: str | None = None) -> Score
     table = read_user_table(path, encoding)
     numbers = NumberColumns(table)
     columns = list(range(len(table.names)))
-    if is_index_name(table.names[0]) and numbers[0].is_numeric and _holds_names(numbers[1]):
+    if (
+        INDEX.fullmatch(table.names[0])
+        and numbers[0].is_numeric
+        and numbers[1].is_word.mean() > 0.5
+    ):
         del columns[0]
     dataset_column = _dataset_column(numbers, columns)
     columns.remove(dataset_column)
@@ -55,10 +59,6 @@ def read_scores(path: str | PathLike[str], encoding: str | None = None) -> Score
     numbers.check_percent_signs(columns)
     methods = tuple(table.names[column] for column in columns)
     return ScoreTable(datasets, methods, scores, tuple(table.notes))
-
-
-def _holds_names(column: Numbers) -> bool:
-    return bool(column.is_word.mean() > 0.5)
 
 
 def _is_text(numbers: NumberColumns, column: int) -> bool:
@@ -99,12 +99,9 @@ def _check_methods(table: Table, dataset_column: int, columns: list[int]) -> Non
             "the first row holds numbers where the methods' names belong. Add a header row, or, "
             "if these are the names, call the first column 'dataset'."
         )
-    names = NameIndex(methods)
-    for column, method in zip(columns, methods, strict=True):
-        if not method:
-            raise table.error("the method needs a name in the header.", column=column)
-        if len(same := names.find(method)) > 1:
-            raise repeated_name(table, [columns[position] for position in same])
+    if "" in methods:
+        raise table.error("the method needs a name.", column=columns[methods.index("")])
+    find_columns(table, methods, "method")  # refuses a repeated name
     if _SUMMARY.fullmatch(methods[-1]):
         table.note(f"column {table.title(columns[-1])} is ranked as a method. Is it a summary?")
 

@@ -6,6 +6,7 @@ MAX_BYTES = 2_000_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 20_000
 MAX_ROW_CHARACTERS = 16_000_000
+MAX_SHEET_ROWS = 1_048_576
 MAX_WORKBOOK_BYTES = 200_000_000
 
 # A gzipped file may always unpack to this size, and beyond it to MAX_RATIO times its own.

@@ -56,9 +56,8 @@ class Table:
 
     def title(self, column: int) -> str:
         """The column as messages name it."""
-        if name := self.names[column]:
-            return quoted(name)
-        return f"{self.positions[column]} (no name)"
+        name = self.names[column]
+        return quoted(name) if name else f"{self.positions[column]} (no name)"
 
     def titles(self, columns: Iterable[int]) -> str:
         return some_of(map(self.title, columns))

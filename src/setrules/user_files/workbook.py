@@ -3,39 +3,23 @@
 import datetime
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
 from itertools import repeat
 from typing import Any
 
 import openpyxl
+import pyarrow as pa
 
 from setrules.base.errors import InputError
 from setrules.base.names import some_of
 from setrules.user_files import sizes
-from setrules.user_files.records import Record, extent, find_layout
+from setrules.user_files.records import Record, extent, find_header
 from setrules.user_files.table import Table, quoted
-
-_EXCEL_ROWS = 1_048_576
 
 
 def read_workbook(source: str, data: bytes) -> Table:
     """Read the first visible sheet that holds a table."""
-    try:
-        with warnings.catch_warnings():
-            # openpyxl warns of styles and extensions that it would lose on saving.
-            warnings.simplefilter("ignore", UserWarning)
-            return _first_table(source, data)
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever a broken part makes it raise
-        raise InputError(
-            f"{source}: the workbook is damaged ({error}). Save or copy it again."
-        ) from error
-
-
-def _first_table(source: str, data: bytes) -> Table:
     has_formulas = _inspect(source, data)
     book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True) if has_formulas else None
@@ -49,8 +33,9 @@ def _first_table(source: str, data: bytes) -> Table:
             width = max(map(len, records))
             sizes.check_shape(place, len(records), width)
             records = [record + [""] * (width - len(record)) for record in records]
-            layout = find_layout(place, records, len(records))
-            table = layout.table(layout.columns(records))
+            table, header = find_header(place, records, len(records))
+            columns = list(zip(*records, strict=True))[: len(table.names)]
+            table.columns = [pa.chunked_array([cells[header:]], pa.string()) for cells in columns]
             if others := [quoted(other.title) for other in sheets if other is not sheet]:
                 table.note(f"only this sheet was read, not {some_of(others)}.")
             return table
@@ -87,8 +72,10 @@ def _records(source: str, sheet: Any, formulas: Any) -> Iterator[Record]:
                     f"{source}, row {row}, column {twin.column_letter}: the formula has no saved "
                     "result. Open the workbook in a spreadsheet and save it."
                 )
-        if row > _EXCEL_ROWS:
-            raise InputError(f"{source}: the sheet exceeds the limit of {_EXCEL_ROWS:,} rows.")
+        if row > sizes.MAX_SHEET_ROWS:
+            raise InputError(
+                f"{source}: the sheet has over {sizes.MAX_SHEET_ROWS:,} rows, the limit."
+            )
         sizes.check_shape(source, row, len(cells))
         record = [_cell_text(cell) for cell in cells]
         yield record[: extent(record)]

@@ -11,6 +11,7 @@ Both functions return one row per pair:
 - `p_wilcoxon_holm`: the same, adjusted for the pairs in the result.
 """
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -53,12 +54,8 @@ def _compare(scores: pd.DataFrame, pairs: list[tuple[int, int]]) -> pd.DataFrame
 
     # scikit-posthocs is given the ranks, so that it sees the same ties.
     nemenyi = scikit_posthocs.posthoc_nemenyi_friedman(ranks).to_numpy()
-    bonferroni_dunn = {
-        control: scikit_posthocs.posthoc_demsar(
-            ranks, control=control, p_adjust="bonferroni", to_matrix=False
-        ).to_dict()
-        for control in set(first.tolist())
-    }
+    dunn = partial(scikit_posthocs.posthoc_demsar, ranks, p_adjust="bonferroni", to_matrix=False)
+    bonferroni_dunn = {control: dunn(control=control).to_dict() for control in set(first.tolist())}
     wilcoxon = np.array(list(map(signed_rank_p, differences.T, pair_noise.T)))
     return pd.DataFrame(
         {

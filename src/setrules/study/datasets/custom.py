@@ -7,7 +7,7 @@ import numpy as np
 from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
 from setrules.study.datasets.dataset import Dataset
-from setrules.user_files.categories import Column, encode, require_values
+from setrules.user_files.categories import encode, require_values
 from setrules.user_files.features import read_features
 from setrules.user_files.naming import NameIndex, find_column, find_label
 from setrules.user_files.posteriors import posteriors_in
@@ -27,10 +27,7 @@ def read_custom_dataset(
     test = None if test_path is None else read_user_table(test_path, encoding)
     label_column = find_label(train, label, "the setting `label`")
     group_column = _group_column(train, group, label_column)
-    label_columns = [(train, label_column)]
-    if test is not None:
-        label_columns.append((test, find_column(test, train.names[label_column], "label")))
-    classes, labels = _labels(label_columns)
+    classes, labels = _labels(train, test, label_column)
     free = [c for c in range(len(train.names)) if c not in (label_column, group_column)]
     features, categorical = read_features(train, test, free)
     if group_column is None:
@@ -76,11 +73,18 @@ def _group_column(table: Table, group: str | None, label_column: int) -> int | N
     return column
 
 
-def _labels(columns: list[Column]) -> tuple[tuple[str, ...], Ints]:
-    for table, column in columns:
-        require_values(table, column, "label")
-    classes, labels = encode(columns)
-    train, column = columns[0]
+def _encoded(train: Table, test: Table | None, column: int, role: str) -> tuple[list[str], Ints]:
+    """A column that needs a value in every row, above the test file's column of that name."""
+    columns = [(train, column)]
+    if test is not None:
+        columns.append((test, find_column(test, train.names[column], role)))
+    for table, index in columns:
+        require_values(table, index, role)
+    return encode(columns)
+
+
+def _labels(train: Table, test: Table | None, column: int) -> tuple[tuple[str, ...], Ints]:
+    classes, labels = _encoded(train, test, column, "label")
     rows = len(train.rows)
     counts = np.bincount(labels[:rows], minlength=len(classes))
     seen = np.count_nonzero(counts)
@@ -103,17 +107,11 @@ def _labels(columns: list[Column]) -> tuple[tuple[str, ...], Ints]:
 
 def _named_groups(train: Table, test: Table | None, column: int) -> Ints:
     """Test rows keep their groups if their file has the column, and else stand alone."""
-    columns = [(train, column)]
-    if test is not None and NameIndex(test.names).find(train.names[column]):
-        columns.append((test, find_column(test, train.names[column], "group")))
-    for table, index in columns:
-        require_values(table, index, "group")
-    names, groups = encode(columns)
-    if test is None:
-        if len(names) < 2:
-            raise train.error("all rows are in one group, so none can be held out.", column=column)
-        return groups
-    if len(columns) == 1:
+    is_shared = test is not None and NameIndex(test.names).find(train.names[column])
+    names, groups = _encoded(train, test if is_shared else None, column, "group")
+    if test is None and len(names) < 2:
+        raise train.error("all rows are in one group, so none can be held out.", column=column)
+    if test is not None and not is_shared:
         return np.concatenate([groups, len(names) + np.arange(len(test.rows))])
     _note_overlap(train, test, groups, "are in a group that also has training rows")
     return groups
@@ -128,12 +126,11 @@ def _groups_of_equal_rows(train: Table, test: Table | None, features: Floats) ->
     groups = np.argsort(np.argsort(first))[groups]  # numbered by first appearance
     if repeats := len(train.rows) - len(np.unique(groups[: len(train.rows)])):
         train.note(f"{repeats:,} rows repeat another's features; equal rows stay in one fold.")
-    if test is not None:
-        _note_overlap(train, test, groups, "have the same features as a training row")
+    _note_overlap(train, test, groups, "have the same features as a training row")
     return groups
 
 
-def _note_overlap(train: Table, test: Table, groups: Ints, relation: str) -> None:
+def _note_overlap(train: Table, test: Table | None, groups: Ints, relation: str) -> None:
     rows = len(train.rows)
-    if shared := int(np.isin(groups[rows:], groups[:rows]).sum()):
+    if test is not None and (shared := int(np.isin(groups[rows:], groups[:rows]).sum())):
         test.note(f"{shared:,} of {len(test.rows):,} rows {relation}, which can flatter a model.")
