@@ -1,6 +1,7 @@
 # The report, with its verdicts, LaTeX tables and provenance.
 
 from setrules.study.classifiers.settings import DESCRIPTIONS
+from setrules.study.report.rules import described_rules
 
 STUDY_TABLES = [path for name in settings.studies for path in STUDIES[name].table_files]
 STUDY_STATUS = STATUS_FILES if settings.uses_datasets else []
@@ -30,6 +31,7 @@ rule write_report:
         recipe=step(
             "report.report",
             settings=settings.for_provenance(),
+            rules=described_rules(settings.all_rules),
             version=DESCRIPTIONS,
             code=[
                 f"setrules.study.{name}.{module}"

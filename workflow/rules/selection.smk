@@ -2,10 +2,12 @@
 
 from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.registry import EXTERNAL
+from setrules.study.report.rules import aliases, described_rules
 from setrules.study.selection import declaration as shown
 from setrules.study.selection.names import PROTOCOLS
 
 CHOSEN = [(choice, resolve_rule(**choice)) for choice in settings.all_rules]
+ALIASES = aliases(described_rules(settings.all_rules))
 
 
 def rules_step(name, learns, **more):
@@ -71,6 +73,7 @@ rule tabulate:
     input:
         recipe=step(
             "selection.tabulate",
+            aliases=ALIASES,
             watch=[PACKAGE / "study/reference/le-capitaine-table2.csv"],
             version=available_cells,
         ),
@@ -117,7 +120,7 @@ rule illustrate:
 
 use rule illustrate as draw_summaries with:
     input:
-        recipe=step("selection.draw_summaries"),
+        recipe=step("selection.draw_summaries", aliases=ALIASES),
         tables=rules.tabulate.output.tables,
     output:
         figures=figures_of("selection", shown.SUMMARY_FIGURES),

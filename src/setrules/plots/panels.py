@@ -2,8 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
 
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -12,14 +12,21 @@ from setrules.plots.style import GREY, styled
 SMALL = (4.4, 3.5)  # inches: two of these stand side by side
 
 
-def small_panels(titles: Sequence[str]) -> tuple[Figure, list[Axes]]:
-    columns = min(3, len(titles))
-    rows = math.ceil(len(titles) / columns)
-    figure = Figure(figsize=(max(2.3 * columns, 4.8), 1.9 * rows + 0.9))
-    panels = [figure.add_subplot(rows, columns, i + 1) for i in range(len(titles))]
-    for axes, title in zip(panels, titles, strict=True):
-        axes.set_title("\n".join(textwrap.wrap(title, 24, max_lines=2, placeholder="…")))
+def faceted(
+    table: pd.DataFrame, by: str, xlabel: str, ylabel: str
+) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    """A small panel for each value of the column `by`, with its rows of the table."""
+    groups = table.groupby(by, sort=False)
+    columns = min(3, len(groups))
+    rows = math.ceil(len(groups) / columns)
+    figure, panels = Figure(figsize=(max(2.3 * columns, 4.8), 1.9 * rows + 0.9)), []
+    for place, (name, own) in enumerate(groups, start=1):
+        axes = figure.add_subplot(rows, columns, place)
+        axes.set_title(textwrap.fill(name, 24, max_lines=2, placeholder="…"))
         axes.grid()
+        panels.append((axes, own))
+    figure.supxlabel(xlabel, fontsize=9)
+    figure.supylabel(ylabel, fontsize=9)
     return figure, panels
 
 
@@ -45,10 +52,11 @@ def shortened(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[:half]}…{name[-half:]}"
 
 
-def shared_legend(figure: Figure, columns: int = 5) -> None:
-    """One legend above all panels, with each label once."""
+def with_legend(figure: Figure, columns: int = 5) -> Figure:
+    """Add one legend above all panels, which names each line's gid once."""
     lines = {line.get_gid(): line for axes in figure.axes for line in axes.lines if line.get_gid()}
     figure.legend(lines.values(), map(str, lines), loc="outside upper center", ncols=columns)
+    return figure
 
 
 @styled()

@@ -13,14 +13,8 @@ from matplotlib.figure import Figure
 from setrules.base.storage import replacing
 
 # Okabe and Ito's palette, and Paul Tol's muted one: both are safe for colour-blind readers.
-BLUE, ORANGE, GREEN, RED, PINK, SKY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-)
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+RED, PINK, SKY = "#D55E00", "#CC79A7", "#56B4E9"
 INDIGO, WINE, OLIVE, TEAL, PURPLE = "#332288", "#882255", "#999933", "#44AA99", "#AA4499"
 INK, GREY, LIGHT_GREY = "#1A1A1A", "#777777", "#DDDDDD"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PINK, SKY, INDIGO, WINE, OLIVE, TEAL, PURPLE)
@@ -43,9 +37,6 @@ _RULE_LOOKS = {
     "saps": (PURPLE, "-."),
     "local": (WINE, "-"),
     "knn": (WINE, ":"),
-    "u65": (INK, "-"),
-    "u80": (INK, "-"),
-    "f_beta": (INK, "-"),
 }
 
 _SETTINGS: dict[Any, Any] = {

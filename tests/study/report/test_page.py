@@ -12,6 +12,8 @@ from PIL import Image
 from setrules.base.errors import InputError
 from setrules.base.storage import write_json
 from setrules.base.tables import read_table
+from setrules.curves.metrics import METRICS, Metric
+from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.steps import train
 from setrules.study.datasets.dataset import save_dataset
 from setrules.study.datasets.readers import load_embedded
@@ -19,6 +21,7 @@ from setrules.study.report.latex import latex
 from setrules.study.report.page import decide_claims, exhibits_of, render
 from setrules.study.report.part import Run
 from setrules.study.report.provenance import provenance
+from setrules.study.report.rules import aliases, described_rules
 from setrules.study.selection.declaration import STUDY, SUMMARY_FIGURES
 from setrules.study.selection.names import PROTOCOLS
 from setrules.study.selection.steps import draw_summaries, evaluate, learn, tabulate
@@ -28,38 +31,42 @@ NAME = "=<script>R&D_$1 100%"
 
 
 def run_of(folder, name, dataset, rules):
-    settings = Settings(studies=["selection"])
+    settings = Settings(studies=["selection"], rules=rules)
+    described = described_rules(settings.all_rules)
     save_dataset(folder / "d.npz", dataset)
     description = {"dataset": name, "training": 9, "testing": 9, "classes": 11, "features": 10}
     write_json(folder / "d.json", description)
-    cached, learned = ([folder / f"{kind}-{p}.npz" for p in PROTOCOLS] for kind in "pl")
-    cell = {"dataset": name, "classifier": "qb", "seed": 0}
+    cached = [folder / f"{protocol}.npz" for protocol in PROTOCOLS]
+    cell = {"dataset": name, "seed": 0}
     train.main(
         **cell,
+        classifier="qb",
         **dict(zip(PROTOCOLS, cached, strict=True)),
         prepared=folder / "d.npz",
         folds=3,
         inner_folds=2,
         settings=settings.of_classifier("qb"),
     )
-    shared = {"posteriors": cached, "learned": learned, "rules": rules, "thresholds": 11}
-    learn.main(**shared, neighbours=[], pe_star=settings.rule_settings.pe_star.model_dump())
+    measuring = settings.model_dump(include={"guarantee"}) | {"thresholds": 11, "bootstrap": 20}
+    shared = cell | {"posteriors": cached, "learned": folder / "l.json", "settings": measuring}
+    learning = [x for x in settings.all_rules if resolve_rule(**x).learns]
+    learn.main(**shared, rules=learning, neighbours=[], prepared=[])
     evaluate.main(
-        **cell,
         **shared,
+        classifier="qb",
+        rules=[x for x in settings.all_rules if x not in learning],
+        order=rules,
         result=folder / "result.json",
         curves=folder / "curves.csv",
-        parameters={},
-        bootstrap=20,
-        guarantee=settings.guarantee.model_dump(),
     )
     paths = [folder / f"{table}.csv" for table in STUDY.tables]
-    tabulate.main(results=[folder / "result.json"], descriptions=[folder / "d.json"], tables=paths)
+    files = {"results": [folder / "result.json"], "descriptions": [folder / "d.json"]}
+    tabulate.main(**files, aliases=aliases(described), tables=paths)
     tables = {path.stem: read_table(path) for path in paths}
     Image.new("RGB", (4, 3)).save(folder / "blank.png")
     figures = defaultdict((folder / "blank.png").read_bytes)
     origin = provenance(settings.for_provenance(), [], [description | {"sha256": ""}], {})
-    return Run(tables, figures, origin, [description], [])
+    return Run(tables, figures, origin, [description], [], described)
 
 
 def page_of(run):
@@ -115,6 +122,23 @@ def test_two_names_for_one_rule_are_ranked_once(run):
     assert set(ranked) == {"cr", "ha", "pe", "saps"}
 
 
+def test_a_second_name_is_dropped_only_beside_the_first():
+    for rules, expected in ((["aps", "cr", "ha"], ["aps"]), (["aps", "ha"], [])):
+        assert aliases(described_rules(Settings(rules=rules).all_rules)) == expected
+
+
+def test_the_page_describes_each_rule_from_its_definition(page):
+    saps = resolve_rule("saps")
+    assert saps.summary in page and saps.reference in page and "Another name for cr" in page
+
+
+def test_a_new_metric_gets_a_column(run, monkeypatch):
+    monkeypatch.setitem(METRICS, "pairs", Metric(len, "pairs of classes", is_share=True))
+    tables = {**run.tables, "set_quality": run.tables["set_quality"].assign(pairs=0.125)}
+    table = exhibits_of(replace(run, tables=tables))["set_quality"][None]
+    assert table.rows[0][table.headings.index("pairs of classes")] == "12.5"
+
+
 @pytest.mark.parametrize("rules", [["ha", "lc", "pe"], ["u65"]])
 def test_a_classifier_without_errors_has_no_areas_and_says_so(tmp_path, rules):
     vowel = load_embedded("vowel")
@@ -125,5 +149,5 @@ def test_a_classifier_without_errors_has_no_areas_and_says_so(tmp_path, rules):
     assert ("the areas are undefined" in page) == ("ha" in rules)
     assert "Which rule to use" not in page
     figures = [tmp_path / path.rpartition("/")[2] for path in SUMMARY_FIGURES]
-    draw_summaries.main(tables=list(tmp_path.glob("*.csv")), figures=figures)
+    draw_summaries.main(tables=list(tmp_path.glob("*.csv")), aliases=[], figures=figures)
     assert all(path.exists() for path in figures)

@@ -16,6 +16,7 @@ CLAIMS = {claim.test.__name__: claim for claim in claims_printed.CLAIMS + claims
 DATASETS = list(printed_table("le-capitaine-table1")["dataset"])
 CLASSIFIERS = ["nb", "qb", "mlp", "svm"]
 WORST_FIRST = ["horiuchi", "entropy", "lc", "cr", "ha", "pe", "pe_star"]
+RULES = {name: {"needs_features": name == "pe_star"} for name in WORST_FIRST}
 OVERLAPPING = ["vowel", "shuttle", "usps", "mnist", "dna"]
 
 
@@ -187,7 +188,7 @@ def test_one_dataset_decides_no_claim_about_ranks():
         assert "two datasets" in finding.evidence
     for low, expected in ((0.001, "pe"), (-0.001, "ha")):
         intervals = tables["nauc"].assign(area="nauc", difference_low=low)
-        rule, reason = recommendation(tables | {"intervals": intervals})
+        rule, reason = recommendation(tables | {"intervals": intervals}, RULES)
         assert rule == expected and "too few datasets" in reason
 
 
@@ -201,10 +202,10 @@ def test_no_claim_is_decided_without_its_study():
 
 
 def test_the_recommended_rule_follows_the_results(agreeing, disagreeing):
-    assert recommendation(agreeing)[0] == "pe"  # PE* needs features
-    assert recommendation(disagreeing)[0] == "cr"
+    assert recommendation(agreeing, RULES)[0] == "pe"  # PE* needs features
+    assert recommendation(disagreeing, RULES)[0] == "cr"
     unsure = agreeing | {"against_ha": agreeing["against_ha"].assign(p_wilcoxon=0.3)}
-    assert recommendation(unsure)[0] == "ha"
+    assert recommendation(unsure, RULES)[0] == "ha"
 
 
 def test_a_verdict_that_rests_on_noise_says_so():

@@ -16,14 +16,9 @@ def _latex_table(table: TextTable) -> str:
         head.append(rf"\multicolumn{{{width}}}{{c}}{{{latex_safe(name)}}}")
         rules += rf"\cmidrule(lr){{{start}-{start + width - 1}}}" if name else ""
         start += width
-    body = [
-        " & ".join(
-            rf"\textbf{{{latex_safe(text)}}}" if (i, j) in table.bold else latex_safe(text)
-            for j, text in enumerate(row)
-        )
-        + r" \\"
-        for i, row in enumerate(table.rows)
-    ]
+    cells = [list(map(latex_safe, row)) for row in table.rows]
+    for i, j in table.bold:
+        cells[i][j] = rf"\textbf{{{cells[i][j]}}}"
     alignment = "l" * table.labels + "r" * (len(table.headings) - table.labels)
     lines = [
         r"\begin{table}[htbp]",
@@ -35,7 +30,7 @@ def _latex_table(table: TextTable) -> str:
         *([" & ".join(head) + rf" \\ {rules}"] if head else []),
         " & ".join(map(latex_safe, table.names)) + r" \\",
         r"\midrule",
-        *body,
+        *(" & ".join(row) + r" \\" for row in cells),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table}",

@@ -19,7 +19,6 @@ from setrules.base.text_table import TextTable
 from setrules.study.classifiers.settings import DESCRIPTIONS
 from setrules.study.registry import STUDIES
 from setrules.study.report.part import Part, Run
-from setrules.study.report.usage import usage
 from setrules.study.report.verdicts import Tables, Verdict
 
 PARTS: dict[str, Part] = {
@@ -30,16 +29,32 @@ _CSS_PIXELS_PER_PIXEL = 0.72  # figures are saved at 150 dpi
 
 def decide_claims(tables: Tables) -> pd.DataFrame:
     """Every study's claims. Those of a study that did not run are not testable."""
-    return pd.DataFrame(claim.row(tables) for part in PARTS.values() for claim in part.claims)
+    claims = [claim for part in PARTS.values() for claim in part.claims]
+    rows = [(x.paper, x.text, *map(str, x.decide(tables)), x.criterion, x.where) for x in claims]
+    columns = ["paper", "claim", "verdict", "evidence", "criterion", "where"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def exhibits_of(run: Run) -> dict[str, dict[Any, TextTable]]:
     """The page's tables that have rows, by name and key. One that stands alone has the key None."""
-    found: dict[str, Any] = {"usage": usage(run.records)}
+    found: dict[str, Any] = {"usage": _usage(run)}
     for part in _parts_of(run).values():
         found |= part.exhibits(run)
     keyed = {name: {None: x} if isinstance(x, TextTable) else x for name, x in found.items()}
     return {name: {key: x for key, x in own.items() if x.rows} for name, own in keyed.items()}
+
+
+def _usage(run: Run) -> TextTable:
+    jobs = pd.DataFrame(run.records, columns=["step", "wall_seconds", "cpu_seconds", "peak_mb"])
+    stages = sorted(jobs.groupby("step"), key=lambda stage: -stage[1]["cpu_seconds"].sum())
+    rows = []
+    for step, own in [*stages, ("all", jobs)] if stages else []:
+        wall = own["wall_seconds"]
+        costs = own["cpu_seconds"].sum(), wall.sum(), wall.max(), own["peak_mb"].max()
+        rows.append([step, str(len(own)), *(f"{cost:,.0f}" for cost in costs)])
+    headings = ["Stage", "Jobs", "CPU (s)", "Elapsed (s)", "Longest job (s)", "Peak memory (MB)"]
+    caption = "Time and memory of the jobs behind this report, when each last ran."
+    return TextTable(caption, headings, rows)
 
 
 def _parts_of(run: Run) -> dict[str, Part]:

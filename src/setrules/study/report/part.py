@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from setrules.base.text_table import TextTable
+from setrules.study.report.rules import Described
 from setrules.study.report.verdicts import Claim, Tables
 
 # Tables by the names in `Study.exhibits`. Where the reader picks one of several, each has a key.
@@ -20,6 +21,7 @@ class Run:
     provenance: Mapping[str, Any]
     descriptions: Sequence[Mapping[str, Any]]
     records: Sequence[Mapping[str, Any]]
+    rules: Described
 
     @property
     def settings(self) -> Mapping[str, Any]:

@@ -9,8 +9,6 @@ from json import loads
 from pathlib import Path
 from typing import Any
 
-FORMAT_VERSION = 1
-
 
 def provenance(
     settings: Mapping[str, Any],
@@ -27,7 +25,7 @@ def provenance(
         datasets.setdefault(description["dataset"], own_file)["sha256"] = description["sha256"]
     own = {name: metadata.version(name) for name in ("setrules", "snakemake")}
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": 1,
         "commit": _commit(),
         "versions": dict(sorted({**libraries, **own, "python": platform.python_version()}.items())),
         "datasets": datasets,
@@ -39,19 +37,8 @@ def _commit() -> str | None:
     """The checkout's commit, with -dirty if it is edited, or the one that pip installed from."""
     checkout = Path(__file__).parents[4]
     if (checkout / ".git").exists():
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
         with suppress(OSError, subprocess.CalledProcessError):
-            command = [
-                "git",
-                "-C",
-                str(checkout),
-                "describe",
-                "--always",
-                "--dirty",
-                "--abbrev=40",
-                "--exclude=*",
-            ]
-            return subprocess.run(
-                command, capture_output=True, text=True, check=True
-            ).stdout.strip()
+            return subprocess.check_output(command, cwd=checkout, text=True).strip()
     origin = loads(metadata.distribution("setrules").read_text("direct_url.json") or "{}")
     return origin.get("vcs_info", {}).get("commit_id")

@@ -7,6 +7,7 @@ interval straddles the criterion. A verdict that depends on an open condition is
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -23,8 +24,7 @@ class Verdict(StrEnum):
     NOT_TESTABLE = "not testable in this run"
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """A verdict, with one or two sentences on what was measured."""
 
     verdict: Verdict
@@ -52,18 +52,6 @@ class Claim:
             return self.test(tables)
         except NotTestable as obstacle:
             return Finding(Verdict.NOT_TESTABLE, str(obstacle))
-
-    def row(self, tables: Tables) -> dict[str, str]:
-        """Its row of claims.csv."""
-        finding = self.decide(tables)
-        return {
-            "paper": self.paper,
-            "claim": self.text,
-            "verdict": finding.verdict.value,
-            "evidence": finding.evidence,
-            "criterion": self.criterion,
-            "where": self.where,
-        }
 
 
 class Claims(list[Claim]):

@@ -9,17 +9,11 @@ from setrules.base.intervals import mean_interval
 from setrules.base.tables import where
 from setrules.base.wording import counted, listed, number, p_is, percent
 from setrules.study.report.verdicts import Claims, Finding, Tables, graded, require, verdict
-from setrules.study.selection.names import (
-    ALL,
-    DATASET_MEANS,
-    FIXED_RULES,
-    PAPER,
-    TABLE_2_CLASSIFIERS,
-    TABLE_2_RULES,
-)
+from setrules.study.selection import names
+from setrules.study.selection.names import ALL, DATASET_MEANS, FIXED_RULES, TABLE_2_CLASSIFIERS
 from setrules.study.selection.views import by_cell, ranks_of
 
-CLAIMS = Claims(PAPER, needs=("datasets", "nauc", "ranks", "rank_tests", "pairwise"))
+CLAIMS = Claims(names.PAPER, needs=("datasets", "nauc", "ranks", "rank_tests", "pairwise"))
 ALPHA = 0.05
 _CLOSE_GROUP = ("vehicle", "segment", "letter", "satimage")
 _OVERLAPPING_GROUP = ("vowel", "shuttle", "usps", "mnist", "dna")
@@ -27,9 +21,9 @@ _OVERLAPPING_GROUP = ("vowel", "shuttle", "usps", "mnist", "dna")
 
 def _paper_areas(tables: Tables) -> pd.DataFrame:
     rows = where(tables["nauc"], protocol="paper", classifier=TABLE_2_CLASSIFIERS)
-    areas = by_cell(rows, "nauc_grid", TABLE_2_RULES)
+    areas = by_cell(rows, "nauc_grid", names.TABLE_2_RULES)
     require(len(areas), "one of nb, qb, mlp and svm, with at least one error")
-    require(areas.shape[1] == len(TABLE_2_RULES), "all seven rules of Table 2")
+    require(areas.shape[1] == len(names.TABLE_2_RULES), "all seven rules of Table 2")
     return areas
 
 

@@ -1,8 +1,8 @@
 """The study of Le Capitaine (2014): its settings, and what each figure and table shows."""
 
 from setrules.study.declaration import Caption, Cells, Study
+from setrules.study.sections import Section, Share
 from setrules.study.selection.names import ALL, DATASET_MEANS, RANKING_TITLES, rank_figure
-from setrules.study.selection.settings import Guarantee
 
 ILLUSTRATIONS = {
     "figures/paper1/figure1_rejection.png": Caption(
@@ -156,6 +156,11 @@ def rank_figures(cells: Cells) -> dict[str, tuple[str, str]]:
 def _more_figures(cells: Cells) -> list[str]:
     of_cells = [f"figures/{kind}/{'/'.join(cell)}.png" for kind in CELL_FIGURES for cell in cells]
     return [*rank_figures(cells), *of_cells]
+
+
+class Guarantee(Section):
+    coverage: Share = 0.95
+    confidence: Share = 0.95
 
 
 STUDY = Study(

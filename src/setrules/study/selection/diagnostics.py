@@ -17,12 +17,15 @@ from setrules.study.selection.as_published import Row, Tables
 from setrules.study.selection.reliability import posterior_quality
 
 _GRID_INTERVALS = (10, 100, 1_000, 10_000, 100_000)
+_RATES = np.r_[np.arange(0, 20), np.arange(20, 101, 2)] / 100  # of rejection
 
 
 def classifier_tables(paper: LabelledRows, heldout: LabelledRows, cached: Posteriors) -> Tables:
     """The rows that do not depend on the run's rules. `cached` are the heldout posteriors."""
     everything = resolve_rule(lambda p: np.ones_like(p[:, 1:])).outcome(paper)
-    chow = resolve_rule(papers.chow).outcome(heldout)
+    chow = resolve_rule(papers.chow).outcome(heldout).curve
+    # Chow's rule rejects a row by giving it all classes, so a rejected row is never an error.
+    errors = 1 - chow.coverage_at_size(1 + _RATES * (chow.n_classes - 1))
     quality: Row = {}
     for suffix, values in (("", cached.probabilities), ("_before", cached.uncalibrated)):
         quality |= {key + suffix: x for key, x in posterior_quality(values, cached.labels).items()}
@@ -31,7 +34,7 @@ def classifier_tables(paper: LabelledRows, heldout: LabelledRows, cached: Poster
         "threshold_areas": [{"rule": "everything", **threshold_area(everything)}],
         "formula_checks": [formula_checks(paper.probabilities)],
         "classifiers": [quality | {"notes": " ".join(cached.notes)}],
-        "error_reject": list(error_against_reject_rate(chow.curve)),
+        "error_reject": [{"reject_rate": x, "error": y} for x, y in np.c_[_RATES, errors]],
     }
 
 
@@ -63,11 +66,3 @@ def formula_checks(probabilities: Floats) -> Row:
     }
     printed_entropy = 1 + papers.entropy(p) * np.arange(1, p.shape[1]) / np.log(p.shape[1])
     return gaps | {"entropy_min": printed_entropy.min(), "entropy_max": printed_entropy.max()}
-
-
-def error_against_reject_rate(chow: Curve) -> Iterator[Row]:
-    """Chow's trade-off. A rejected row is one with all classes, so it is never an error."""
-    rates = np.r_[np.arange(0, 20), np.arange(20, 101, 2)] / 100
-    errors = 1 - chow.coverage_at_size(1 + rates * (chow.n_classes - 1))
-    for rate, error in zip(rates, errors, strict=True):
-        yield {"reject_rate": rate, "error": error}

@@ -10,10 +10,7 @@ TABLE_2_RULES = ("cr", "ha", "horiuchi", "lc", "entropy", "pe", "pe_star")
 TABLE_2_CLASSIFIERS = ("nb", "qb", "mlp", "svm")
 FIXED_RULES = TABLE_2_RULES[:5]
 PAPER_RULES = ("chow", "topk", *TABLE_2_RULES)
-# Two names for one rule, which is ranked once.
-SAME_RULE = {"aps": "cr"}
 
-RANKED_AREA = {"paper": "nauc_grid", "heldout": "nauc"}
 QUALITY_SIZE = 1.25  # where rules are compared set by set
 COVERAGES = (0.9, 0.95, 0.99)
 COVERAGE_COLUMNS = tuple(f"coverage_at_{size:g}" for size in MEAN_SIZES)
@@ -24,6 +21,7 @@ ALL, DATASET_MEANS = "all", "dataset means"
 
 # The tables that stack the cells' rows, with the columns that lead each.
 _CELL, _PROTOCOL_CELL = ("dataset", "classifier"), ("protocol", "dataset", "classifier")
+_READING = ("neighbours", "infeasible", "uses_true_label")
 CELL_TABLES = {
     "nauc": (*_PROTOCOL_CELL, "rule", "accuracy", "nauc", "nauc_grid", "nauc_threshold"),
     "intervals": (*_PROTOCOL_CELL, "rule", "area", "value"),
@@ -37,14 +35,7 @@ CELL_TABLES = {
     "grid_steps": (*_CELL, "rule", "step", "nauc_on_grid", "nauc"),
     "threshold_areas": (*_CELL, "rule"),
     "formula_checks": _CELL,
-    "pe_star_variants": (
-        *_CELL,
-        "neighbours",
-        "infeasible",
-        "uses_true_label",
-        "nauc",
-        "nauc_grid",
-    ),
+    "pe_star_variants": (*_CELL, *_READING, "nauc", "nauc_grid"),
 }
 
 RANKING_TITLES = {

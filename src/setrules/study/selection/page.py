@@ -1,12 +1,14 @@
 """The study's part of the report."""
 
 from setrules.study.report.part import Exhibits, Part, Run
+from setrules.study.report.rules import aliases
 from setrules.study.selection import claims_findings, claims_printed, declaration, names, summary
 from setrules.study.selection.exhibits import replication, results
+from setrules.study.selection.views import without_aliases
 
 
 def exhibits(run: Run) -> Exhibits:
-    tables, quality = run.tables, run.tables["classifiers"]
+    tables, quality = without_aliases(run.tables, aliases(run.rules)), run.tables["classifiers"]
     sources = {name: own["source"] for name, own in run.provenance["datasets"].items()}
     scopes = tables["rank_tests"][["source", "classifier"]].itertuples(index=False, name=None)
     return {
@@ -23,7 +25,7 @@ def exhibits(run: Run) -> Exhibits:
             key: results.classifiers(own, f"{', '.join(key)}: calibration.")
             for key, own in quality.groupby(["dataset", "classifier"], sort=False)
         },
-        "cells": results.cells(tables),
+        "cells": results.cells(run.tables),
         "operating_points": results.operating_points(tables),
         "set_quality": results.set_quality(tables),
         "guarantees": results.guarantees(tables, run.settings["guarantee"]["confidence"]),

@@ -1,12 +1,13 @@
 """Our areas beside the printed ones, and the path from the paper's protocol to ours."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 
 import pandas as pd
 
-from setrules.compare.ranks.friedman import mean_ranks
+from setrules.base.tables import where
 from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
 from setrules.study.selection.names import TABLE_2_CLASSIFIERS, TABLE_2_RULES
+from setrules.study.selection.rankings import rank_rows
 from setrules.study.selection.views import by_cell
 
 
@@ -21,47 +22,33 @@ def beside_printed(nauc: pd.DataFrame) -> pd.DataFrame:
     return both[[*columns, "printed", "ours", "difference"]]
 
 
-def protocol_stages(
-    nauc: pd.DataFrame, sweep: pd.DataFrame, datasets: pd.DataFrame
-) -> pd.DataFrame:
+def protocol_stages(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Mean rank and mean area of the paper's rules after each change of protocol."""
-    rows = []
-    for step, (change, scores) in enumerate(_stages(nauc, sweep, datasets)):
-        if not scores.empty:
-            keys = {"step": step, "change": change, "cases": len(scores)}
-            rows += [
-                keys | {"rule": rule, "mean_rank": rank, "mean_area": scores[rule].mean()}
-                for rule, rank in mean_ranks(scores).items()
-            ]
-    return pd.DataFrame(rows, columns=["step", "change", "cases", "rule", "mean_rank", "mean_area"])
+    nauc, sweep = tables["nauc"], tables["lambda_sweep"]
 
-
-def _stages(
-    nauc: pd.DataFrame, sweep: pd.DataFrame, datasets: pd.DataFrame
-) -> Iterator[tuple[str, pd.DataFrame]]:
     def areas(protocol: str, area: str, hindsight: bool = False) -> pd.DataFrame:
-        rows = nauc[(nauc["protocol"] == protocol) & nauc["classifier"].isin(TABLE_2_CLASSIFIERS)]
+        rows = where(nauc, protocol=protocol, classifier=TABLE_2_CLASSIFIERS)
         scores = by_cell(rows, area, TABLE_2_RULES)
         if hindsight and "pe" in scores:
-            best = sweep[sweep["protocol"] == protocol].groupby(["dataset", "classifier"])[area]
+            best = where(sweep, protocol=protocol).groupby(["dataset", "classifier"])[area]
             scores["pe"] = best.max().reindex(scores.index)
         return scores
 
-    yield "The paper's protocol", areas("paper", "nauc_grid")
-    exact = areas("paper", "nauc", hindsight=True)
-    yield "Exact area", exact
-    heldout = areas("heldout", "nauc", hindsight=True)
-    no_test_part = datasets.loc[datasets["testing"] == 0, "dataset"]
-    yield (
-        "No scoring on training rows",
-        pd.concat(
-            [
-                exact[~exact.index.isin(no_test_part, level="dataset")],
-                heldout[heldout.index.isin(no_test_part, level="dataset")],
-            ]
-        ),
-    )
-    yield "PE* learns out of fold", heldout
-    yield "Lambda not in hindsight", areas("heldout", "nauc")
-    every_classifier = by_cell(nauc[nauc["protocol"] == "heldout"], "nauc", TABLE_2_RULES)
-    yield "All classifiers: heldout", every_classifier
+    exact, heldout = (areas(protocol, "nauc", hindsight=True) for protocol in ("paper", "heldout"))
+    no_test_part = where(tables["datasets"], testing=0)["dataset"]
+    on_test_rows = exact[~exact.index.isin(no_test_part, level="dataset")]
+    cross_validated = heldout[heldout.index.isin(no_test_part, level="dataset")]
+    stages = {
+        "The paper's protocol": areas("paper", "nauc_grid"),
+        "Exact area": exact,
+        "No scoring on training rows": pd.concat([on_test_rows, cross_validated]),
+        "PE* learns out of fold": heldout,
+        "Lambda not in hindsight": areas("heldout", "nauc"),
+        "All classifiers: heldout": by_cell(where(nauc, protocol="heldout"), "nauc", TABLE_2_RULES),
+    }
+    rows = [
+        {"step": step, "change": change, "cases": len(scores)} | row
+        for step, (change, scores) in enumerate(stages.items())
+        for row in rank_rows(scores)
+    ]
+    return pd.DataFrame(rows, columns=["step", "change", "cases", "rule", "mean_rank", "mean_area"])

@@ -7,41 +7,32 @@ import pandas as pd
 
 from setrules.base.tables import where
 from setrules.base.wording import counted, number, p_is, percent
+from setrules.study.report.rules import Described
 from setrules.study.report.verdicts import Tables
+from setrules.study.selection import names
 from setrules.study.selection.claims_findings import ALPHA
 from setrules.study.selection.claims_printed import agreeing_cells
-from setrules.study.selection.names import (
-    ALL,
-    DATASET_MEANS,
-    FIXED_RULES,
-    QUALITY_SIZE,
-    TABLE_2_RULES,
-)
+from setrules.study.selection.names import ALL, DATASET_MEANS, FIXED_RULES, QUALITY_SIZE
 from setrules.study.selection.views import by_cell, gains_over_ha, ranks_of
 
-_NEED_FEATURES = ("pe_star", "local", "knn")
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "last")
 _FEWEST_DATASETS = 6  # with fewer, a signed-rank test cannot reach 5%
 
 
-def recommendation(tables: Tables) -> tuple[str, str] | None:
+def recommendation(tables: Tables, rules: Described) -> tuple[str, str] | None:
     """The rule to use if only posteriors are at hand, and why.
 
     `ha` is the simplest rule and is optimal for true posteriors. Another takes its place only by
     leading it in a signed-rank test on the datasets' means or, with too few datasets for
     that, by a paired interval in most cells.
     """
-    if "ranks" not in tables:
-        return None
     scope = {"source": "extended", "classifier": DATASET_MEANS}
     areas = where(tables["ranks"], **scope).set_index("rule")["mean_area"]
-    areas = areas.drop(list(_NEED_FEATURES), errors="ignore").sort_values(
-        ascending=False, kind="stable"
-    )
+    areas = areas[[name for name in areas.index if not rules[name]["needs_features"]]]
     if len(areas) < 2:
         return None
     datasets = where(tables["rank_tests"], **scope)["datasets"].iloc[0]
-    rival = areas.drop("ha", errors="ignore").index[0]
+    rival = areas.drop("ha", errors="ignore").idxmax()
     if "ha" not in areas:
         return rival, (
             "Of this run's rules that need only posteriors, it has the largest mean held-out "
@@ -64,10 +55,8 @@ def recommendation(tables: Tables) -> tuple[str, str] | None:
     p = where(tables["against_ha"], second=rival, **scope)["p_wilcoxon"].iloc[0]
     if p >= ALPHA:
         return "ha", f"{measured} That gap is not significant ({p_is(p)}), and ha needs no tuning."
-    return (
-        rival if lead > 0 else "ha",
-        f"{measured} That gap is significant ({p_is(p)}, unadjusted).",
-    )
+    best = rival if lead > 0 else "ha"
+    return best, f"{measured} That gap is significant ({p_is(p)}, unadjusted)."
 
 
 def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -80,7 +69,7 @@ def _first_paper(tables: Tables) -> Iterator[tuple[str, str]]:
         sentence = f"{agrees.sum()} of {counted(len(agrees), 'cell')} match it, PE* aside."
         yield "Le Capitaine's table of areas", sentence
     ranks = {s: ranks_of(tables["ranks"], s, ALL) for s in ("printed", "paper", "heldout")}
-    if any(set(own.index) != set(TABLE_2_RULES) for own in ranks.values()):
+    if any(set(own.index) != set(names.TABLE_2_RULES) for own in ranks.values()):
         return
     star, ha = ({s: _place(own, rule) for s, own in ranks.items()} for rule in ("pe_star", "ha"))
     yield (
@@ -132,7 +121,5 @@ def grid_shortfall(tables: Tables) -> tuple[float, float]:
 
 
 def cells_without_errors(tables: Tables) -> list[str]:
-    perfect = where(tables["nauc"], accuracy=1).drop_duplicates(
-        ["protocol", "dataset", "classifier"]
-    )
-    return [f"{row.dataset} with {row.classifier} ({row.protocol})" for row in perfect.itertuples()]
+    perfect = where(tables["nauc"], accuracy=1).groupby(["dataset", "classifier", "protocol"])
+    return ["{} with {} ({})".format(*key) for key in perfect.groups]

@@ -1,6 +1,7 @@
 """The toy problem of section 3.2 of Le Capitaine 2014: three classes in the plane."""
 
 import numpy as np
+from scipy.special import softmax
 
 from setrules.base.arrays import Floats, Ints
 
@@ -35,19 +36,13 @@ def sample(seed: int) -> tuple[Floats, Ints]:
 
 def log_densities(points: Floats) -> Floats:
     """ln p(x | class), of shape (n, 3), for points (n, 2)."""
-    return np.column_stack(
-        [
-            np.logaddexp.reduce([_log_normal(points, *normal) for normal in mixture])
-            - np.log(len(mixture))
-            for mixture in CLASSES
-        ]
-    )
+    parts = [[_log_normal(points, *normal) for normal in mixture] for mixture in CLASSES]
+    return np.column_stack([np.logaddexp.reduce(own) - np.log(len(own)) for own in parts])
 
 
 def posteriors(points: Floats) -> Floats:
     """p(class | x) by eq. (2), of shape (n, 3)."""
-    joint = log_densities(points) + np.log(PRIORS)
-    return np.exp(joint - np.logaddexp.reduce(joint, axis=1, keepdims=True))
+    return softmax(log_densities(points) + np.log(PRIORS), axis=1)
 
 
 def _log_normal(points: Floats, mean: Floats, factor: Floats) -> Floats:

@@ -1,11 +1,11 @@
 """Slices of the result tables that figures, verdicts and the report all use."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
 from setrules.base.tables import where
-from setrules.study.selection.names import QUALITY_SIZE, SAME_RULE, TABLE_2_CLASSIFIERS
+from setrules.study.selection.names import QUALITY_SIZE, TABLE_2_CLASSIFIERS
 
 
 def by_cell(table: pd.DataFrame, value: str, rules: Collection[str]) -> pd.DataFrame:
@@ -15,10 +15,11 @@ def by_cell(table: pd.DataFrame, value: str, rules: Collection[str]) -> pd.DataF
     return wide.reindex(cells)[[rule for rule in rules if rule in wide]].astype(float).dropna()
 
 
-def distinct_rules(table: pd.DataFrame) -> list[str]:
-    """The table's rules, with one name for each."""
-    rules = list(table["rule"].unique())
-    return [rule for rule in rules if SAME_RULE.get(rule) not in rules]
+def without_aliases(
+    tables: Mapping[str, pd.DataFrame], aliases: Collection[str]
+) -> dict[str, pd.DataFrame]:
+    """The tables with one name for each rule."""
+    return {name: x[~x["rule"].isin(aliases)] if "rule" in x else x for name, x in tables.items()}
 
 
 def gains_over_ha(operating_points: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +27,7 @@ def gains_over_ha(operating_points: pd.DataFrame) -> pd.DataFrame:
     heldout = where(operating_points, protocol="heldout")
     if "ha" not in set(heldout["rule"]):
         return pd.DataFrame()
-    coverage = by_cell(heldout, f"coverage_at_{QUALITY_SIZE:g}", distinct_rules(heldout))
+    coverage = by_cell(heldout, f"coverage_at_{QUALITY_SIZE:g}", heldout["rule"].unique())
     return coverage.drop(columns="ha").sub(coverage["ha"], axis=0).round(12)
 
 

@@ -19,6 +19,7 @@ def main(
     descriptions: list[Path],
     usage: list[Path],
     settings: dict[str, Any],
+    rules: dict[str, Any],
     page: Path,
     claims: Path,
     origin: Path,
@@ -29,13 +30,9 @@ def main(
     recipes = [read_json(path) for record in records if (path := Path(record["recipe"])).exists()]
     libraries = {name: v for recipe in recipes for name, v in recipe.get("libraries", {}).items()}
     described = [read_json(path) for path in descriptions]
-    run = Run(
-        frames,
-        {path.as_posix(): path.read_bytes() for path in figures},
-        provenance(settings, map(read_json, statuses), described, libraries),
-        described,
-        records,
-    )
+    images = {path.as_posix(): path.read_bytes() for path in figures}
+    made_from = provenance(settings, map(read_json, statuses), described, libraries)
+    run = Run(frames, images, made_from, described, records, rules)
     decided, exhibits = decide_claims(frames), exhibits_of(run)
     for path in latex_tables:
         write_text(path, latex(exhibits[path.stem].values()))

@@ -32,9 +32,8 @@ def table_2(tables: Tables) -> dict[str, TextTable]:
     for classifier, own in paper.groupby("classifier", sort=False):
         names = list(own["dataset"].unique())
         ours = own.pivot(index="rule", columns="dataset", values="nauc_grid")[names]
-        printed = where(tables["table2"], classifier=classifier).pivot(
-            index="rule", columns="dataset", values="printed"
-        )
+        printed = where(tables["table2"], classifier=classifier)
+        printed = printed.pivot(index="rule", columns="dataset", values="printed")
         rows: list[list[str]] = []
         bold = set()
         for rule in (rule for rule in TABLE_2_RULES if rule in ours.index):
@@ -42,15 +41,12 @@ def table_2(tables: Tables) -> dict[str, TextTable]:
             bold |= {(len(rows), 2 + int(column)) for column in best}
             rows.append([rule, "ours", *(percent(x, 2) for x in ours.loc[rule])])
             if rule in printed.index:
-                rows.append(
-                    ["", "printed", *(percent(x, 2) for x in printed.loc[rule].reindex(names))]
-                )
-        block = PRINTED_CLASSIFIER.get(classifier) if len(printed) else None
-        caption = (
-            f"Table 2 for {classifier}: nauc_grid in percent"
-            + (f", above the printed {block} rows" if block else "")
-            + ". Our best is bold. PE's λ is the best in hindsight on the scored rows."
-        )
+                values = printed.loc[rule].reindex(names)
+                rows.append(["", "printed", *(percent(x, 2) for x in values)])
+        caption = f"Table 2 for {classifier}: nauc_grid in percent"
+        if len(printed):
+            caption += f", above the printed {PRINTED_CLASSIFIER[classifier]} rows"
+        caption += ". Our best is bold. PE's λ is the best in hindsight on the scored rows."
         exhibits[classifier] = TextTable(caption, ["Rule", "", *names], rows, 2, bold)
     return exhibits
 
@@ -91,17 +87,10 @@ def stages(tables: Tables) -> TextTable:
 
 def rank_tests(tables: Tables) -> TextTable:
     tests = where(tables["rank_tests"], source=("paper", "heldout", "extended"))
-    rows = [
-        [
-            RANKING_TITLES[test.source],
-            test.classifier,
-            str(test.cases),
-            *map(number, (test.chi2, test.f)),
-            p_value(test.p),
-            *map(number, (test.cd, test.cd_nemenyi)),
-        ]
-        for test in tests.itertuples()
-    ]
+    rows = []
+    for x in tests.itertuples():
+        results = [number(x.chi2), number(x.f), p_value(x.p), number(x.cd), number(x.cd_nemenyi)]
+        rows.append([RANKING_TITLES[x.source], x.classifier, str(x.cases), *results])
     headings = ["Areas", "Scope", "N", "χ²", "F", "p", "CD|Bonferroni-Dunn", "CD|Nemenyi"]
     notes = " ".join(pd.unique(tests["note"].dropna()))
     caption = f"Friedman tests, with critical differences at 5%. {notes}".strip()

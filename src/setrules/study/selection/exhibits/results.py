@@ -7,26 +7,21 @@ import pandas as pd
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
 from setrules.base.wording import counted, number, p_value, percent, with_interval
+from setrules.curves.metrics import METRICS
 from setrules.study.report.verdicts import Tables
-from setrules.study.selection.names import (
-    COVERAGE_COLUMNS,
-    COVERAGES,
-    MEAN_SIZES,
-    QUALITY_SIZE,
-    RANKING_TITLES,
-    SIZE_COLUMNS,
-)
-from setrules.study.selection.views import distinct_rules, gains_over_ha
+from setrules.study.selection import names
+from setrules.study.selection.names import QUALITY_SIZE, RANKING_TITLES
+from setrules.study.selection.views import gains_over_ha
 
 _POINT_HEADINGS = [
-    *(f"Coverage (%) at mean size|{size:g}" for size in MEAN_SIZES),
-    *(f"Mean size at coverage|{level:.0%}" for level in COVERAGES),
+    *(f"Coverage (%) at mean size|{size:g}" for size in names.MEAN_SIZES),
+    *(f"Mean size at coverage|{level:.0%}" for level in names.COVERAGES),
 ]
 
 
 def _points(row: Mapping[str, float]) -> list[str]:
-    coverages = [percent(row[column]) for column in COVERAGE_COLUMNS]
-    return coverages + [number(row[column]) for column in SIZE_COLUMNS]
+    coverages = [percent(row[column]) for column in names.COVERAGE_COLUMNS]
+    return coverages + [number(row[column]) for column in names.SIZE_COLUMNS]
 
 
 def _means(table: pd.DataFrame, by: str | list[str] = "rule") -> pd.DataFrame:
@@ -39,12 +34,10 @@ def _cells(table: pd.DataFrame) -> str:
 
 def ranking(tables: Tables, source: str, scope: str) -> TextTable:
     """Mean ranks and areas, and each rule's tests against `ha`."""
-    ranks = where(tables["ranks"], source=source, classifier=scope).sort_values(
-        "mean_rank", kind="stable"
-    )
+    ranks = where(tables["ranks"], source=source, classifier=scope)
     tests = where(tables["against_ha"], source=source, classifier=scope).set_index("second")
     rows = []
-    for rank in ranks.itertuples():
+    for rank in ranks.sort_values("mean_rank", kind="stable").itertuples():
         cells = [rank.rule, number(rank.mean_rank), percent(rank.mean_area, 2)]
         if rank.rule in tests.index:
             test = tests.loc[rank.rule]
@@ -70,8 +63,8 @@ def ranking(tables: Tables, source: str, scope: str) -> TextTable:
 
 def operating_points(tables: Tables) -> TextTable:
     heldout = where(tables["operating_points"], protocol="heldout")
-    means = _means(where(heldout, rule=tuple(distinct_rules(heldout))))
-    means = means.sort_values(f"coverage_at_{QUALITY_SIZE:g}", ascending=False, kind="stable")
+    column = f"coverage_at_{QUALITY_SIZE:g}"
+    means = _means(heldout).sort_values(column, ascending=False, kind="stable")
     rows = [[rule, *_points(row)] for rule, row in means.iterrows()]
     caption = f"Operating points on held-out rows, averaged over {_cells(heldout)}."
     return TextTable(caption, ["Rule", *_POINT_HEADINGS], rows, grouped=True)
@@ -79,25 +72,17 @@ def operating_points(tables: Tables) -> TextTable:
 
 def cells(tables: Tables) -> dict[tuple[str, str], TextTable]:
     """For each dataset and classifier, its areas with intervals and its operating points."""
-    cell = ["dataset", "classifier"]
     exact = where(tables["intervals"], protocol="heldout", area="nauc").drop(columns="protocol")
     points = where(tables["operating_points"], protocol="heldout").drop(columns="protocol")
     joined = where(tables["nauc"], protocol="heldout").merge(exact).merge(points)
     exhibits = {}
-    for (dataset, classifier), own in joined.groupby(cell, sort=False):
-        rows = [
-            [
-                row["rule"],
-                with_interval(row["nauc"], row["low"], row["high"], 2),
-                with_interval(
-                    row["difference_from_ha"], row["difference_low"], row["difference_high"], 2
-                )
-                if row["rule"] != "ha"
-                else "",
-                *_points(row),
-            ]
-            for row in own.to_dict("records")
-        ]
+    for (dataset, classifier), own in joined.groupby(["dataset", "classifier"], sort=False):
+        rows = []
+        for x in own.to_dict("records"):
+            area = with_interval(x["nauc"], x["low"], x["high"], 2)
+            ends = x["difference_low"], x["difference_high"]
+            lead = with_interval(x["difference_from_ha"], *ends, 2)
+            rows.append([x["rule"], area, "" if x["rule"] == "ha" else lead, *_points(x)])
         accuracy = own["accuracy"].iloc[0]
         caption = f"{dataset}, {classifier}: held-out accuracy {percent(accuracy)}%. " + (
             "Exact areas in percent, with 95% paired bootstrap intervals."
@@ -127,22 +112,20 @@ def classifiers(table: pd.DataFrame, caption: str) -> TextTable:
 
 def set_quality(tables: Tables) -> TextTable:
     table = tables["set_quality"]
-    shares = ("coverage", "ha_coverage", "u65", "u80", "empty", "single", "worst_class_coverage")
-    rows = [
-        [rule, number(row["mean_size"]), *(percent(row[key]) for key in shares)]
-        for rule, row in _means(where(table, rule=tuple(distinct_rules(table)))).iterrows()
-    ]
-    headings = ["Rule", "Mean size", "Coverage|own", "Coverage|ha at that size", "Utility|u65"]
-    headings += ["Utility|u80", "Sets|empty", "Sets|single", "Worst class"]
+    rows = []
+    for rule, row in _means(table).iterrows():
+        values = ((percent if x.is_share else number)(row[key]) for key, x in METRICS.items())
+        rows.append([rule, *values, percent(row["ha_coverage"])])
+    headings = ["Rule", *(metric.title for metric in METRICS.values()), "ha at that size"]
     caption = (
         f"Each rule's largest sets within a mean size of {QUALITY_SIZE:g}, and the utility rules' "
         f"own sets, in percent and averaged over {_cells(table)}."
     )
-    return TextTable(caption, headings, rows, grouped=True)
+    return TextTable(caption, headings, rows)
 
 
 def guarantees(tables: Tables, confidence: float) -> TextTable:
-    table = where(tables["guarantees"], rule=tuple(distinct_rules(tables["guarantees"])))
+    table = tables["guarantees"]
     kinds = {
         "marginal": "On average",
         "confident": f"With {100 * confidence:g}% confidence",
@@ -156,14 +139,11 @@ def guarantees(tables: Tables, confidence: float) -> TextTable:
         for kind in kinds:
             coverage, size, worst = means.loc[rule, kind]
             rows[-1] += [percent(coverage), number(size), percent(worst)]
-    names = ("coverage", "size", "worst class")
-    headings = ["Rule", *(f"{title}|{name}" for title in kinds.values() for name in names)]
+    headings = ["Rule", *(f"{kind}|{METRICS[x].title}" for kind in kinds.values() for x in columns)]
     level = f"{100 * table['level'].max():g}%"
     caption = f"Rules calibrated for {level} coverage: what they achieve, over {_cells(table)}."
     if len(refused := table[table["coverage"].isna()]):
-        caption += (
-            f" In {_cells(refused)}, a guarantee had too few rows and is left out of its mean."
-        )
+        caption += f" In {_cells(refused)}, a guarantee had too few rows and is not in its mean."
     return TextTable(caption, headings, rows, grouped=True)
 
 

@@ -1,7 +1,6 @@
-"""Figures 1 to 5 of Le Capitaine 2014, which show what the decision rules do."""
+"""Figures 1 to 6 of Le Capitaine 2014, which show what the decision rules do."""
 
 import math
-from functools import cache
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,18 +10,23 @@ from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from setrules.base.arrays import Bools, Floats
-from setrules.curves.ranking import class_order, sort_rows
-from setrules.plots.style import BLUE, GREEN, GREY, INDIGO, INK, RED, rule_look, styled
+from setrules.base.arrays import Floats
+from setrules.curves.exact import TABLE_2_GRID_POINTS, threshold_grid
+from setrules.curves.ranking import sort_rows
+from setrules.plots.display import draw_curve
+from setrules.plots.style import BLUE, GREEN, GREY, INDIGO, INK, LIGHT_GREY, RED, rule_look, styled
 from setrules.rules.builtin import papers
 from setrules.rules.builtin.pe import pe
 from setrules.rules.equivalence import equivalence
-from setrules.rules.ranked import PhiRule
+from setrules.rules.registry import resolve_rule
 from setrules.rules.rejection import distance_rejected
+from setrules.rules.rows import LabelledRows, Rows
 from setrules.study.selection import toy
 
 X_LIMITS, Y_LIMITS = (-7.0, 9.0), (-5.0, 7.0)
 GRID_X, GRID_Y = np.linspace(*X_LIMITS, 481), np.linspace(*Y_LIMITS, 361)
+GRID = np.stack(np.meshgrid(GRID_X, GRID_Y), axis=-1).reshape(-1, 2)
+POSTERIORS = toy.posteriors(GRID)
 
 SLICE_HEIGHT = 1.8  # all three classes compete along this line
 CHOW_THRESHOLD, HA_THRESHOLD = 0.3, 0.15
@@ -52,25 +56,23 @@ def rejection_figure(seed: int) -> Figure:
     _draw_curves(lines[0], joint, math.exp(mixture_threshold), "h")
     lines[0].set(title="(a) Distance rejection", ylabel="Density")
     _draw_curves(lines[1], toy.posteriors(along), 1 - CHOW_THRESHOLD, "h = 1 \N{MINUS SIGN} t")
-    lines[1].set(
-        title=f"(b) Chow's rule, t = {CHOW_THRESHOLD}", ylabel="Posterior", yticks=(0, 0.5, 1)
-    )
+    lines[1].set_title(f"(b) Chow's rule, t = {CHOW_THRESHOLD}")
     _draw_curves(lines[2], toy.posteriors(along), HA_THRESHOLD, "h = t")
-    lines[2].set(title=f"(c) Ha's rule, t = {HA_THRESHOLD}", ylabel="Posterior", yticks=(0, 0.5, 1))
+    lines[2].set_title(f"(c) Ha's rule, t = {HA_THRESHOLD}")
+    for axes in lines[1:]:
+        axes.set(ylabel="Posterior", yticks=(0, 0.5, 1))
 
-    densities = toy.log_densities(_grid())
+    densities = toy.log_densities(GRID)
     far = distance_rejected(densities, toy.PRIORS, log_threshold=mixture_threshold)
-    selections = (
-        _sets("chow", 1.0) & ~far[:, None],
-        _sets("chow", CHOW_THRESHOLD),
-        _sets("ha", HA_THRESHOLD),
-    )
+    chow, ha = (resolve_rule(rule).scores(Rows(POSTERIORS)) for rule in (papers.chow, papers.ha))
+    selections = (chow > 1) & ~far[:, None], chow > CHOW_THRESHOLD, ha > HA_THRESHOLD
     for axes, sets in zip(planes, selections, strict=True):
         _draw_plane(axes, SET_COLOURS[sets @ (1, 2, 4)])
         axes.axhline(SLICE_HEIGHT, color=INK, linewidth=0.7, linestyle=":")
         axes.set(xlabel="x₁", ylabel="x₂")
     far_by_class = distance_rejected(densities, log_threshold=class_thresholds)
-    _draw_outline(planes[0], far_by_class)
+    border = far_by_class.reshape(len(GRID_Y), len(GRID_X))
+    planes[0].contour(GRID_X, GRID_Y, border, levels=[0.5], colors=INK, linewidths=0.7)
 
     keys = [
         Line2D([], [], color=INK, linewidth=0.7, label="Border with one h per class"),
@@ -78,11 +80,8 @@ def rejection_figure(seed: int) -> Figure:
         Line2D([], [], color=GREY, linewidth=1, linestyle="--", label="Threshold h"),
         Line2D([], [], color=INK, linewidth=0.7, linestyle=":", label="Cut shown above"),
     ]
-    figure.legend(
-        handles=[*_set_keys((1, 2, 4, 3, 5, 6, 7, 0)), *keys],
-        loc="outside lower center",
-        ncols=4,
-    )
+    handles = [*_set_keys((1, 2, 4, 3, 5, 6, 7, 0)), *keys]
+    figure.legend(handles=handles, loc="outside lower center", ncols=4)
     return figure
 
 
@@ -130,7 +129,7 @@ def toy_problem_figure(seed: int) -> Figure:
     drawn.set(title=f"(a) {len(points):,} rows", xlabel="x₁", ylabel="x₂", aspect="equal")
 
     # Each posterior, as a share of the largest, is one coordinate in the cube of colours.
-    shares = (_grid_posteriors() / _grid_posteriors().max(axis=1, keepdims=True))[:, None]
+    shares = (POSTERIORS / POSTERIORS.max(axis=1, keepdims=True))[:, None]
     _draw_plane(plane, np.where(MEMBERS, shares, 1 - shares).prod(axis=2) @ SET_COLOURS)
     for name, place in zip(CLASS_NAMES, ((3.5, 0.5), (-2.3, 3.7), (-4, -0.3)), strict=True):
         plane.text(*place, name, ha="center", va="center", fontsize=11, color=INK)
@@ -144,7 +143,7 @@ def equivalence_map_figure(order: int) -> Figure:
     """Figures 4 and 5: phi_1 or phi_2 of the PE rule, eq. (33), over the toy problem's plane."""
     figure = Figure(figsize=(7, 3.75), layout="compressed")
     panels = figure.subplots(2, 3, sharex=True, sharey=True)
-    pair = sort_rows(_grid_posteriors())[:, order - 1 : order + 1]
+    pair = sort_rows(POSTERIORS)[:, order - 1 : order + 1]
     for axes, lam in zip(panels.flat, LAMBDAS, strict=True):
         image = _draw_plane(axes, pe(pair, lam)[:, 0])
         axes.set(title=_lambda_label(lam), xlabel="x₁", ylabel="x₂")
@@ -154,21 +153,29 @@ def equivalence_map_figure(order: int) -> Figure:
     return figure
 
 
-@cache
-def _grid() -> Floats:
-    return np.stack(np.meshgrid(GRID_X, GRID_Y), axis=-1).reshape(-1, 2)
-
-
-@cache
-def _grid_posteriors() -> Floats:
-    return toy.posteriors(_grid())
-
-
-def _sets(rule: str, threshold: float) -> Bools:
-    """Which classes the rule selects at each point of the grid."""
-    posteriors = _grid_posteriors()
-    by_rank = PhiRule(rule, getattr(papers, rule)).by_rank(sort_rows(posteriors)) > threshold
-    return np.take_along_axis(by_rank, class_order(posteriors).argsort(axis=1), axis=1)
+@styled()
+def area_figure(seed: int) -> Figure:
+    """Figure 6: what the normalised area measures."""
+    points, labels = toy.sample(seed)
+    rows = LabelledRows(toy.posteriors(points), labels=labels, classes=(0, 1, 2))
+    curve = resolve_rule(papers.ha).outcome(rows).curve
+    figure = Figure(figsize=(5.4, 3.5))
+    axes = figure.add_subplot()
+    sizes, coverages = curve.points
+    c, accuracy = curve.n_classes, curve.accuracy
+    axes.fill_between([1, c], accuracy, 1, color=LIGHT_GREY, alpha=0.6, linewidth=0)
+    axes.fill_between(sizes, accuracy, coverages, color=BLUE, alpha=0.25, linewidth=0)
+    draw_curve(axes, "ha", sizes, coverages, f"Exact curve: nauc = {curve.nauc:.1%}")
+    thresholds = threshold_grid(TABLE_2_GRID_POINTS)[1:]
+    on_grid = np.r_[c, curve.mean_size_at(thresholds)], np.r_[1, curve.coverage_at(thresholds)]
+    label = f"Thresholds 0, 0.01 … 1: nauc_grid = {curve.nauc_grid:.1%}"
+    axes.plot(*on_grid, "o--", color=RED, linewidth=0.8, markersize=2.2, label=label)
+    axes.axhline(accuracy, color=GREY, linewidth=0.8)
+    room, label = 1 - accuracy, f"Top-1 accuracy C0 = {accuracy:.1%}"
+    axes.text(c, accuracy - 0.02 * room, label, ha="right", va="top")
+    axes.set(xlim=(1, c), ylim=(accuracy - 0.12 * room, 1 + 0.04 * room))
+    axes.legend(loc="center right")
+    return figure
 
 
 def _draw_plane(axes: Axes, values: Floats) -> AxesImage:
@@ -180,19 +187,13 @@ def _draw_plane(axes: Axes, values: Floats) -> AxesImage:
     return axes.imshow(pixels, cmap="gray", vmin=0, vmax=1, origin="lower", extent=extent)
 
 
-def _draw_outline(axes: Axes, region: Bools) -> None:
-    inside = region.reshape(len(GRID_Y), len(GRID_X))
-    axes.contour(GRID_X, GRID_Y, inside, levels=[0.5], colors=INK, linewidths=0.7)
-
-
 def _draw_curves(axes: Axes, curves: Floats, threshold: float, label: str) -> None:
     """One curve per class, and the threshold that they are held against."""
     for curve, colour in zip(curves.T, CLASS_COLOURS, strict=True):
         axes.plot(GRID_X, curve, color=colour, linewidth=1.2)
     axes.axhline(threshold, color=GREY, linestyle="--", linewidth=1)
-    axes.annotate(
-        label, (X_LIMITS[1], threshold), (-2, 3), textcoords="offset points", ha="right", fontsize=8
-    )
+    right_end = X_LIMITS[1], threshold
+    axes.annotate(label, right_end, (-2, 3), textcoords="offset points", ha="right", fontsize=8)
     axes.set_ylim(bottom=0)
 
 

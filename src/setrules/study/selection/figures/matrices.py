@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,8 @@ def difference_figure(table2: pd.DataFrame) -> Figure:
     """Ours minus printed, with a panel per classifier."""
     blocks = list(table2.groupby(["classifier", "printed_classifier"], sort=False))
     datasets, rules = table2["dataset"].unique(), table2["rule"].unique()
-    figure, panels = _panels(
-        len(blocks), max(0.34 * len(datasets) + 0.7, 2.4), 0.2 * len(rules) + 0.85
-    )
+    width, height = max(0.34 * len(datasets) + 0.7, 2.4), 0.2 * len(rules) + 0.85
+    figure, panels = _panels(len(blocks), width, height)
     for axes, ((ours, printed), block) in zip(panels, blocks, strict=True):
         wide = block.pivot(index="rule", columns="dataset", values="difference")
         mesh = _draw_matrix(axes, 100 * wide.reindex(index=rules, columns=datasets), reach=30)
@@ -79,12 +79,5 @@ def _draw_matrix(axes: Axes, values: pd.DataFrame, reach: float) -> QuadMesh:
 
 def _draw_key(figure: Figure, mesh: QuadMesh, label: str, extend: str = "neither") -> None:
     share = 0.12 / figure.get_figheight()
-    figure.colorbar(
-        mesh,
-        ax=figure.axes,
-        location="bottom",
-        pad=0.02,
-        fraction=share,
-        label=label,
-        extend=extend,
-    )
+    place: dict[str, Any] = {"location": "bottom", "pad": 0.02, "fraction": share}
+    figure.colorbar(mesh, ax=figure.axes, label=label, extend=extend, **place)

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from setrules.base.tables import where
 from setrules.base.wording import in_symbols
-from setrules.plots.panels import shared_legend, small_panels
+from setrules.plots.panels import faceted, with_legend
 from setrules.plots.style import BLUE, GREY, INK, PALETTE, RED, rule_look, styled
-
-_CELL = ["dataset", "classifier"]
+from setrules.study.selection.names import QUALITY_SIZE
 
 
 @styled()
@@ -28,16 +28,15 @@ def stages_figure(stages: pd.DataFrame) -> Figure:
     axes.set(ylim=(stages["rule"].nunique() + 0.2, 0.8), ylabel="Mean rank (1 is best)")
     axes.set_xlabel("Changes, each added to those on its left")
     axes.grid()
-    shared_legend(figure, columns=7)
-    return figure
+    return with_legend(figure, columns=7)
 
 
 @styled()
 def grid_step_figure(steps: pd.DataFrame) -> Figure:
     """The area on finer and finer grids, by classifier and averaged over datasets."""
-    groups = list(steps.groupby("classifier", sort=False))
-    figure, panels = small_panels([classifier for classifier, _ in groups])
-    for axes, (_, rows) in zip(panels, groups, strict=True):
+    labels = "Step of the threshold grid (dotted: the paper's)", "Mean area (%)"
+    figure, panels = faceted(steps, "classifier", *labels)
+    for axes, rows in panels:
         for rule, own in rows.groupby("rule", sort=False):
             means = 100 * own.groupby("step")[["nauc_on_grid", "nauc"]].mean()
             look = rule_look(rule)
@@ -45,28 +44,22 @@ def grid_step_figure(steps: pd.DataFrame) -> Figure:
             axes.plot(6.3, means["nauc"].iloc[0], "o", markersize=4, color=look["color"])
         axes.axvline(2, color=GREY, linewidth=0.8, linestyle=":")
         axes.set_xticks([1, 2, 3, 5, 6.3], ["0.1", "0.01", "1e-3", "1e-5", "exact"], fontsize=7)
-    figure.supxlabel("Step of the threshold grid (dotted: the paper's)", fontsize=9)
-    figure.supylabel("Mean area (%)", fontsize=9)
-    shared_legend(figure)
-    return figure
+    return with_legend(figure)
 
 
 @styled()
 def lambda_figure(sweep: pd.DataFrame) -> Figure:
     """PE's two areas against lambda, by classifier and averaged over datasets."""
-    groups = list(sweep.groupby("classifier", sort=False))
-    figure, panels = small_panels([classifier for classifier, _ in groups])
-    for axes, (_, rows) in zip(panels, groups, strict=True):
+    labels = "λ (\N{MINUS SIGN}∞ is ha, 0 is lc, 1 is horiuchi)", "Mean area of pe (%)"
+    figure, panels = faceted(sweep, "classifier", *labels)
+    for axes, rows in panels:
         means = 100 * rows.groupby("lambda")[["nauc", "nauc_grid"]].mean()
         for area, name, colour in (("nauc", "exact", BLUE), ("nauc_grid", "grid", RED)):
             axes.plot(means.index, means[area], color=colour, gid=f"{area} ({name})")
             axes.plot(means[area].idxmax(), means[area].max(), "o", color=colour, markersize=4)
         axes.set_xscale("symlog", linthresh=1)
         _set_ticks(axes, [-10, -1, 0, 1, 10])
-    figure.supxlabel("λ (\N{MINUS SIGN}∞ is ha, 0 is lc, 1 is horiuchi)", fontsize=9)
-    figure.supylabel("Mean area of pe (%)", fontsize=9)
-    shared_legend(figure)
-    return figure
+    return with_legend(figure)
 
 
 @styled()
@@ -88,24 +81,19 @@ def threshold_area_figure(areas: pd.DataFrame) -> Figure:
     panels[0].set_ylabel("Mean score")
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
     figure.supxlabel("Share of the other classes selected, averaged over thresholds", fontsize=9)
-    shared_legend(figure, columns=4)
-    return figure
+    return with_legend(figure, columns=4)
 
 
 @styled()
 def pe_star_figure(variants: pd.DataFrame, table2: pd.DataFrame) -> Figure:
     """PE*'s readings beside the printed values, `ha`, and the bound that is given the label."""
-    rows = {
-        f"{space}, {policy}": (own["nauc_grid"], RED)
-        for (space, policy), own in variants[~variants["uses_true_label"]].groupby(
-            ["neighbours", "infeasible"], sort=False
-        )
-    }
-    printed = table2.merge(variants[_CELL].drop_duplicates())
+    honest, bound = (where(variants, uses_true_label=flag) for flag in (False, True))
+    readings = honest.groupby(["neighbours", "infeasible"], sort=False)
+    rows = {", ".join(key): (own["nauc_grid"], RED) for key, own in readings}
+    printed = table2.merge(variants[["dataset", "classifier"]].drop_duplicates())
     rows["ha, for comparison"] = (printed.loc[printed["rule"] == "ha", "ours"], BLUE)
     rows["PE* as printed"] = (printed.loc[printed["rule"] == "pe_star", "printed"], INK)
-    bound = variants.loc[variants["uses_true_label"], "nauc_grid"]
-    rows["Bound: GIVEN THE TRUE LABEL"] = (bound, GREY)
+    rows["Bound: GIVEN THE TRUE LABEL"] = (bound["nauc_grid"], GREY)
     shown = {name: row for name, row in rows.items() if row[0].notna().any()}
     figure = Figure(figsize=(6.4, 0.3 * len(shown) + 0.9))
     axes = figure.add_subplot()
@@ -121,22 +109,19 @@ def pe_star_figure(variants: pd.DataFrame, table2: pd.DataFrame) -> Figure:
 @styled()
 def error_reject_figure(points: pd.DataFrame) -> Figure:
     """Chow's error against his reject rate, by dataset."""
-    groups = list(points.groupby("dataset", sort=False))
-    figure, panels = small_panels([dataset for dataset, _ in groups])
+    labels = "Rows rejected (%)", "Rows accepted and wrong (% of all)"
+    figure, panels = faceted(points, "dataset", *labels)
     colours = dict(zip(points["classifier"].unique(), PALETTE * 10, strict=False))
-    for axes, (_, rows) in zip(panels, groups, strict=True):
+    for axes, rows in panels:
         for classifier, own in rows.groupby("classifier", sort=False):
             rates, errors = 100 * own["reject_rate"], 100 * own["error"]
             axes.plot(rates, errors, color=colours[classifier], linewidth=1.2, gid=classifier)
         axes.set(xlim=(0, 100), ylim=(0, None))
-    figure.supxlabel("Rows rejected (%)", fontsize=9)
-    figure.supylabel("Rows accepted and wrong (% of all)", fontsize=9)
-    shared_legend(figure)
-    return figure
+    return with_legend(figure)
 
 
 @styled()
-def gain_figure(gains: pd.DataFrame, mean_size: float) -> Figure:
+def gain_figure(gains: pd.DataFrame) -> Figure:
     """Coverage gained over `ha` at one mean size. `gains` has a row per cell, a column per rule."""
     points = 100 * gains[gains.mean().sort_values(ascending=False).index]
     figure = Figure(figsize=(6.4, 0.3 * points.shape[1] + 1.2))
@@ -153,10 +138,9 @@ def gain_figure(gains: pd.DataFrame, mean_size: float) -> Figure:
     _set_ticks(axes, [t for t in (-30, -10, -3, -1, -0.5, 0, 0.5, 1, 3, 10, 30) if abs(t) < reach])
     axes.set_yticks(range(points.shape[1]), points.columns)
     axes.set(ylim=(points.shape[1] - 0.5, -0.5), xlim=(-reach, reach))
-    axes.set_xlabel(f"Coverage at mean size {mean_size:g} minus ha's, in points (log beyond ±1)")
+    axes.set_xlabel(f"Coverage at mean size {QUALITY_SIZE:g} minus ha's (points, log beyond ±1)")
     axes.grid(axis="x")
-    shared_legend(figure, columns=6)
-    return figure
+    return with_legend(figure, columns=6)
 
 
 def _set_ticks(axes: Axes, ticks: Sequence[float]) -> None:

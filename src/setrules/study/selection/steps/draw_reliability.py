@@ -1,6 +1,5 @@
 """Draw the reliability diagrams of one dataset's classifiers."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,18 +20,17 @@ def main(*, dataset: str, posteriors: list[Path], figures: list[Path]) -> None:
         stages = {"Before calibration": own.uncalibrated, "After calibration": own.probabilities}
         if np.array_equal(own.uncalibrated, own.probabilities):
             stages = {"No calibration is applied": own.probabilities}
-        bins = {stage: reliability_bins(values, own.labels) for stage, values in stages.items()}
-        save_figure(reliability_figure(bins, f"{dataset}, {figure.stem}: reliability"), figure)
+        title = f"{dataset}, {figure.stem}: reliability"
+        save_figure(_reliability_figure(stages, own.labels, title), figure)
 
 
 @styled()
-def reliability_figure(bins: Mapping[str, tuple[Floats, Floats, Ints]], title: str) -> Figure:
-    """Accuracy against the top posterior. `bins` holds confidence, accuracy and rows by label."""
+def _reliability_figure(stages: dict[str, Floats], labels: Ints, title: str) -> Figure:
+    """Accuracy against the top posterior, for each stage's posteriors."""
     figure, axes = fixed_panel(title)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle="--")
-    for (label, (confidence, accuracy, rows)), colour in zip(
-        bins.items(), (ORANGE, BLUE)[-len(bins) :], strict=True
-    ):
+    for label, colour in zip(stages, (ORANGE, BLUE)[-len(stages) :], strict=True):
+        confidence, accuracy, rows = reliability_bins(stages[label], labels)
         joined = rows >= _FEWEST_ROWS
         axes.plot(confidence[joined], accuracy[joined], color=colour, linewidth=1.2, label=label)
         areas = 4 + 130 * np.sqrt(rows / rows.sum())

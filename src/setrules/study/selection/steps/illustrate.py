@@ -5,7 +5,6 @@ from pathlib import Path
 from setrules.base.seeds import derive_seed
 from setrules.plots.style import save_figure
 from setrules.study.selection.figures import illustrations
-from setrules.study.selection.figures.area import area_figure
 
 
 def main(*, seed: int, figures: list[Path]) -> None:
@@ -16,7 +15,7 @@ def main(*, seed: int, figures: list[Path]) -> None:
         "figure3_toy_problem": lambda: illustrations.toy_problem_figure(toy_seed),
         "figure4_first_order": lambda: illustrations.equivalence_map_figure(order=1),
         "figure5_second_order": lambda: illustrations.equivalence_map_figure(order=2),
-        "figure6_area": lambda: area_figure(toy_seed),
+        "figure6_area": lambda: illustrations.area_figure(toy_seed),
     }
     for path in figures:
         save_figure(draw[path.stem](), path)

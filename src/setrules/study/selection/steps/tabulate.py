@@ -13,7 +13,9 @@ from setrules.study.selection.replication import beside_printed, protocol_stages
 _NUMBERS = dict.fromkeys(["nauc", "nauc_grid", "nauc_threshold", "lambda"], float)
 
 
-def main(*, results: list[Path], descriptions: list[Path], tables: list[Path]) -> None:
+def main(
+    *, results: list[Path], descriptions: list[Path], aliases: list[str], tables: list[Path]
+) -> None:
     cells = [read_json(path) for path in results]
     frames = {}
     for name, leading in CELL_TABLES.items():
@@ -28,7 +30,7 @@ def main(*, results: list[Path], descriptions: list[Path], tables: list[Path]) -
     columns = ["dataset", "training", "testing", "classes", "features"]
     frames["datasets"] = pd.DataFrame(map(read_json, descriptions), columns=columns)
     frames["table2"] = beside_printed(nauc)
-    frames["stages"] = protocol_stages(nauc, frames["lambda_sweep"], frames["datasets"])
-    frames |= rank_tables(nauc)
+    frames["stages"] = protocol_stages(frames)
+    frames |= rank_tables(nauc, aliases)
     for path in tables:
         write_table(path, frames[path.stem])
