@@ -19,7 +19,7 @@ rule simulate:
             "simulation.simulate",
             truth_grid=settings.simulation.truth_grid,
             replicates=settings.simulation.replicates,
-            **SAMPLING,
+            sampling=SAMPLING,
         ),
     output:
         result="data/simulation/draws/{draw}.npz",
@@ -36,7 +36,7 @@ rule simulate:
 
 rule simulate_bagging:
     input:
-        recipe=step("simulation.simulate_bagging", replicates=bagging_replicates, **SAMPLING),
+        recipe=step("simulation.simulate_bagging", replicates=bagging_replicates, sampling=SAMPLING),
     output:
         result="data/simulation/bagging/{family}.npz",
     log:

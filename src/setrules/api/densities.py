@@ -1,5 +1,6 @@
 """The class densities inside scikit-learn's Gaussian classifiers, for distance rejection."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -53,45 +54,34 @@ def gaussian_log_densities(classifier: Any, X: ArrayLike) -> tuple[Floats, Float
     except ValueError as error:
         raise InputError(str(error)) from error
 
-    if isinstance(classifier, GaussianNB):
-        priors = classifier.class_prior_
-        densities = [
-            _log_normal((rows - mean) / np.sqrt(variances), np.log(variances).sum())
-            for mean, variances in zip(classifier.theta_, classifier.var_, strict=True)
-        ]
-    elif isinstance(classifier, QuadraticDiscriminantAnalysis):
-        priors, densities = classifier.priors_, _quadratic(classifier, rows)
-    else:
-        priors, densities = classifier.priors_, _linear(classifier, rows)
+    densities = [
+        -(np.square(whitened).sum(axis=1) + log_determinant + rows.shape[1] * np.log(2 * np.pi)) / 2
+        for whitened, log_determinant in _whitened(classifier, rows)
+    ]
+    priors = classifier.class_prior_ if isinstance(classifier, GaussianNB) else classifier.priors_
     return np.column_stack(densities), np.array(priors, dtype=np.float64)
 
 
-def _quadratic(classifier: QuadraticDiscriminantAnalysis, rows: Floats) -> list[Floats]:
-    if any(len(variances) < rows.shape[1] for variances in classifier.scalings_):
-        raise InputError("A class has fewer training rows than features, so it has no density.")
-    gaussians = zip(classifier.means_, classifier.rotations_, classifier.scalings_, strict=True)
-    return [
-        _log_normal((rows - mean) @ axes / np.sqrt(variances), np.log(variances).sum())
-        for mean, axes, variances in gaussians
-    ]
-
-
-def _linear(classifier: LinearDiscriminantAnalysis, rows: Floats) -> list[Floats]:
-    if not hasattr(classifier, "covariance_"):
-        raise InputError("Fit LinearDiscriminantAnalysis with store_covariance=True.")
-    scales = np.sqrt(np.diag(classifier.covariance_))
-    whitening = whiten(classifier.covariance_, np.where(scales > 0, scales, 1), regularisation=1)
-    if whitening.regularised:
-        raise InputError(
-            "The shared covariance is singular, so the classes have no density. Drop the "
-            "redundant features, or fit with solver='lsqr' and a shrinkage such as 0.01."
-        )
-    return [
-        _log_normal((rows - mean) @ whitening.matrix, whitening.log_determinant)
-        for mean in classifier.means_
-    ]
-
-
-def _log_normal(whitened: Floats, log_determinant: float) -> Floats:
-    squares = np.square(whitened).sum(axis=1)
-    return -(squares + log_determinant + whitened.shape[1] * np.log(2 * np.pi)) / 2
+def _whitened(classifier: Any, rows: Floats) -> Iterator[tuple[Floats, float]]:
+    """For each class, the rows in units of its covariance, and that one's log determinant."""
+    if isinstance(classifier, GaussianNB):
+        for mean, variances in zip(classifier.theta_, classifier.var_, strict=True):
+            yield (rows - mean) / np.sqrt(variances), np.log(variances).sum()
+    elif isinstance(classifier, QuadraticDiscriminantAnalysis):
+        if any(len(variances) < rows.shape[1] for variances in classifier.scalings_):
+            raise InputError("A class has fewer training rows than features, so it has no density.")
+        gaussians = zip(classifier.means_, classifier.rotations_, classifier.scalings_, strict=True)
+        for mean, axes, variances in gaussians:
+            yield (rows - mean) @ axes / np.sqrt(variances), np.log(variances).sum()
+    else:
+        if not hasattr(classifier, "covariance_"):
+            raise InputError("Fit LinearDiscriminantAnalysis with store_covariance=True.")
+        scales = np.sqrt(np.diag(classifier.covariance_))
+        shared = whiten(classifier.covariance_, np.where(scales > 0, scales, 1), regularisation=1)
+        if shared.regularised:
+            raise InputError(
+                "The shared covariance is singular, so the classes have no density. Drop the "
+                "redundant features, or fit with solver='lsqr' and a shrinkage such as 0.01."
+            )
+        for mean in classifier.means_:
+            yield (rows - mean) @ shared.matrix, shared.log_determinant

@@ -1,3 +1,5 @@
+from collections import namedtuple
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -17,7 +19,8 @@ from setrules.study.simulation.experiment import Experiment
 from setrules.study.simulation.gaussians import OPTIONS, PRIORS, PROBLEM, draw_sample, make_grid
 from setrules.study.simulation.grid import GridParzen
 
-SAMPLE = draw_sample(0, 0, 20)
+Sample = namedtuple("Sample", "points labels")
+SAMPLE = Sample(*draw_sample(0, 0, 20))
 COUNTS = np.arange(60) % 3
 WEIGHTS = class_weights(SAMPLE.labels, COUNTS, PRIORS)
 LABELS = np.repeat([0, 1, 2], 200)
@@ -45,7 +48,7 @@ def test_the_theoretical_rule_has_the_known_values():
 
 
 def test_samples_follow_the_densities_they_are_scored_under():
-    sample, grid = draw_sample(0, 0, 50_000), make_grid(100)
+    sample, grid = Sample(*draw_sample(0, 0, 50_000)), make_grid(100)
     for j, masses in enumerate(3 * gaussians.true_masses(grid).T):
         points, mean = sample.points[sample.labels == j], masses @ centres(grid)
         assert_allclose(points.mean(axis=0), mean, atol=0.02)
@@ -106,7 +109,10 @@ def test_a_tied_vote_goes_to_the_larger_set():
 @pytest.mark.parametrize(("method", "replicates"), [("bootstrap_5", 0), ("holdout_third", 3)])
 def test_validation_equals_a_plain_reading_of_the_paper(method, replicates):
     experiment, grid = Experiment(0, 0, 20, [0.3, 0.6], 30), make_grid(30)
-    sample, result = experiment.sample, experiment.validate(method, replicates)
+    sample, result = (
+        Sample(experiment.points, experiment.labels),
+        experiment.validate(method, replicates),
+    )
     splits = learning_sets(method, sample.labels, experiment._rng(method))
     rates = []
     for split, counts in enumerate(splits):
@@ -132,10 +138,15 @@ def test_validation_equals_a_plain_reading_of_the_paper(method, replicates):
 
 
 def test_true_rates_agree_with_a_large_fresh_sample():
-    experiment, fresh = Experiment(0, 0, 20, [0.05, 0.5], 40), draw_sample(1, 0, 10_000)
+    experiment, fresh = Experiment(0, 0, 20, [0.05, 0.5], 40), Sample(*draw_sample(1, 0, 10_000))
     rules = zip(experiment.sigmas, experiment.mu, experiment.true_rates(200), strict=True)
     for sigma, mu, rates in rules:
-        logs = log_joint(fresh.points, experiment.sample, np.ones(60, dtype=int), sigma)
+        logs = log_joint(
+            fresh.points,
+            Sample(experiment.points, experiment.labels),
+            np.ones(60, dtype=int),
+            sigma,
+        )
         decisions = PROBLEM.decide(softmax(logs, axis=1), mu)
         assert_allclose(rates, PROBLEM.costs[:, decisions, fresh.labels].mean(axis=1), atol=0.006)
 

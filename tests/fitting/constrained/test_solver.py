@@ -150,13 +150,15 @@ def test_a_warm_start_ends_at_the_same_multipliers(guess):
 
 
 def test_the_loop_needs_only_an_oracle():
+    answers = []
+
     def oracle(mu):  # minimise (1 - x)^2 with x <= 0.25
-        x = np.clip(1 - mu / 2, 0, 1)
+        answers.append(x := np.clip(1 - mu / 2, 0, 1))
         return float((1 - x[0]) ** 2), x
 
     saddle = find_saddle_point(oracle, np.array([0.25]), ["x"], worst_loss=1)
     assert saddle.mu == pytest.approx([1.5], abs=1e-4)
-    mixed = saddle.weights @ [oracle(mu)[1] for mu in saddle.tried[saddle.calls]]
+    mixed = saddle.weights @ np.array(answers)[saddle.calls]
     assert mixed == pytest.approx([0.25])
 
 

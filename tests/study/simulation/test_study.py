@@ -18,13 +18,13 @@ from setrules.study.simulation import figures as plots
 from setrules.study.simulation.experiment import Validation
 from setrules.study.simulation.gaussians import PROBLEM, draw_sample
 from setrules.study.simulation.records import DrawRecord, unpack_draw
-from setrules.study.simulation.repeats import draws_table, mean_interval, share_interval
 from setrules.study.simulation.steps import (
     simulate,
     simulate_bagging,
     simulation_figures,
     simulation_tables,
 )
+from setrules.study.simulation.tables import ScoredDraw, draws_table, mean_interval, share_interval
 
 TINY = {"seed": 0, "rows_per_class": 30, "sigmas": [0.3, 0.6], "grid": 16}
 SUFFIXES = ("", "_theory", "_curves", "_multipliers", "_draws", "_summary")
@@ -36,10 +36,10 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     draws = [folder / f"{draw}.npz" for draw in range(2)]
     for draw, path in enumerate(draws):
-        simulate.main(**TINY, draw=draw, truth_grid=60, replicates=2, result=path)
+        simulate.main(sampling=TINY, draw=draw, truth_grid=60, replicates=2, result=path)
     bagging = [folder / f"{family}.npz" for family in ("cv", "bootstrap", "holdout")]
     for path, replicates in zip(bagging, (2, 2, 3), strict=True):
-        simulate_bagging.main(**TINY, family=path.stem, replicates=replicates, result=path)
+        simulate_bagging.main(sampling=TINY, family=path.stem, replicates=replicates, result=path)
     tables = [folder / f"simulation{suffix}.csv" for suffix in SUFFIXES]
     simulation_tables.main(draws=draws, bagging=bagging, tables=tables)
     return folder
@@ -79,8 +79,8 @@ def test_selection_is_judged_by_the_true_rates_of_the_selected_sigma():
     estimates = np.array([[0.08, 0.07, 0.08], [0.11, 0.05, 0.08], [0.14, 0.03, 0.08]])
     mu = np.array([[0.0, 0.0], [2.5, 0.0], [3.0, 0.0]])
     validations = {("cv_5", False): Validation(mu[None, None], estimates[None, None])}
-    record = DrawRecord(draw_sample(0, 0, 200), np.array([0.1, 0.4, 0.8]), true_rates, validations)
-    rows = draws_table([record], np.array([2.0, 0.0])).set_index("method")
+    record = DrawRecord(*draw_sample(0, 0, 200), np.array([0.1, 0.4, 0.8]), true_rates, validations)
+    rows = draws_table([ScoredDraw(record, np.array([2.0, 0.0]))]).set_index("method")
     # True kappa is .14, .12, .13; the estimate at the median mu is .13, .11, .09.
     expected = {"sigma": 0.8, "steps_off": 1, "bias": -0.04, "regret": 0.01, "broken": False}
     expected |= {"regret_extreme": 0.02, "curve_error": 0.02, "curve_bias": -0.02}
@@ -88,7 +88,11 @@ def test_selection_is_judged_by_the_true_rates_of_the_selected_sigma():
     assert rows.loc[["scott", "hindsight"], "sigma"].tolist() == [0.4, 0.4]
 
     true_rates[2, 2] = 0.081
-    assert draws_table([record], np.array([2.0, 0.0]))["broken"].tolist() == [True, False, False]
+    assert draws_table([ScoredDraw(record, np.array([2.0, 0.0]))])["broken"].tolist() == [
+        True,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.parametrize("count", [0, 3, 10])

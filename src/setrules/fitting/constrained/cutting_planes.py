@@ -15,7 +15,7 @@ from setrules.fitting.constrained.master import Master
 # mu -> the loss and the K constraint values of a rule that minimises loss + mu . values
 Oracle = Callable[[Floats], tuple[float, Floats]]
 
-TOLERANCE = 1e-10
+TOLERANCE = 1e-10  # on the gap, and on the excess over each limit
 _MAX_CALLS_PER_CONSTRAINT = 500
 
 
@@ -37,15 +37,14 @@ class InfeasibleError(InputError):
 class SaddlePoint:
     """The multipliers, and a randomised rule that meets the limits at the least loss.
 
-    That rule follows the oracle's answer number `calls[t]`, which it gave at `tried[calls[t]]`,
-    with probability `weights[t]`. No rule within the limits has a loss below `loss - gap`.
+    That rule follows the oracle's answer number `calls[t]` with probability `weights[t]`.
+    No rule within the limits has a loss below `loss - gap`.
     """
 
     mu: Floats  # (K,)
     loss: float
     values: Floats  # (K,)
     gap: float
-    tried: Floats  # (oracle calls, K)
     calls: Ints  # at most K + 1
     weights: Floats
 
@@ -55,21 +54,17 @@ def find_saddle_point(
     limits: Floats,
     names: Sequence[str],
     worst_loss: float,
-    *,
     start: Floats | None = None,
     radius: float = 1.0,
-    tolerance: float = TOLERANCE,
 ) -> SaddlePoint:
     """Maximise the dual over mu >= 0, or raise `InfeasibleError`.
 
     `worst_loss` is a loss that no rule exceeds. `start` is a guess of mu and `radius` its likely
-    error: they change only the time taken. `tolerance` bounds the gap and the excess over each
-    limit. It is absolute, so losses and constraint values should be of order 1.
+    error: they change only the time taken. The tolerance is absolute, so losses and constraint
+    values should be of order 1.
     """
     zeros = np.zeros(len(limits))
-    found = _ascend(
-        oracle, limits, worst_loss, zeros if start is None else start, radius, tolerance
-    )
+    found = _ascend(oracle, limits, worst_loss, zeros if start is None else start, radius)
     if found is not None:
         return found
 
@@ -80,9 +75,7 @@ def find_saddle_point(
             loss, values = oracle(padded)
             return loss, values[kept]
 
-        return (
-            _ascend(restricted, limits[kept], worst_loss, zeros[kept], 1.0, tolerance) is not None
-        )
+        return _ascend(restricted, limits[kept], worst_loss, zeros[kept], 1.0) is not None
 
     conflict = list(range(len(limits)))
     for dropped in reversed(range(len(limits))):
@@ -93,23 +86,21 @@ def find_saddle_point(
 
 
 def _ascend(
-    oracle: Oracle, limits: Floats, worst_loss: float, mu: Floats, radius: float, tolerance: float
+    oracle: Oracle, limits: Floats, worst_loss: float, mu: Floats, radius: float
 ) -> SaddlePoint | None:
     """Cutting planes in a box that follows the best mu and grows as needed: mu has no cap."""
-    tried: list[Floats] = []
-    best_mu, best_dual, allowed = mu, -np.inf, tolerance
-    for _ in range(_MAX_CALLS_PER_CONSTRAINT * (len(limits) + 1)):
+    best_mu, best_dual, allowed = mu, -np.inf, TOLERANCE
+    for call in range(_MAX_CALLS_PER_CONSTRAINT * (len(limits) + 1)):
         loss, values = oracle(mu)
         excess: Floats = values - limits
-        if not tried:
+        if call == 0:
             master = Master(loss, excess)
         else:
             master.add(loss, excess)
-        tried.append(mu)
 
         dual = loss + float(mu.dot(excess))
         if dual > best_dual:
-            allowed = tolerance + 1e-12 * sum(mu.tolist())  # rounding grows with mu
+            allowed = TOLERANCE + 1e-12 * sum(mu.tolist())  # rounding grows with mu
             if dual > worst_loss + allowed:
                 return None  # by weak duality, a rule within the limits would lose at least this
             if max(map(abs, (mu - best_mu).tolist()), default=0.0) > 0.99 * radius:
@@ -121,11 +112,9 @@ def _ascend(
         if model - best_dual <= allowed:
             calls, weights, loss, excess = master.mixture()
             gap = loss - best_dual
-            if gap <= allowed and (excess <= tolerance).all():
-                return SaddlePoint(
-                    best_mu, loss, limits + excess, max(gap, 0.0), np.array(tried), calls, weights
-                )
+            if gap <= allowed and (excess <= TOLERANCE).all():
+                return SaddlePoint(best_mu, loss, limits + excess, max(gap, 0.0), calls, weights)
             radius *= 4
             master.set_box(np.maximum(best_mu - radius, 0.0), best_mu + radius)
             mu, _ = master.solve()
-    raise ArithmeticError(f"The dual did not converge in {len(tried)} evaluations.")
+    raise ArithmeticError(f"The dual did not converge in {call + 1} evaluations.")

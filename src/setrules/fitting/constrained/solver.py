@@ -59,7 +59,13 @@ def solve(problem: ConstrainedProblem, masses: ArrayLike) -> Solution:
     >>> solve(problem, [[0.45, 0.05], [0.2, 0.3]]).probabilities.round(6).tolist()
     [[1.0, 0.0, 0.0], [0.0, 0.5, 0.5]]
     """
-    cells = _checked(problem, masses)
+    cells, classes = np.asarray(masses, dtype=float), problem.costs.shape[2]
+    if cells.ndim != 2 or cells.shape[1] != classes:
+        raise InputError(f"The masses have shape {cells.shape}; expected (cells, {classes}).")
+    if not (cells >= 0).all():
+        raise InputError("The masses must be numbers, and none may be negative.")
+    if abs(cells.sum() - 1) > 1e-6:
+        raise InputError(f"The masses must sum to 1, not to {cells.sum():g}.")
     # The solver's tolerances are absolute, so it works in units of each table's largest cost.
     largest = np.abs(problem.costs).max(axis=(1, 2))
     units = np.where(largest > 0, largest, 1.0)
@@ -92,14 +98,3 @@ def solve_near(problem: ConstrainedProblem, masses: Floats, guess: Floats) -> Fl
     return find_saddle_point(
         oracle, problem.limits, problem.names, worst_loss, start=guess, radius=_WARM_RADIUS
     ).mu
-
-
-def _checked(problem: ConstrainedProblem, masses: ArrayLike) -> Floats:
-    cells, classes = np.asarray(masses, dtype=float), problem.costs.shape[2]
-    if cells.ndim != 2 or cells.shape[1] != classes:
-        raise InputError(f"The masses have shape {cells.shape}; expected (cells, {classes}).")
-    if not (cells >= 0).all():
-        raise InputError("The masses must be numbers, and none may be negative.")
-    if abs(cells.sum() - 1) > 1e-6:
-        raise InputError(f"The masses must sum to 1, not to {cells.sum():g}.")
-    return cells

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from setrules.base.intervals import mean_interval
+from setrules.base.tables import where
 from setrules.base.wording import in_symbols
 from setrules.fitting.constrained.resampling import BAGGED_IN_EVERY_DRAW, METHODS
 from setrules.study.reference.printed import printed_table
-from setrules.study.report.verdicts import Claim, Finding, Tables, Verdict, graded
+from setrules.study.report.verdicts import Claims, Finding, Tables, Test, Verdict, graded
 
-PAPER = "Jrad et al. 2008"
+CLAIMS = Claims("Jrad et al. 2008")
 MIN_DRAWS = 20
 USUALLY, OFTEN = 0.8, 0.5  # shares of draws
 CLOSE = 0.10  # a relative difference in kappa
@@ -32,14 +33,33 @@ _CLOSENESS = (
 )
 
 
-def _wide(draws: pd.DataFrame, column: str, bagging: bool = False) -> pd.DataFrame:
+def _claim(place: str, text: str, criterion: str, one_draw: bool = False) -> Callable[[Test], Test]:
+    """A claim that is tested only on enough draws, and whose evidence names the substitute."""
+
+    def add(test: Test) -> Test:
+        def guarded(tables: Tables) -> Finding:
+            count = tables["simulation_draws"]["draw"].nunique()
+            if count < MIN_DRAWS:
+                reason = f"It needs {MIN_DRAWS} draws of the simulation; this run has {count}."
+                return Finding(Verdict.NOT_TESTABLE, reason)
+            found = test(tables)
+            source = "Substitute" if one_draw else f"{count} draws from substitute"
+            return Finding(found.verdict, in_symbols(f"{found.evidence} ({source} Gaussians.)"))
+
+        needs = "simulation_draws", "simulation_curves"
+        return CLAIMS.add(place, in_symbols(text), in_symbols(criterion), *needs)(guarded)
+
+    return add
+
+
+def _wide(tables: Tables, column: str, bagging: bool = False) -> pd.DataFrame:
     """One column's values, with a row per draw and a column per method."""
-    rows = draws[draws["bagging"] == bagging]
+    rows = where(tables["simulation_draws"], bagging=bagging)
     return rows.pivot(index="draw", columns="method", values=column)
 
 
-def _methods(draws: pd.DataFrame, column: str) -> pd.DataFrame:
-    return _wide(draws, column)[list(METHODS)]
+def _methods(tables: Tables, column: str) -> pd.DataFrame:
+    return _wide(tables, column)[list(METHODS)]
 
 
 def _interval(values: pd.Series) -> str:
@@ -70,13 +90,26 @@ def _closeness(estimates: pd.DataFrame, targets: pd.DataFrame, what: str) -> Fin
     )
 
 
-def _similar_estimates(draws: pd.DataFrame) -> Finding:
-    median, star = _methods(draws, "kappa_median"), _methods(draws, "kappa_star")
+def _headline_distances(tables: Tables) -> pd.Series:
+    """The first draw's mean distance to the true curve, by method and rising replicates."""
+    curves = tables["simulation_curves"]
+    gaps = (curves["kappa_median"] - curves["kappa_true"]).abs()
+    return gaps.groupby([curves["method"], curves["replicates"]]).mean()
+
+
+@_claim(
+    "Section 5, Table 1",
+    "The estimate of kappa with the median mu is similar to that with the true mu*.",
+    _CLOSENESS,
+)
+def _similar_estimates(tables: Tables) -> Finding:
+    median, star = _methods(tables, "kappa_median"), _methods(tables, "kappa_star")
     return _closeness(median, star, "At the selected sigma, the two estimates")
 
 
-def _same_sigma(draws: pd.DataFrame) -> Finding:
-    shares = (_methods(draws, "sigma") == _methods(draws, "sigma_star")).mean()
+@_claim("Section 5, Figure 3", "The median mu and mu* select the same sigma.", _SHARES)
+def _same_sigma(tables: Tables) -> Finding:
+    shares = (_methods(tables, "sigma") == _methods(tables, "sigma_star")).mean()
     return Finding(
         _by_shares(shares),
         f"The two select the same sigma in {_span(shares, '.0%')} of draws, depending on the "
@@ -84,9 +117,10 @@ def _same_sigma(draws: pd.DataFrame) -> Finding:
     )
 
 
-def _near_optimum(draws: pd.DataFrame) -> Finding:
-    shares = (_methods(draws, "steps_off") <= 1).mean()
-    regret = _wide(draws, "regret").mean()
+@_claim("Section 5, Table 1", "The selected sigma is the best one or next to it.", _SHARES)
+def _near_optimum(tables: Tables) -> Finding:
+    shares = (_methods(tables, "steps_off") <= 1).mean()
+    regret = _wide(tables, "regret").mean()
     return Finding(
         _by_shares(shares),
         f"The selected sigma is the best one or its neighbour in {_span(shares, '.0%')} of draws, "
@@ -96,22 +130,31 @@ def _near_optimum(draws: pd.DataFrame) -> Finding:
     )
 
 
-def _close_to_truth(draws: pd.DataFrame) -> Finding:
-    best = _methods(draws, "kappa_true") - _methods(draws, "regret")
-    ours = _closeness(_methods(draws, "kappa_median"), best, "The least estimated and true kappa")
+@_claim(
+    "Section 6",
+    "For every resampling method, the least estimated kappa is very close to the true one.",
+    _CLOSENESS,
+)
+def _close_to_truth(tables: Tables) -> Finding:
+    best = _methods(tables, "kappa_true") - _methods(tables, "regret")
+    ours = _closeness(_methods(tables, "kappa_median"), best, "The least estimated and true kappa")
     printed = printed_table("jrad-table1").set_index("method")
-    gaps = (
-        printed.loc[list(METHODS), "kappa_median"] / printed.loc["all_data", "kappa_star"] - 1
-    ).abs()
+    gaps = printed.loc[list(METHODS), "kappa_median"] / printed.loc["all_data", "kappa_star"] - 1
     return Finding(
         ours.verdict,
-        f"{ours.evidence} The paper's own Table 1 has gaps of {_span(gaps, '.0%')}, so it may "
-        "mean less by “very close” than this criterion does.",
+        f"{ours.evidence} The paper's own Table 1 has gaps of {_span(gaps.abs(), '.0%')}, so it "
+        "may mean less by “very close” than this criterion does.",
     )
 
 
-def _extreme_mu(draws: pd.DataFrame) -> Finding:
-    extra = (_wide(draws, "regret_extreme") - _wide(draws, "regret"))[BAGGED_IN_EVERY_DRAW]
+@_claim(
+    "Section 5, Figure 2",
+    "An extreme mu can mislead the selection.",
+    "Reproduced if the mu farthest from the median raises the mean regret of a half holdout, "
+    "with a 95% interval above zero.",
+)
+def _extreme_mu(tables: Tables) -> Finding:
+    extra = (_wide(tables, "regret_extreme") - _wide(tables, "regret"))[BAGGED_IN_EVERY_DRAW]
     return Finding(
         Verdict.REPRODUCED if _above_zero(extra) else Verdict.NOT_REPRODUCED,
         f"On a half holdout, the mu farthest from the median selects a worse rule than the median "
@@ -120,8 +163,13 @@ def _extreme_mu(draws: pd.DataFrame) -> Finding:
     )
 
 
-def _holdouts_differ(draws: pd.DataFrame) -> Finding:
-    sigma = _methods(draws, "sigma")
+@_claim(
+    "Section 5, Figure 4",
+    "Two half holdouts select different rules.",
+    f"Reproduced if so in at least {OFTEN:.0%} of draws; partly if in {1 - USUALLY:.0%}.",
+)
+def _holdouts_differ(tables: Tables) -> Finding:
+    sigma = _methods(tables, "sigma")
     share = (sigma["holdout_half_a"] != sigma["holdout_half_b"]).mean()
     return Finding(
         graded(share, reproduced=OFTEN, partly=1 - USUALLY),
@@ -130,21 +178,33 @@ def _holdouts_differ(draws: pd.DataFrame) -> Finding:
     )
 
 
-def _pessimistic(draws: pd.DataFrame) -> Finding:
-    bias = _methods(draws, "curve_bias")[_NOT_CV]
+@_claim(
+    "Section 4",
+    "Holdout and bootstrap overestimate kappa.",
+    "Reproduced if the bias with mu*, averaged over sigma, has a 95% interval above zero for "
+    "every holdout and bootstrap; partly if for at least half of them.",
+)
+def _pessimistic(tables: Tables) -> Finding:
+    bias = _methods(tables, "curve_bias")[_NOT_CV]
     above = bias.apply(_above_zero)
     return Finding(
         graded(above.mean()),
         f"Averaged over sigma, the estimate with mu* less the true kappa is "
         f"{_span(bias.mean(), '+.4f')}, and its interval lies above zero for {above.sum()} of "
         f"{len(above)} methods. At the selected sigma and with the median mu, the bias is "
-        f"{_span(_methods(draws, 'bias')[_NOT_CV].mean(), '+.4f')}.",
+        f"{_span(_methods(tables, 'bias')[_NOT_CV].mean(), '+.4f')}.",
     )
 
 
-def _folds_do_not_matter(draws: pd.DataFrame) -> Finding:
-    tables = (_methods(draws, column) for column in ("kappa_median", "regret"))
-    estimate, regret = (table["cv_10"] - table["cv_5"] for table in tables)
+@_claim(
+    "Section 5",
+    "Cross-validation performs alike with 5 and 10 folds.",
+    "Reproduced if the 95% intervals of the changes in the estimate and in the regret both "
+    f"lie within {NEGLIGIBLE} of zero; partly if one does.",
+)
+def _folds_do_not_matter(tables: Tables) -> Finding:
+    values = (_methods(tables, column) for column in ("kappa_median", "regret"))
+    estimate, regret = (own["cv_10"] - own["cv_5"] for own in values)
     small = [np.abs(mean_interval(change)).max() <= NEGLIGIBLE for change in (estimate, regret)]
     return Finding(
         graded(sum(small) / 2),
@@ -153,10 +213,16 @@ def _folds_do_not_matter(draws: pd.DataFrame) -> Finding:
     )
 
 
-def _bootstrap_is_best(draws: pd.DataFrame) -> Finding:
+@_claim(
+    "Section 5, Figure 3",
+    "The bootstrap with 10 resamples performs best, and its estimate follows the true kappa.",
+    "Reproduced if it has both the least mean distance between the estimated and true curves "
+    "of kappa against sigma, and the least mean regret; partly if one of them.",
+)
+def _bootstrap_is_best(tables: Tables) -> Finding:
     first, sentences = [], []
     for column, name in (("curve_error", "distance to the true curve"), ("regret", "regret")):
-        values = _methods(draws, column)
+        values = _methods(tables, column)
         rival = values.drop(columns="bootstrap_10").mean().idxmin()
         difference = values["bootstrap_10"] - values[rival]
         first.append(difference.mean() < 0)
@@ -169,17 +235,16 @@ def _bootstrap_is_best(draws: pd.DataFrame) -> Finding:
     return Finding(graded(sum(first) / 2), " ".join(sentences))
 
 
-def _headline_distances(tables: Tables) -> pd.Series:
-    """The first draw's mean distance to the true curve, by method and rising replicates."""
-    curves = tables["simulation_curves"]
-    gaps = (curves["kappa_median"] - curves["kappa_true"]).abs()
-    return gaps.groupby([curves["method"], curves["replicates"]]).mean()
-
-
+@_claim(
+    "Section 5, Figure 4",
+    "Bagging improves holdout, and brings its estimate close to the true kappa.",
+    "Reproduced if it lowers both the distance to the true curve and the regret, with 95% "
+    "intervals below zero; partly if one of them.",
+)
 def _bagging_helps_holdout(tables: Tables) -> Finding:
-    draws, headline = tables["simulation_draws"], _headline_distances(tables)[BAGGED_IN_EVERY_DRAW]
+    headline = _headline_distances(tables)[BAGGED_IN_EVERY_DRAW]
     distance, regret = (
-        (_wide(draws, column, bagging=True) - _wide(draws, column))[BAGGED_IN_EVERY_DRAW]
+        (_wide(tables, column, bagging=True) - _wide(tables, column))[BAGGED_IN_EVERY_DRAW]
         for column in ("curve_error", "regret")
     )
     return Finding(
@@ -191,6 +256,13 @@ def _bagging_helps_holdout(tables: Tables) -> Finding:
     )
 
 
+@_claim(
+    "Section 5, Figure 3",
+    "Bagging does not improve cross-validation or the bootstrap.",
+    f"Not reproduced if it lowers their mean distance to the true curve by over {NEGLIGIBLE}. "
+    "Otherwise partly, and no more, since only the headline draw bags these methods.",
+    one_draw=True,
+)
 def _bagging_adds_nothing(tables: Tables) -> Finding:
     distance = _headline_distances(tables)
     changes = pd.Series([distance[m].iloc[-1] - distance[m].iloc[0] for m in _NOT_HOLDOUT])
@@ -202,6 +274,12 @@ def _bagging_adds_nothing(tables: Tables) -> Finding:
     )
 
 
+@CLAIMS.add(
+    "Section 5",
+    in_symbols("The theoretical rule has kappa 0.1157, and the best sigma is 0.375."),
+    "There is none, as these values hold by construction.",
+    "simulation",
+)
 def _fitted_values(tables: Tables) -> Finding:
     rows = tables["simulation"].set_index("method")
     return Finding(
@@ -210,113 +288,3 @@ def _fitted_values(tables: Tables) -> Finding:
         f"{rows.loc['all_data', 'sigma']:g} on the headline draw. The paper does not give its "
         "Gaussians, and our substitute was fitted to these values, so agreement is no evidence.",
     )
-
-
-def _claim(
-    where: str,
-    text: str,
-    criterion: str,
-    test: Callable[[Tables], Finding],
-    over_draws: bool = True,
-) -> Claim:
-    """A claim that is tested only on enough draws, and whose evidence names the substitute."""
-
-    def guarded(tables: Tables) -> Finding:
-        count = tables["simulation_draws"]["draw"].nunique()
-        if count < MIN_DRAWS:
-            reason = f"It needs {MIN_DRAWS} draws of the simulation; this run has {count}."
-            return Finding(Verdict.NOT_TESTABLE, reason)
-        finding = test(tables)
-        source = f"{count} draws from substitute" if over_draws else "Substitute"
-        return Finding(finding.verdict, in_symbols(f"{finding.evidence} ({source} Gaussians.)"))
-
-    needs = ("simulation_draws", "simulation_curves")
-    return Claim(PAPER, where, in_symbols(text), in_symbols(criterion), needs, guarded)
-
-
-def _over_draws(
-    where: str, text: str, criterion: str, test: Callable[[pd.DataFrame], Finding]
-) -> Claim:
-    return _claim(where, text, criterion, lambda tables: test(tables["simulation_draws"]))
-
-
-CLAIMS = (
-    _over_draws(
-        "Section 5, Table 1",
-        "The estimate of kappa with the median mu is similar to that with the true mu*.",
-        _CLOSENESS,
-        _similar_estimates,
-    ),
-    _over_draws(
-        "Section 5, Figure 3", "The median mu and mu* select the same sigma.", _SHARES, _same_sigma
-    ),
-    _over_draws(
-        "Section 5, Table 1",
-        "The selected sigma is the best one or next to it.",
-        _SHARES,
-        _near_optimum,
-    ),
-    _over_draws(
-        "Section 6",
-        "For every resampling method, the least estimated kappa is very close to the true one.",
-        _CLOSENESS,
-        _close_to_truth,
-    ),
-    _over_draws(
-        "Section 5, Figure 2",
-        "An extreme mu can mislead the selection.",
-        "Reproduced if the mu farthest from the median raises the mean regret of a half holdout, "
-        "with a 95% interval above zero.",
-        _extreme_mu,
-    ),
-    _over_draws(
-        "Section 5, Figure 4",
-        "Two half holdouts select different rules.",
-        f"Reproduced if so in at least {OFTEN:.0%} of draws; partly if in {1 - USUALLY:.0%}.",
-        _holdouts_differ,
-    ),
-    _over_draws(
-        "Section 4",
-        "Holdout and bootstrap overestimate kappa.",
-        "Reproduced if the bias with mu*, averaged over sigma, has a 95% interval above zero for "
-        "every holdout and bootstrap; partly if for at least half of them.",
-        _pessimistic,
-    ),
-    _over_draws(
-        "Section 5",
-        "Cross-validation performs alike with 5 and 10 folds.",
-        "Reproduced if the 95% intervals of the changes in the estimate and in the regret both "
-        f"lie within {NEGLIGIBLE} of zero; partly if one does.",
-        _folds_do_not_matter,
-    ),
-    _over_draws(
-        "Section 5, Figure 3",
-        "The bootstrap with 10 resamples performs best, and its estimate follows the true kappa.",
-        "Reproduced if it has both the least mean distance between the estimated and true curves "
-        "of kappa against sigma, and the least mean regret; partly if one of them.",
-        _bootstrap_is_best,
-    ),
-    _claim(
-        "Section 5, Figure 4",
-        "Bagging improves holdout, and brings its estimate close to the true kappa.",
-        "Reproduced if it lowers both the distance to the true curve and the regret, with 95% "
-        "intervals below zero; partly if one of them.",
-        _bagging_helps_holdout,
-    ),
-    _claim(
-        "Section 5, Figure 3",
-        "Bagging does not improve cross-validation or the bootstrap.",
-        f"Not reproduced if it lowers their mean distance to the true curve by over {NEGLIGIBLE}. "
-        "Otherwise partly, and no more, since only the headline draw bags these methods.",
-        _bagging_adds_nothing,
-        over_draws=False,
-    ),
-    Claim(
-        PAPER,
-        "Section 5",
-        in_symbols("The theoretical rule has kappa 0.1157, and the best sigma is 0.375."),
-        "There is none, as these values hold by construction.",
-        ("simulation",),
-        _fitted_values,
-    ),
-)

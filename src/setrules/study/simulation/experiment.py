@@ -1,5 +1,6 @@
 """Parzen rules learned, validated and scored on one draw (Jrad et al. 2008, sections 3 and 4)."""
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,16 +51,16 @@ class Experiment:
     def __init__(
         self, seed: int, draw: int, rows_per_class: int, sigmas: list[float], grid: int
     ) -> None:
-        self.sample = draw_sample(seed, draw, rows_per_class)
+        self.points, self.labels = draw_sample(seed, draw, rows_per_class)
         self.sigmas = np.array(sigmas)
         self._seed = derive_seed(seed, "simulation", draw, "resampling")
-        self._estimators = [GridParzen(self.sample.points, s, make_grid(grid)) for s in sigmas]
-        self._all_weights = self._weights(np.ones_like(self.sample.labels))
+        self._estimators = [GridParzen(self.points, s, make_grid(grid)) for s in sigmas]
+        self._all_weights = self._weights(np.ones_like(self.labels))
         self.mu = self._multipliers(self._all_weights, np.zeros((len(sigmas), 2)))
 
     def true_rates(self, grid: int) -> Floats:
         """(sigmas, 3): the loss, P_E and P_I of the all-data rules under the true densities."""
-        cells, points = make_grid(grid), self.sample.points
+        cells, points = make_grid(grid), self.points
         masses = true_masses(cells)
         joints = (GridParzen(points, s, cells).joint(self._all_weights) for s in self.sigmas)
         decisions = map(PROBLEM.decide, joints, self.mu)
@@ -67,17 +68,17 @@ class Experiment:
 
     def validate(self, method: str, replicates: int = 0) -> Validation:
         """Run a method, bagged if `replicates` > 0. Bagging does not change the splits."""
-        labels = self.sample.labels
+        logging.getLogger(__name__).info("%s, T = %d", method, replicates)
         results = []
-        for split, counts in enumerate(learning_sets(method, labels, self._rng(method))):
+        for split, counts in enumerate(learning_sets(method, self.labels, self._rng(method))):
             rng = self._rng(method, split)
-            bag = [bootstrap(counts, labels, rng) for _ in range(replicates)] or [counts]
+            bag = [bootstrap(counts, self.labels, rng) for _ in range(replicates)] or [counts]
             results.append(self._validate_split(bag, held_out=counts == 0))
         mu, rates = zip(*results, strict=True)
         return Validation(np.array(mu), np.array(rates))
 
     def _validate_split(self, bag: list[Ints], held_out: Bools) -> tuple[Floats, Floats]:
-        distances = squared_distances(self.sample.points[held_out], self.sample.points)
+        distances = squared_distances(self.points[held_out], self.points)
         masses = self._weights(held_out.astype(int))[held_out]
         votes = np.zeros((len(self.sigmas), len(masses), len(OPTIONS)), dtype=int)
         mu, rates = [], []
@@ -100,7 +101,7 @@ class Experiment:
         return path
 
     def _weights(self, counts: Ints) -> Floats:
-        return class_weights(self.sample.labels, counts, PRIORS)
+        return class_weights(self.labels, counts, PRIORS)
 
     def _rng(self, *names: str | int) -> np.random.Generator:
         return np.random.default_rng(derive_seed(self._seed, *names))

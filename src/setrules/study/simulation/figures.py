@@ -10,29 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Floats, Ints
+from setrules.base.wording import in_symbols
 from setrules.fitting.constrained.resampling import BAGGED_IN_EVERY_DRAW
-from setrules.plots.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INDIGO,
-    INK,
-    ORANGE,
-    PINK,
-    RED,
-    SKY,
-    WINE,
-    styled,
-)
-from setrules.study.simulation.gaussians import (
-    BOUNDS,
-    OPTIONS,
-    PROBLEM,
-    LabelledPoints,
-    make_grid,
-    true_masses,
-)
+from setrules.plots import style
+from setrules.plots.style import BLUE, GREY, INDIGO, INK, ORANGE, RED, styled
+from setrules.study.simulation.gaussians import BOUNDS, OPTIONS, PROBLEM, make_grid, true_masses
 
 METHOD_LABELS = {
     "cv_5": "5-fold",
@@ -45,23 +28,22 @@ METHOD_LABELS = {
     "scott": "Scott's rule",
     "hindsight": "Best in hindsight",
 }
-_SIGMA, _KAPPA = "\N{GREEK SMALL LETTER SIGMA}", "\N{GREEK SMALL LETTER KAPPA}"
-_MU = "\N{GREEK SMALL LETTER MU}"
-_CLASS_COLOURS = (BLUE, ORANGE, GREEN)
+_SIGMA, _KAPPA, _MU = map(in_symbols, ("sigma", "kappa", "mu"))
+_CLASS_COLOURS = style.PALETTE[:3]
 _DRAWING_GRID = 800
 
 
 @styled()
-def partition_figure(sample: LabelledPoints, mu_star: Floats) -> Figure:
+def partition_figure(points: Floats, labels: Ints, mu_star: Floats) -> Figure:
     """Figure 1: the densities with one sample, and the theoretical rule."""
-    figure = _figure(3.5)
+    figure = _figure(3.5, note="")
     figure.set_layout_engine("compressed")  # the panels are square
     left, right = figure.subplots(1, 2, sharex=True, sharey=True)
     x, y = grid = make_grid(_DRAWING_GRID)
     masses = true_masses(grid)
 
     tints = [0.3 * np.array(to_rgb(colour)) + 0.7 for colour in _CLASS_COLOURS]
-    colours = np.array([*tints, *map(to_rgb, (WINE, INDIGO, PINK, GREY))])
+    colours = np.array([*tints, *map(to_rgb, (style.WINE, INDIGO, style.PINK, GREY))])
     decisions = PROBLEM.decide(masses, mu_star).reshape(len(x), len(y))
     right.imshow(colours[decisions.T], origin="lower", extent=(*BOUNDS[0], *BOUNDS[1]))
     for j, (colour, marker) in enumerate(zip(_CLASS_COLOURS, "o^s", strict=True)):
@@ -69,8 +51,8 @@ def partition_figure(sample: LabelledPoints, mu_star: Floats) -> Figure:
         levels = density.max() * np.array([0.05, 0.25, 0.5])  # these enclose 95, 75 and 50%
         for axes, width in ((left, 1.0), (right, 0.4)):
             axes.contour(x, y, density, levels, colors=colour, linewidths=width)
-        points = sample.points[sample.labels == j].T
-        left.scatter(*points, s=5, c=colour, marker=marker, lw=0, label=f"class {j + 1}")
+        own = points[labels == j]
+        left.scatter(*own.T, s=5, c=colour, marker=marker, lw=0, label=f"class {j + 1}")
 
     names = ["{" + ", ".join(map(str, np.flatnonzero(option) + 1)) + "}" for option in OPTIONS]
     names[-1] = "reject"
@@ -128,7 +110,7 @@ def holdout_figure(curves: pd.DataFrame) -> Figure:
     """Figure 4: two half holdouts, without bagging and with ever more replicates."""
     figure = _figure(3.5)
     panels = figure.subplots(1, 2, sharey=True)
-    looks = ((RED, "o-"), (SKY, "^--"), (INDIGO, "s-."))
+    looks = ((RED, "o-"), (style.SKY, "^--"), (INDIGO, "s-."))
     for axes, method in zip(panels, ("holdout_half_a", "holdout_half_b"), strict=True):
         variants = _curves_of(curves, method)
         _line(axes, variants[0], "kappa_true", INK, "-", f"true {_KAPPA}")
@@ -143,20 +125,19 @@ def holdout_figure(curves: pd.DataFrame) -> Figure:
 @styled()
 def repeats_figure(summary: pd.DataFrame) -> Figure:
     """Bias, regret and broken limits of each method, with their intervals."""
-    figure = _figure(3.7)
+    count = summary["draws"].max()
+    note = f"Means of {count} draws, with 95% intervals." if count > 1 else "One draw."
+    figure = _figure(3.7, note)
     panels = figure.subplots(1, 3, sharey=True, gridspec_kw={"wspace": 0.08})
     order = summary["method"].map(list(METHOD_LABELS).index) + 0.5 * summary["bagging"]
     rows = summary.loc[order.sort_values().index].reset_index(drop=True)
     colours = np.where(rows["bagging"], RED, np.where(rows["bias"].isna(), GREY, BLUE))
-    for axes, (name, title, label) in zip(
-        panels,
-        (
-            ("bias", "Bias", f"estimated less true {_KAPPA}"),
-            ("regret", "Regret", f"true {_KAPPA} above the best"),
-            ("broken", "A limit is broken", "share of draws"),
-        ),
-        strict=True,
-    ):
+    measures = {
+        "bias": ("Bias", f"estimated less true {_KAPPA}"),
+        "regret": ("Regret", f"true {_KAPPA} above the best"),
+        "broken": ("A limit is broken", "share of draws"),
+    }
+    for axes, (name, (title, label)) in zip(panels, measures.items(), strict=True):
         axes.axvline(0, color=GREY, lw=0.8)
         axes.hlines(rows.index, rows[f"{name}_low"], rows[f"{name}_high"], colors=list(colours))
         axes.scatter(rows[name], rows.index, c=colours, s=18, zorder=3, clip_on=False)
@@ -168,21 +149,14 @@ def repeats_figure(summary: pd.DataFrame) -> Figure:
     labels = rows["method"].map(METHOD_LABELS) + np.where(rows["bagging"], ", bagged", "")
     panels[0].set_yticks(rows.index, labels)
     panels[0].invert_yaxis()
-    count = rows["draws"].max()
-    note = f"Means of {count} draws, with 95% intervals." if count > 1 else "One draw."
-    _footnote(figure, note)
     return figure
 
 
-def _figure(height: float) -> Figure:
+def _figure(height: float, note: str = "Rings mark the minima.") -> Figure:
     figure = Figure(figsize=(7, height))
-    _footnote(figure, "")
-    return figure
-
-
-def _footnote(figure: Figure, note: str) -> None:
     text = f"{note} The Gaussians are a substitute: the paper does not give its own."
     figure.supxlabel(text.strip(), fontsize=8, color=GREY)
+    return figure
 
 
 def _finish(figure: Figure, panels: list[Axes]) -> None:
@@ -191,7 +165,6 @@ def _finish(figure: Figure, panels: list[Axes]) -> None:
         axes.grid()
     handles, labels = panels[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=len(labels))
-    _footnote(figure, "Rings mark the minima.")
 
 
 def _curves_of(curves: pd.DataFrame, method: str) -> dict[int, pd.DataFrame]:

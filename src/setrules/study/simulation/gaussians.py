@@ -4,8 +4,6 @@ The paper does not give its own. These were fitted to its kappa_theo, to the mu*
 implies and to its best sigma, so agreement on those three is no evidence of reproduction.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
@@ -23,16 +21,11 @@ PROBLEM = selective_problem(OPTIONS, max_error=0.05, max_indistinct=0.08)
 THEORY_GRID = 500  # gives kappa to 1e-5 and mu to 2e-3
 
 
-@dataclass(frozen=True)
-class LabelledPoints:
-    points: Floats  # (rows, 2)
-    labels: Ints  # (rows,)
-
-
-def draw_sample(seed: int, draw: int, rows_per_class: int) -> LabelledPoints:
+def draw_sample(seed: int, draw: int, rows_per_class: int) -> tuple[Floats, Ints]:
+    """The points (rows, 2) and their labels."""
     rng = np.random.default_rng(derive_seed(seed, "simulation", draw, "sample"))
     labels = np.repeat(np.arange(len(PRIORS)), rows_per_class)
-    return LabelledPoints(rng.normal(MEANS[labels], np.sqrt(VARIANCES[labels])), labels)
+    return rng.normal(MEANS[labels], np.sqrt(VARIANCES[labels])), labels
 
 
 def make_grid(cells_per_axis: int) -> Grid:

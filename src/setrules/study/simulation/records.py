@@ -1,16 +1,14 @@
 """What the simulation keeps of a draw, as plain arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
 from setrules.study.simulation.experiment import Validation
-from setrules.study.simulation.gaussians import LabelledPoints
 
 FORMAT_VERSION = 1
 
@@ -18,22 +16,19 @@ Arrays = Mapping[str, NDArray[Any]]
 Validations = dict[tuple[str, bool], Validation]  # by method, and whether it was bagged
 
 
-@dataclass(frozen=True)
-class DrawRecord:
-    """`true_rates` (sigmas, 3) are those of the all-data rules, under the true densities."""
-
-    sample: LabelledPoints
+class DrawRecord(NamedTuple):
+    points: Floats
+    labels: Ints
     sigmas: Floats
-    true_rates: Floats
+    true_rates: Floats  # (sigmas, 3): those of the all-data rules, under the true densities
     validations: Validations
 
 
-def pack_validations(validations: Validations) -> dict[str, NDArray[Any]]:
-    arrays: dict[str, NDArray[Any]] = {"format_version": np.array(FORMAT_VERSION)}
+def pack(validations: Validations, **arrays: NDArray[Any]) -> Arrays:
     for (method, bagged), validation in validations.items():
         name = f"{method}.{'bagged' if bagged else 'plain'}"
         arrays |= {f"{name}.mu": validation.mu, f"{name}.rates": validation.rates}
-    return arrays
+    return arrays | {"format_version": np.array(FORMAT_VERSION)}
 
 
 def unpack_validations(arrays: Arrays) -> Validations:
@@ -51,16 +46,7 @@ def unpack_validations(arrays: Arrays) -> Validations:
     }
 
 
-def pack_draw(record: DrawRecord) -> dict[str, NDArray[Any]]:
-    return pack_validations(record.validations) | {
-        "points": record.sample.points,
-        "labels": record.sample.labels,
-        "sigmas": record.sigmas,
-        "true_rates": record.true_rates,
-    }
-
-
 def unpack_draw(arrays: Arrays) -> DrawRecord:
     validations = unpack_validations(arrays)
-    sample = LabelledPoints(arrays["points"], arrays["labels"])
-    return DrawRecord(sample, arrays["sigmas"], arrays["true_rates"], validations)
+    points, labels, sigmas, true_rates = (arrays[name] for name in DrawRecord._fields[:-1])
+    return DrawRecord(points, labels, sigmas, true_rates, validations)

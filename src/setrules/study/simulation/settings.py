@@ -2,10 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import (
-    AfterValidator,
-    Field,
-)
+from pydantic import AfterValidator, Field
 
 from setrules.study.sections import Number, Section, Whole, increasing
 

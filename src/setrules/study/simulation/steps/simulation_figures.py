@@ -1,9 +1,6 @@
 """The simulated study's figures."""
 
-from collections.abc import Callable
 from pathlib import Path
-
-from matplotlib.figure import Figure
 
 from setrules.base.storage import read_arrays
 from setrules.base.tables import read_table
@@ -14,16 +11,14 @@ from setrules.study.simulation.records import unpack_draw
 
 def main(*, headline: Path, tables: list[Path], figures: list[Path]) -> None:
     frames = {path.stem: read_table(path) for path in tables}
-    sample, curves = unpack_draw(read_arrays(headline)).sample, frames["simulation_curves"]
+    draw, curves = unpack_draw(read_arrays(headline)), frames["simulation_curves"]
     mu_star = frames["simulation_theory"][["mu_error", "mu_indistinct"]].to_numpy()[0]
-    makers: dict[str, Callable[[], Figure]] = {
-        "figure1_partition": lambda: plots.partition_figure(sample, mu_star),
-        "figure2_multipliers": lambda: plots.multipliers_figure(
-            frames["simulation_multipliers"], curves
-        ),
-        "figure3_bootstrap": lambda: plots.bootstrap_figure(curves),
-        "figure4_holdout": lambda: plots.holdout_figure(curves),
-        "repeated_draws": lambda: plots.repeats_figure(frames["simulation_summary"]),
+    made = {
+        "figure1_partition": plots.partition_figure(draw.points, draw.labels, mu_star),
+        "figure2_multipliers": plots.multipliers_figure(frames["simulation_multipliers"], curves),
+        "figure3_bootstrap": plots.bootstrap_figure(curves),
+        "figure4_holdout": plots.holdout_figure(curves),
+        "repeated_draws": plots.repeats_figure(frames["simulation_summary"]),
     }
     for path in figures:
-        save_figure(makers[path.stem](), path)
+        save_figure(made[path.stem], path)
