@@ -3,8 +3,8 @@
 from setrules.rules.registry import built_in_rules
 from setrules.rules.rows import LabelledRows, Rows
 
-RULES = {name: rule for name, rule in built_in_rules().items() if not rule.needs_features}
-RULES["pe"] = RULES["pe"].with_parameters(lam=0.0)
+_ALL = built_in_rules() | {"pe": built_in_rules()["pe"].with_parameters(lam=0.0)}
+RULES = {name: rule for name, rule in _ALL.items() if not rule.learns}
 
 
 def labelled(probabilities, labels, ids=None):

@@ -1,4 +1,5 @@
 import doctest
+import pkgutil
 import re
 import sys
 from pathlib import Path
@@ -9,8 +10,10 @@ from typer.main import get_command
 
 import setrules as library
 from setrules.cli.main import app
+from setrules.rules.registry import built_in_rules
 
 DOCS = Path(__file__).parents[2] / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 NUMBER = re.compile(r"\d+(?:\\?\.\d+)?")
 
 
@@ -77,8 +80,34 @@ def test_every_option_is_documented():
             assert re.search(f"`{option}[ `]", page("cli.md")), option
 
 
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_the_code_and_paths_that_a_page_names_exist(path):
+    text = path.read_text("utf-8")
+    for name, module in re.findall(r"\[`(\w+)`]\((\S+?\.py)\)", text):
+        source = (path.parent / module).read_text("utf-8")
+        assert re.search(rf"^ *(def|class) {name}\b", source, re.MULTILINE), (name, module)
+    for named in re.findall(r"`((?:src|tests|workflow|profiles|scripts|\.ci)/[^` ]*)", text):
+        assert any(DOCS.parent.glob(re.sub("<.*?>", "*", named))), named
+    for dotted in re.findall(r"`(setrules(?:\.\w+)+)", text):
+        pkgutil.resolve_name(dotted)
+
+
+def test_the_indexes_list_every_page():
+    for name in {path.name for path in DOCS.glob("*.md")} - {"README.md"}:
+        assert f"({name})" in page("README.md")
+        assert f"(docs/{name})" in page("../README.md")
+
+
+def test_the_map_lists_every_folder_and_the_page_of_rules_every_rule():
+    package = DOCS.parent / "src/setrules"
+    for marker in [*package.glob("*/__init__.py"), *package.glob("study/*/__init__.py")]:
+        assert f"(../{marker.parent.relative_to(DOCS.parent)})" in page("contributing.md")
+    for name in built_in_rules():
+        assert f"`{name}`" in page("rules.md")
+
+
 def test_links_between_pages_lead_somewhere():
-    for path in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+    for path in PAGES:
         for target, anchor in re.findall(
             r"]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")
         ):
