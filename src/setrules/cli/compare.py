@@ -5,7 +5,6 @@ from typing import Annotated
 
 import setrules
 from setrules.cli import options, reading
-from setrules.cli.compare_tables import headline, sections
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
 from setrules.cli.options import option
 
@@ -41,6 +40,8 @@ def compare(
 
     Ranks the rules with intervals, and tests whether the best really is best.
     """
+    from setrules.cli.compare_tables import headline, sections
+
     source = reading.Source(
         file, label, labels, classes, softmax, encoding, options.parse_names(features)
     )

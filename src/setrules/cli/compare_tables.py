@@ -5,6 +5,7 @@ from typing import Any
 
 from setrules.base.text_table import TextTable
 from setrules.base.wording import number, percent
+from setrules.curves.metrics import METRICS, Metric
 
 Result = Mapping[str, Any]
 
@@ -57,36 +58,19 @@ def _areas(ranked: Result, rules: Result) -> TextTable:
 
 def _at_mean_size(ranked: Result) -> TextTable:
     points = {name: rule["at_mean_size"] for name, rule in ranked.items()}
-    rows = [
-        [name, number(point["mean_size"]), percent(point["coverage"])]
-        for name, point in points.items()
-    ]
-    return _table(
-        f"The sets at a mean size of {next(iter(points.values()))['target']:g} (%)",
-        ["rule", "size", "coverage"],
-        rows,
-        points,
+    note = (
         "u65 and u80 score 100 for the true class alone, 65 or 80 for a pair that holds it, "
-        "and 0 for a miss. Worst class is the lowest coverage within a class.",
+        "and 0 for a miss. Worst class is the lowest coverage within a class."
     )
+    size = next(iter(points.values()))["target"]
+    return _metrics_table(f"The sets at a mean size of {size:g} (%)", points, note)
 
 
 def _utility_points(points: Result) -> TextTable:
-    rows = [
-        [
-            name,
-            number(point["mean_size"]),
-            percent(point["coverage"]),
-            percent(point["ha_coverage"]),
-        ]
-        for name, point in points.items()
-    ]
-    return _table(
-        "Rules that maximise an expected utility (%)",
-        ["rule", "size", "coverage", "ha's"],
-        rows,
-        points,
-        "Each is one point and has no area. Beside it is ha's coverage at the same mean size.",
+    note = "Each is one point and has no area. Beside it is ha's coverage at the same mean size."
+    caption = "Rules that maximise an expected utility (%)"
+    return _metrics_table(
+        caption, points, note, ha_coverage=METRICS["coverage"]._replace(title="ha's")
     )
 
 
@@ -118,24 +102,14 @@ def _calibrated(points: Result) -> TextTable:
     return TextTable(f"{title} (%)", headers, rows, notes=notes)
 
 
-def _other_metrics(point: Result) -> dict[str, str]:
-    """Each metric but coverage and size, by its title."""
-    from setrules.curves.metrics import METRICS
-
-    return {
-        metric.title: (percent if metric.is_share else number)(point[name])
-        for name, metric in METRICS.items()
-        if name not in ("coverage", "mean_size")
-    }
-
-
-def _table(
-    caption: str, headings: list[str], rows: list[list[str]], points: Result, note: str
-) -> TextTable:
-    """These columns, and then the other metrics of each rule's point."""
-    others = [_other_metrics(point) for point in points.values()]
-    rows = [[*row, *cells.values()] for row, cells in zip(rows, others, strict=True)]
-    return TextTable(caption, [*headings, *others[0]], rows, notes=[note])
+def _metrics_table(caption: str, points: Result, note: str, **beside: Metric) -> TextTable:
+    """Each rule's size and coverage, the columns `beside` them, and its other metrics."""
+    columns = {name: METRICS[name] for name in ("mean_size", "coverage")} | beside | METRICS
+    rows = [
+        [name, *((percent if x.is_share else number)(point[key]) for key, x in columns.items())]
+        for name, point in points.items()
+    ]
+    return TextTable(caption, ["rule", *(x.title for x in columns.values())], rows, notes=[note])
 
 
 def _percent_range(ends: list[float | None]) -> str:

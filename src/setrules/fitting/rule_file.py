@@ -13,6 +13,7 @@ from pydantic import Field, FiniteFloat, JsonValue
 
 from setrules.base.errors import InputError
 from setrules.base.saved import Saved, check_version
+from setrules.base.storage import plain
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import Cut
 from setrules.fitting.limits.rule import LimitRule
@@ -134,20 +135,8 @@ def _check_copy(selector: CutRule, text: str) -> None:
 
 
 def _text(content: Mapping[str, Any]) -> str:
+    spelled = plain(content, lambda x: x if math.isnan(x) else str(x))
     try:
-        return (
-            json.dumps(_spelled_out(content), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
-        )
+        return json.dumps(spelled, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
     except (TypeError, ValueError) as error:
         raise InputError(f"A parameter of {content['rule']} cannot be saved: {error}.") from error
-
-
-def _spelled_out(value: Any) -> Any:
-    """Plain values, with infinity as text."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _spelled_out(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_spelled_out(item) for item in value]
-    return str(value) if isinstance(value, float) and math.isinf(value) else value
