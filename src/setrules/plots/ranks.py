@@ -13,7 +13,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
 
 from setrules.base.names import unknown_name
-from setrules.compare.ranks.groups import best_first, rank_groups
+from setrules.compare.ranks.friedman import best_first, rank_groups
 from setrules.plots.style import BLUE, GREY, INK, styled
 
 # The diagram is laid out in inches, so that its text has the same room for any number of methods.

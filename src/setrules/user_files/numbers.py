@@ -69,14 +69,12 @@ class NumberColumns:
 
     def check_percent_signs(self, columns: Sequence[int]) -> None:
         """Refuse 95 beside 93%, which would be read as a hundred times as much."""
-        if any(self[column].is_percent.any() for column in columns):
-            for column in columns:
-                bare = (np.abs(self[column].values) > 1) & ~self[column].is_percent
-                if bare.any():
-                    row = int(bare.argmax())
-                    cell = quoted(self.table.cell(row, column))
-                    cause = f"{cell} has no % sign and other cells do. Write all in the same way."
-                    raise self.table.error(cause, row, column)
+        has_signs = any(self[column].is_percent.any() for column in columns)
+        for column in columns if has_signs else ():
+            if (bare := (np.abs(self[column].values) > 1) & ~self[column].is_percent).any():
+                cell = quoted(self.table.cell(int(bare.argmax()), column))
+                cause = f"{cell} has no % sign and other cells do. Write all in the same way."
+                raise self.table.error(cause, int(bare.argmax()), column)
 
     @cached_property
     def _table_mark(self) -> str | None:

@@ -16,6 +16,7 @@ from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
 from setrules.user_files import sizes
 from setrules.user_files.delimited import read_delimited
+from setrules.user_files.naming import distinct
 from setrules.user_files.table import Table, mask, trimmed
 
 Content = TypeVar("Content")
@@ -107,11 +108,7 @@ def _gunzip(source: str, packed: bytes) -> bytes:
 
 
 def _drop_empty_columns(table: Table) -> None:
-    kept = [
-        column
-        for column, name in enumerate(table.names)
-        if name or pc.any(pc.not_equal(table.text(column), "")).as_py()
-    ]
+    kept = [c for c, name in enumerate(table.names) if name or any(distinct(table.text(c))[0])]
     table.names = [table.names[column] for column in kept]
     table.columns = [table.columns[column] for column in kept]
     table.positions = [table.positions[column] for column in kept]

@@ -73,9 +73,7 @@ def _records(source: str, sheet: Any, formulas: Any) -> Iterator[Record]:
                     "result. Open the workbook in a spreadsheet and save it."
                 )
         if row > sizes.MAX_SHEET_ROWS:
-            raise InputError(
-                f"{source}: the sheet has over {sizes.MAX_SHEET_ROWS:,} rows, the limit."
-            )
+            raise InputError(f"{source}: a sheet may have {sizes.MAX_SHEET_ROWS:,} rows at most.")
         sizes.check_shape(source, row, len(cells))
         record = [_cell_text(cell) for cell in cells]
         yield record[: extent(record)]

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from setrules.base.errors import InputError
-from setrules.compare.ranks.friedman import friedman
-from setrules.compare.ranks.groups import rank_groups
+from setrules.compare.ranks.friedman import friedman, rank_groups
 from setrules.compare.ranks.posthoc import against, pairwise
 from setrules.compare.ranks.wilcoxon import EXACT_UP_TO, holm, signed_rank_p
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from setrules.base.wording import counted, listed
-from setrules.compare.ranks.friedman import Friedman, friedman
-from setrules.compare.ranks.groups import best_first, rank_groups
+from setrules.compare.ranks.friedman import Friedman, best_first, friedman, rank_groups
 from setrules.compare.ranks.posthoc import against, pairwise
 
 FEW_DATASETS = 5

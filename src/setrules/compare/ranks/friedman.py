@@ -55,6 +55,26 @@ def mean_ranks(scores: pd.DataFrame) -> pd.Series:
     return pd.Series(row_ranks(checked_values(scores)).mean(axis=0), index=scores.columns)
 
 
+def best_first(ranks: pd.Series) -> pd.Series:
+    """Sort mean ranks. Ties go by name, so that the order of a table's columns plays no part."""
+    return ranks.sort_index(key=lambda names: names.astype(str)).sort_values(kind="stable")
+
+
+def rank_groups(ranks: pd.Series, cd: float) -> list[list[str]]:
+    """The largest groups whose mean ranks all differ by less than `cd`, best first.
+
+    Groups may overlap. A method that differs from all others is a group of its own.
+    """
+    ordered = best_first(ranks)
+    groups, reached = [], 0
+    for start, rank in enumerate(ordered):
+        end = int((ordered - rank < cd).sum())
+        if end > reached:
+            groups.append(ordered.index[start:end].tolist())
+            reached = end
+    return groups
+
+
 def friedman(scores: pd.DataFrame, alpha: float = 0.05) -> Friedman:
     """Eqs. (44) to (46), with the correction for ties that (44) leaves out."""
     if not 0 < alpha < 1:

@@ -19,8 +19,7 @@ import pandas as pd
 import scikit_posthocs
 
 from setrules.base.names import unknown_name
-from setrules.compare.ranks.friedman import checked_values, float_noise, mean_ranks, row_ranks
-from setrules.compare.ranks.groups import best_first
+from setrules.compare.ranks.friedman import best_first, checked_values, float_noise, row_ranks
 from setrules.compare.ranks.wilcoxon import holm, signed_rank_p
 
 
@@ -40,8 +39,9 @@ def against(scores: pd.DataFrame, control: str) -> pd.DataFrame:
 
 
 def _best_column_first(scores: pd.DataFrame) -> pd.DataFrame:
-    checked = pd.DataFrame(checked_values(scores, at_least=2), columns=scores.columns)
-    return checked.loc[:, best_first(mean_ranks(checked)).index]
+    values = checked_values(scores, at_least=2)
+    order = best_first(pd.Series(row_ranks(values).mean(axis=0), scores.columns)).index
+    return pd.DataFrame(values, columns=scores.columns).loc[:, order]
 
 
 def _compare(scores: pd.DataFrame, pairs: list[tuple[int, int]]) -> pd.DataFrame:

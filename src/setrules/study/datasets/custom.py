@@ -7,9 +7,8 @@ import numpy as np
 from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
 from setrules.study.datasets.dataset import Dataset
-from setrules.user_files.categories import encode, require_values
 from setrules.user_files.features import read_features
-from setrules.user_files.naming import NameIndex, find_column, find_label
+from setrules.user_files.naming import NameIndex, encode, find_column, find_label, require_values
 from setrules.user_files.posteriors import posteriors_in
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Table, quoted
