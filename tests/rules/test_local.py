@@ -12,7 +12,8 @@ from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays
 from setrules.rules.builtin.local import class_distances, fit_weights, neighbour_votes
 from setrules.rules.registry import resolve_rule
-from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
+from setrules.study.classifiers.protocols import protocol_posteriors
+from setrules.study.classifiers.registry import model_module
 from setrules.study.classifiers.steps import neighbours as step
 from setrules.study.datasets.dataset import Dataset, save_dataset
 from setrules.study.datasets.folds import inner_splits, outer_splits
@@ -32,7 +33,7 @@ def find_neighbours(dataset, folder):
 def heldout_inputs(dataset, folder):
     splits = {"heldout": outer_splits(dataset, "heldout", 4, FOLD_SEED)}
     posteriors = protocol_posteriors(
-        build_classifier("nb", {}),
+        model_module("nb").build(),
         dataset,
         splits,
         inner_folds=3,

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
+from setrules.study.classifiers.protocols import protocol_posteriors
+from setrules.study.classifiers.registry import model_module
 from setrules.study.datasets.dataset import Dataset
 from setrules.study.datasets.folds import PROTOCOLS, outer_splits
 
@@ -35,7 +36,7 @@ def train():
         if name == "mlp":
             settings.setdefault("max_epochs", 30)
         splits = splits or {key: outer_splits(dataset, key, 3, seed=0) for key in PROTOCOLS}
-        classifier = build_classifier(name, settings)
+        classifier = model_module(name).build(**settings)
         return protocol_posteriors(
             classifier, dataset, splits, inner_folds=3, fold_seed=0, model_seed=seed
         )

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from setrules.base.errors import InputError, InputWarning
 from setrules.study.classifiers.classifier import CALIBRATIONS
-from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
-from setrules.study.classifiers.registry import BUILT_IN
+from setrules.study.classifiers.protocols import protocol_posteriors
+from setrules.study.classifiers.registry import BUILT_IN, model_module
 from setrules.study.datasets.folds import PROTOCOLS, Split, inner_splits, outer_splits
 
 every_classifier = pytest.mark.parametrize("name", BUILT_IN)
@@ -76,7 +76,7 @@ def test_a_published_split_is_fitted_once_for_both_protocols(blobs):
 
     def counting(*arguments):
         calls.append(arguments)
-        return build_classifier("nb", {})(*arguments)
+        return model_module("nb").build()(*arguments)
 
     splits = {protocol: outer_splits(data, protocol, 3, seed=0) for protocol in PROTOCOLS}
     results = protocol_posteriors(counting, data, splits, inner_folds=3, fold_seed=0, model_seed=0)
@@ -122,7 +122,7 @@ def test_calibration_is_skipped_with_a_note_when_each_class_is_one_group(blobs):
     data = blobs()
     data, rows = replace(data, groups=data.labels), np.arange(90)
     inner = inner_splits(data, rows, folds=3, seed=0)
-    result = build_classifier("svm", {})(data, Split(rows, rows), inner, 0)
+    result = model_module("svm").build()(data, Split(rows, rows), inner, 0)
     assert_array_equal(result.scored, result.uncalibrated)
     assert any(note.startswith("Not calibrated") for note in result.notes)
 
@@ -145,4 +145,4 @@ def test_external_refuses_ordinary_features(blobs, train):
 )
 def test_an_impossible_calibration_is_refused_before_any_fit(calibration, message):
     with pytest.raises(InputError, match=message):
-        build_classifier("svm", {"calibration": calibration})
+        model_module("svm").build(calibration=calibration)

@@ -34,7 +34,7 @@ def test_the_same_seed_gives_the_same_bytes(blobs, tmp_path, name, settings):
 def test_bayes_jobs_import_neither_scikit_learn_nor_pydantic():
     code = (
         "import sys, setrules.study.classifiers.steps.train as step\n"
-        "for name in ('lb', 'nb', 'qb'): step.build_classifier(name, {})\n"
+        "for name in ('lb', 'nb', 'qb'): step.model_module(name).build()\n"
         "print(sorted({'sklearn', 'pydantic', 'pandas'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

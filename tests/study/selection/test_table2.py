@@ -4,7 +4,8 @@ import pytest
 
 from setrules.base.tables import where
 from setrules.curves.exact import Curve
-from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
+from setrules.study.classifiers.protocols import protocol_posteriors
+from setrules.study.classifiers.registry import model_module
 from setrules.study.datasets.folds import outer_splits
 from setrules.study.datasets.readers import load_embedded
 from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
@@ -22,7 +23,7 @@ CELLS = [
 def test_cell_is_within_its_tolerances(classifier, name):
     dataset = load_embedded(name)
     posteriors = protocol_posteriors(
-        build_classifier(classifier, Settings().of_classifier(classifier)),
+        model_module(classifier).build(**Settings().of_classifier(classifier)),
         dataset,
         {"paper": outer_splits(dataset, "paper", 10, 0)},
         inner_folds=3,

@@ -80,7 +80,9 @@ class CalibratedModel:
             task = Task(TrainingRows(training, labels, classes, seed), folds, scored)
             result = self._calibrate(self.fit(task), labels)
         *narrow, notes = result
-        wide = [_with_all_columns(part, present, len(dataset.classes)) for part in narrow]
+        wide = [np.zeros((len(part), len(dataset.classes))) for part in narrow]
+        for all_columns, part in zip(wide, narrow, strict=True):
+            all_columns[:, present] = part
         return SplitPosteriors._make([*wide, _missing_class_notes(dataset, split, inner) + notes])
 
     def _features(self, dataset: Dataset, split: Split) -> tuple[Floats, Floats]:
@@ -156,9 +158,3 @@ def _without(unseen: Bools, probabilities: Floats) -> Floats:
     kept = np.where(unseen[rows], 0, np.maximum(probabilities[rows], np.finfo(float).tiny))
     probabilities[rows] = kept / kept.sum(axis=1, keepdims=True)
     return probabilities
-
-
-def _with_all_columns(probabilities: Floats, present: Ints, n_classes: int) -> Floats:
-    wide = np.zeros((len(probabilities), n_classes))
-    wide[:, present] = probabilities
-    return wide

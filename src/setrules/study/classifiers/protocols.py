@@ -2,22 +2,16 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from setrules.base.posteriors import Posteriors
 from setrules.base.seeds import derive_seed
 from setrules.study.classifiers.classifier import Classifier, SplitPosteriors
-from setrules.study.classifiers.registry import model_module
 from setrules.study.datasets.dataset import Dataset
 from setrules.study.datasets.folds import Split, inner_splits
 
 logger = logging.getLogger(__name__)
-
-
-def build_classifier(model: str, settings: Mapping[str, Any]) -> Classifier:
-    return model_module(model).build(**settings)
 
 
 def protocol_posteriors(

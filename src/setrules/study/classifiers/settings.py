@@ -26,15 +26,11 @@ DESCRIPTIONS = {name: model_module(name).PROFILE.description for name in DEFAULT
 def _section(name: str) -> type[Section]:
     """A built-in classifier's settings: the arguments of its `build`, with their annotations."""
     build = model_module(name).build
-
-    def usable(calibration: str) -> str:
-        return build(calibration=calibration).calibration
-
     fields: dict[str, Any] = {}
     for key, argument in inspect.signature(build).parameters.items():
         kind: Any = argument.annotation
         if key == "calibration":
-            kind = Annotated[kind, AfterValidator(usable)]
+            kind = Annotated[kind, AfterValidator(lambda c: build(calibration=c).calibration)]
         elif not isinstance(argument.default, bool | str):
             kind = Annotated[kind, BeforeValidator(not_boolean)]
         fields[key] = kind, argument.default

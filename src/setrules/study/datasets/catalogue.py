@@ -28,7 +28,7 @@ class Entry:
     urls : upstream folders, tried in order.
     files, test_files : SHA-256 by file name, in the order of reading. That of a `.Z` file is of
         its unpacked content, because compressors differ in how they pack it.
-    reader, options : a key of `readers.READERS`, and that reader's keyword arguments.
+    reader, options : one of those in `readers.read_raw`, and that reader's keyword arguments.
     test_rows : a file beside this one that lists the test rows, counted from 0.
     is_image, components : as in `Dataset`.
     """

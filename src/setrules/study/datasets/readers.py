@@ -1,7 +1,7 @@
 """From the published files, or the package's copy of them, to a `Dataset`."""
 
 import gzip
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,18 +69,12 @@ def read_idx(contents: Sequence[bytes]) -> Rows:
     return Rows(np.frombuffer(images, dtype=np.uint8, offset=16).reshape(len(digits), -1), digits)
 
 
-READERS: dict[str, Callable[..., Rows]] = {
-    "table": read_lines,
-    "svmlight": read_svmlight,
-    "idx": read_idx,
-}
-
-
 def read_raw(entry: Entry, folder: Path) -> Dataset:
     """Read a dataset from the folder that holds its published files."""
+    reader: Any = {"table": read_lines, "svmlight": read_svmlight, "idx": read_idx}[entry.reader]
 
     def read(files: dict[str, str]) -> Rows:
-        return READERS[entry.reader]([_unpacked(folder / name) for name in files], **entry.options)
+        return reader([_unpacked(folder / name) for name in files], **entry.options)
 
     rows = read(entry.files)
     if entry.test_files:

@@ -9,11 +9,10 @@ training, training_distances : (m, k) each training row's nearest training rows 
 """
 
 import logging
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import write_arrays
@@ -22,8 +21,6 @@ from setrules.study.datasets.dataset import Dataset, load_dataset
 from setrules.study.datasets.folds import Split, inner_splits, outer_splits
 
 FORMAT_VERSION = 1
-
-Arrays = dict[str, NDArray[Any]]
 
 logger = logging.getLogger(__name__)
 
@@ -53,28 +50,24 @@ def main(
     write_arrays(heldout, {"format_version": FORMAT_VERSION, **held})
 
 
-def _search(data: Dataset, splits: list[Split], inner: list[list[Split]], k: int) -> Arrays:
-    found, offset = [], 0
-    for fold, (split, parts) in enumerate(zip(splits, inner, strict=True), start=1):
-        logger.info("Split %d of %d: searching %d rows", fold, len(splits), len(split.train))
-        found.append(_search_split(data, split, parts, k, offset))
+def _search(
+    data: Dataset, splits: list[Split], inner: list[list[Split]], k: int
+) -> dict[str, np.ndarray]:
+    found: dict[str, list[np.ndarray]] = defaultdict(list)
+    offset = 0
+    for number, (split, parts) in enumerate(zip(splits, inner, strict=True), start=1):
+        logger.info("Split %d of %d: searching %d rows", number, len(splits), len(split.train))
+        index = NeighbourIndex(data.features[split.train], k, data.scaler(split.train))
+        scored = index.around(data.features[split.scored])
+        assert scored.by_mahalanobis
+        folds = np.empty(len(split.train), dtype=np.intp)
+        for fold, part in enumerate(parts):
+            folds[np.searchsorted(split.train, part.scored)] = fold
+        none = np.empty((len(folds), 0), dtype=np.int32)
+        training = index.out_of_fold(folds) if parts else Neighbours(none, none.astype(float))
+        for name, neighbours in (("scored", scored), ("training", training)):
+            found[name].append(neighbours.positions + offset)
+            found[f"{name}_distances"].append(neighbours.distances)
+        found["mahalanobis"].append(scored.by_mahalanobis() + offset)
         offset += len(split.train)
-    return {name: np.concatenate([arrays[name] for arrays in found]) for name in found[0]}
-
-
-def _search_split(data: Dataset, split: Split, inner: list[Split], k: int, offset: int) -> Arrays:
-    index = NeighbourIndex(data.features[split.train], k, data.scaler(split.train))
-    scored = index.around(data.features[split.scored])
-    assert scored.by_mahalanobis
-    folds = np.empty(len(split.train), dtype=np.intp)
-    for fold, part in enumerate(inner):
-        folds[np.searchsorted(split.train, part.scored)] = fold
-    none = np.empty((len(folds), 0), dtype=np.int32)
-    training = index.out_of_fold(folds) if inner else Neighbours(none, none.astype(float))
-    return {
-        "scored": scored.positions + offset,
-        "scored_distances": scored.distances,
-        "mahalanobis": scored.by_mahalanobis() + offset,
-        "training": training.positions + offset,
-        "training_distances": training.distances,
-    }
+    return {name: np.concatenate(arrays) for name, arrays in found.items()}

@@ -8,7 +8,8 @@ import numpy as np
 
 from setrules.base.posteriors import save_posteriors
 from setrules.base.seeds import derive_seed
-from setrules.study.classifiers.protocols import build_classifier, protocol_posteriors
+from setrules.study.classifiers.protocols import protocol_posteriors
+from setrules.study.classifiers.registry import model_module
 from setrules.study.datasets.dataset import load_dataset
 from setrules.study.datasets.folds import PROTOCOLS, outer_splits
 
@@ -33,7 +34,7 @@ def main(
     data = load_dataset(prepared)
     fold_seed = derive_seed(seed, dataset, "folds")
     results = protocol_posteriors(
-        build_classifier(model or classifier, settings),
+        model_module(model or classifier).build(**settings),
         data,
         {protocol: outer_splits(data, protocol, folds, fold_seed) for protocol in PROTOCOLS},
         inner_folds=inner_folds,
