@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError
@@ -61,29 +62,25 @@ class Rates:
         return named
 
 
-def observed_rates(sets: Bools, labels: Ints, rejection_size: int) -> Rates:
-    """The rates of sets (n, c) on labelled rows. A class without rows has a NaN error."""
-    n, c = sets.shape
-    missed = np.bincount(labels[~sets[np.arange(n), labels]], minlength=c)
-    return rates_from(sets, missed, np.bincount(labels, minlength=c), rejection_size)
-
-
-def rows_behind(labels: Ints, classes: int) -> Ints:
-    """The number of rows that each rate is counted on, in the order of `Rates.as_array`."""
-    return np.concatenate([[len(labels)] * 3, np.bincount(labels, minlength=classes)])
-
-
-def rates_from(
-    sets: Bools, missed: Floats | Ints, totals: Floats | Ints, rejection_size: int
-) -> Rates:
-    """The rates of sets that leave out `missed` of each class's `totals`."""
-    sizes, n = sets.sum(axis=1), len(sets)
+def observed_rates(sets: Bools, truth: NDArray[Any], rejection_size: int) -> Rates:
+    """Rates of sets (n, c) by labels (n,) or posteriors (n, c). NaN where a class is absent."""
+    (n, c), sizes = sets.shape, sets.sum(axis=1)
+    if truth.ndim == 2:
+        missed, totals = np.einsum("ij,ij->j", truth, ~sets), truth.sum(axis=0)
+    else:
+        missed = np.bincount(truth[~sets[np.arange(n), truth]], minlength=c)
+        totals = np.bincount(truth, minlength=c)
     return Rates(
         error=float(missed.sum() / n),
         mean_size=float(sizes.sum() / n),
         rejection=float(np.count_nonzero(sizes >= rejection_size) / n),
         class_error=missed / np.where(totals > 0, totals, np.nan),
     )
+
+
+def rows_behind(labels: Ints, classes: int) -> Ints:
+    """The number of rows that each rate is counted on, in the order of `Rates.as_array`."""
+    return np.concatenate([[len(labels)] * 3, np.bincount(labels, minlength=classes)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.fitting.limits.problem import SLACK, Rates, observed_rates, rates_from
+from setrules.fitting.limits.problem import SLACK, Rates, observed_rates
 from setrules.fitting.limits.subsets import Prices
 
 
@@ -50,11 +50,8 @@ class CalibrationSample:
         return np.bincount(self.labels, minlength=self.probabilities.shape[1])
 
     def rates(self, prices: Prices) -> Rates:
-        sets = prices.sets(self.probabilities)
-        if self.labels is not None:
-            return observed_rates(sets, self.labels, prices.rejection_size)
-        missed = np.einsum("ij,ij->j", self.probabilities, ~sets)
-        return rates_from(sets, missed, self.class_totals, prices.rejection_size)
+        truth = self.probabilities if self.labels is None else self.labels
+        return observed_rates(prices.sets(self.probabilities), truth, prices.rejection_size)
 
     def class_entries(self, column: int, entry_gains: Floats) -> EntryWeights:
         """The weights at which one class enters the sets of its own rows."""

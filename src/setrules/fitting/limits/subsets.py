@@ -29,11 +29,7 @@ def break_ties(probabilities: Floats, draws: Floats) -> Floats:
     np.maximum(untied, FLOOR, out=untied)
     # The fractional part of a whole multiple of a uniform draw is uniform again.
     shares = np.outer(draws, 1 + _STRIDE * np.arange(untied.shape[1]))
-    shares -= np.floor(shares)
-    shares *= -JITTER
-    shares += 1 - JITTER
-    untied *= shares
-    return untied
+    return untied * (1 - JITTER - JITTER * (shares - np.floor(shares)))
 
 
 @dataclass(frozen=True, eq=False)
