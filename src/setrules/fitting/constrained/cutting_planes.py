@@ -5,6 +5,7 @@ The loop knows the problem only through an oracle, so the options need never be 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -68,25 +69,22 @@ def find_saddle_point(
     if found is not None:
         return found
 
-    def can_meet(kept: list[int]) -> bool:
-        def restricted(mu: Floats) -> tuple[float, Floats]:
-            padded = zeros.copy()
-            padded[kept] = mu
-            loss, values = oracle(padded)
-            return loss, values[kept]
-
-        return _ascend(restricted, limits[kept], worst_loss, zeros[kept], 1.0) is not None
+    def restricted(kept: list[int], mu: Floats) -> tuple[float, Floats]:
+        padded = zeros.copy()
+        padded[kept] = mu
+        loss, values = oracle(padded)
+        return loss, values[kept]
 
     conflict = list(range(len(limits)))
     for dropped in reversed(range(len(limits))):
-        others = [k for k in conflict if k != dropped]
-        if others and not can_meet(others):
-            conflict = others
+        rest = [k for k in conflict if k != dropped]
+        if rest and not _ascend(partial(restricted, rest), limits[rest], worst_loss, zeros[rest]):
+            conflict = rest
     raise InfeasibleError([names[k] for k in conflict], limits[conflict].tolist())
 
 
 def _ascend(
-    oracle: Oracle, limits: Floats, worst_loss: float, mu: Floats, radius: float
+    oracle: Oracle, limits: Floats, worst_loss: float, mu: Floats, radius: float = 1.0
 ) -> SaddlePoint | None:
     """Cutting planes in a box that follows the best mu and grows as needed: mu has no cap."""
     best_mu, best_dual, allowed = mu, -np.inf, TOLERANCE

@@ -1,6 +1,6 @@
 """The best rule at given multipliers, on a finite set of cells."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,17 @@ _FEW_CELLS = 400  # with fewer open cells, another screen costs more than it sav
 _WIDE = 1.0  # with costs of order 1, a wider box settles next to nothing
 
 
-@dataclass(frozen=True)
-class _Screen:
+class _Screen(NamedTuple):
     """The cells whose best option may still change while mu stays in a box."""
 
     centre: list[float]
     radius: float
-    open_cells: Ints  # positions among the parent's open cells
     masses: Floats  # (classes, open cells)
-    settled: Bools  # (options, the parent's open cells): where each is best throughout the box
     settled_rates: Floats  # of all cells settled here or in a parent
-    parent: "_Screen | None"
+    parent: "_Screen | None" = None
+    open_cells: Ints | None = None  # positions among the parent's open cells
+    # (options, the parent's open cells): where each is best throughout the box
+    settled: Bools = np.empty((0, 0), dtype=bool)
 
 
 class CellOracle:
@@ -37,15 +37,8 @@ class CellOracle:
         self._spread = np.abs(problem.costs[1:]).sum(axis=0)
         self._options = np.arange(self._shape[0])[:, None]
         self._first_step = radius
-        self._screen = _Screen(
-            centre=[0.0] * len(problem.limits),
-            radius=np.inf,
-            open_cells=np.empty(0, dtype=int),
-            masses=np.ascontiguousarray(masses.T),
-            settled=np.empty((0, 0), dtype=bool),
-            settled_rates=np.zeros(len(problem.costs)),
-            parent=None,
-        )
+        origin, nothing = [0.0] * len(problem.limits), np.zeros(len(problem.costs))
+        self._screen = _Screen(origin, np.inf, np.ascontiguousarray(masses.T), nothing)
         self._answers: list[tuple[list[float], _Screen, Bools]] = []
 
     def __call__(self, mu: Floats) -> tuple[float, Floats]:
@@ -92,7 +85,7 @@ class CellOracle:
         open_cells = np.flatnonzero(is_open)
         masses = parent.masses.take(open_cells, axis=1)
         rates = parent.settled_rates + self._rates(settled, parent.masses)
-        return _Screen(centre, radius, open_cells, masses, settled, rates, parent)
+        return _Screen(centre, radius, masses, rates, parent, open_cells, settled)
 
 
 def _distance(a: list[float], b: list[float]) -> float:

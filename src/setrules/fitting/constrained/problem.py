@@ -23,16 +23,13 @@ class ConstrainedProblem:
     limits: Floats  # (K,)
     names: tuple[str, ...]
 
-    def lagrangian_costs(self, mu: Floats) -> Floats:
-        """c_ij + mu . alpha_ij, of shape (options, classes)."""
-        return self.costs[0] + self.costs[1:].transpose(1, 2, 0) @ mu
-
     def decide(self, joint: Floats, mu: Floats) -> Ints:
         """The option of least Lagrangian cost for each row; a tie goes to the first.
 
         `joint` (rows, classes) holds P_j p(x|j), or any positive multiple of each row.
         """
-        return (joint @ self.lagrangian_costs(mu).T).argmin(axis=1)
+        lagrangian = self.costs[0] + self.costs[1:].transpose(1, 2, 0) @ mu  # c_ij + mu . alpha_ij
+        return (joint @ lagrangian.T).argmin(axis=1)
 
     def rates(self, decisions: Ints, masses: Floats) -> Floats:
         """The loss, then the constraint values, of taking these options on these masses."""

@@ -13,7 +13,7 @@ from setrules.base.tables import where
 from setrules.base.wording import in_symbols
 from setrules.fitting.constrained.resampling import BAGGED_IN_EVERY_DRAW, METHODS
 from setrules.study.reference.printed import printed_table
-from setrules.study.report.verdicts import Claims, Finding, Tables, Test, Verdict, graded
+from setrules.study.report.verdicts import Claims, Finding, Tables, Test, Verdict, graded, verdict
 
 CLAIMS = Claims("Jrad et al. 2008")
 MIN_DRAWS = 20
@@ -75,12 +75,6 @@ def _span(values: pd.Series, form: str) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def _by_shares(shares: pd.Series) -> Verdict:
-    if shares.min() >= USUALLY:
-        return Verdict.REPRODUCED
-    return Verdict.PARTLY if shares.median() >= OFTEN else Verdict.NOT_REPRODUCED
-
-
 def _closeness(estimates: pd.DataFrame, targets: pd.DataFrame, what: str) -> Finding:
     gaps = ((estimates - targets) / targets).abs().mean()
     return Finding(
@@ -111,7 +105,7 @@ def _similar_estimates(tables: Tables) -> Finding:
 def _same_sigma(tables: Tables) -> Finding:
     shares = (_methods(tables, "sigma") == _methods(tables, "sigma_star")).mean()
     return Finding(
-        _by_shares(shares),
+        verdict(shares.min() >= USUALLY, partly=shares.median() >= OFTEN),
         f"The two select the same sigma in {_span(shares, '.0%')} of draws, depending on the "
         f"method (median {shares.median():.0%}).",
     )
@@ -122,7 +116,7 @@ def _near_optimum(tables: Tables) -> Finding:
     shares = (_methods(tables, "steps_off") <= 1).mean()
     regret = _wide(tables, "regret").mean()
     return Finding(
-        _by_shares(shares),
+        verdict(shares.min() >= USUALLY, partly=shares.median() >= OFTEN),
         f"The selected sigma is the best one or its neighbour in {_span(shares, '.0%')} of draws, "
         f"depending on the method (median {shares.median():.0%}). The mean regret in kappa is "
         f"{_span(regret[list(METHODS)], '.4f')}; that of Scott's rule, which needs no "
@@ -156,7 +150,7 @@ def _close_to_truth(tables: Tables) -> Finding:
 def _extreme_mu(tables: Tables) -> Finding:
     extra = (_wide(tables, "regret_extreme") - _wide(tables, "regret"))[BAGGED_IN_EVERY_DRAW]
     return Finding(
-        Verdict.REPRODUCED if _above_zero(extra) else Verdict.NOT_REPRODUCED,
+        verdict(_above_zero(extra)),
         f"On a half holdout, the mu farthest from the median selects a worse rule than the median "
         f"does in {(extra > 0).mean():.0%} of draws and a better one in {(extra < 0).mean():.0%}. "
         f"It changes the mean regret by {_interval(extra)}.",

@@ -10,14 +10,8 @@ from setrules.base.seeds import derive_seed
 from setrules.fitting.constrained.parzen import class_weights, joint_at, squared_distances
 from setrules.fitting.constrained.resampling import bootstrap, learning_sets, winners
 from setrules.fitting.constrained.solver import solve_near
-from setrules.study.simulation.gaussians import (
-    OPTIONS,
-    PRIORS,
-    PROBLEM,
-    draw_sample,
-    make_grid,
-    true_masses,
-)
+from setrules.study.simulation import gaussians
+from setrules.study.simulation.gaussians import OPTIONS, PRIORS, PROBLEM, make_grid
 from setrules.study.simulation.grid import GridParzen
 
 
@@ -51,7 +45,7 @@ class Experiment:
     def __init__(
         self, seed: int, draw: int, rows_per_class: int, sigmas: list[float], grid: int
     ) -> None:
-        self.points, self.labels = draw_sample(seed, draw, rows_per_class)
+        self.points, self.labels = gaussians.draw_sample(seed, draw, rows_per_class)
         self.sigmas = np.array(sigmas)
         self._seed = derive_seed(seed, "simulation", draw, "resampling")
         self._estimators = [GridParzen(self.points, s, make_grid(grid)) for s in sigmas]
@@ -61,7 +55,7 @@ class Experiment:
     def true_rates(self, grid: int) -> Floats:
         """(sigmas, 3): the loss, P_E and P_I of the all-data rules under the true densities."""
         cells, points = make_grid(grid), self.points
-        masses = true_masses(cells)
+        masses = gaussians.true_masses(cells)
         joints = (GridParzen(points, s, cells).joint(self._all_weights) for s in self.sigmas)
         decisions = map(PROBLEM.decide, joints, self.mu)
         return np.array([PROBLEM.rates(taken, masses) for taken in decisions])

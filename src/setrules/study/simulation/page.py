@@ -8,7 +8,7 @@ from setrules.base.tables import where
 from setrules.base.text_table import TextTable
 from setrules.base.wording import counted, in_symbols, number, percent, with_interval
 from setrules.study.reference.printed import printed_table
-from setrules.study.report.part import Exhibits, Part, Run
+from setrules.study.report.part import Part
 from setrules.study.report.verdicts import Tables
 from setrules.study.simulation.claims import CLAIMS
 from setrules.study.simulation.figures import METHOD_LABELS
@@ -63,14 +63,6 @@ def repeated_draws(tables: Tables) -> TextTable:
     return TextTable(caption, [*headings, in_symbols("At or next to the best sigma (%)")], rows)
 
 
-def exhibits(run: Run) -> Exhibits:
-    return {
-        "jrad_table1": table_1(run.tables, bagging=False),
-        "jrad_table1_bagged": table_1(run.tables, bagging=True),
-        "repeated_draws": repeated_draws(run.tables),
-    }
-
-
 def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     draws = where(tables["simulation_draws"], bagging=False)
     means = draws.groupby("method")[["regret", "kappa_true"]].mean()
@@ -87,7 +79,11 @@ def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str,
 
 PART = Part(
     sections={"simulation": "The second paper's simulation"},
-    exhibits=exhibits,
+    exhibits=lambda run: {
+        "jrad_table1": table_1(run.tables, bagging=False),
+        "jrad_table1_bagged": table_1(run.tables, bagging=True),
+        "repeated_draws": repeated_draws(run.tables),
+    },
     findings=findings,
     claims=CLAIMS,
     reference="N. Jrad, E. Grall-Maës and P. Beauseroy. Supervised learning rule selection for "
