@@ -34,7 +34,7 @@ def _areas(ranked: Result, rules: Result) -> TextTable:
         [
             name,
             percent(rule["nauc"]),
-            _percent_range(rule["nauc_interval"]),
+            "n/a" if None in (ends := rule["nauc_interval"]) else " to ".join(map(percent, ends)),
             "" if rule.get("p_best") is None or rule["rank"] == 1 else f"{rule['p_best']:.3f}",
             *map(percent, rule["coverage_at_size"].values()),
         ]
@@ -110,7 +110,3 @@ def _metrics_table(caption: str, points: Result, note: str, **beside: Metric) ->
         for name, point in points.items()
     ]
     return TextTable(caption, ["rule", *(x.title for x in columns.values())], rows, notes=[note])
-
-
-def _percent_range(ends: list[float | None]) -> str:
-    return "n/a" if None in ends else " to ".join(map(percent, ends))

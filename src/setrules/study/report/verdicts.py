@@ -14,6 +14,7 @@ import pandas as pd
 # A run's tables by the stem of their CSV file. A study that did not run has none.
 Tables = Mapping[str, pd.DataFrame]
 Holds = bool | None
+_FALSE_TO_TRUE = (False, None, True)
 
 
 class Verdict(StrEnum):
@@ -96,17 +97,11 @@ def within(interval: Sequence[float], bound: float) -> Holds:
 
 
 def all_of(conditions: Iterable[Holds]) -> Holds:
-    found = set(conditions)
-    if False in found:
-        return False
-    return None if None in found else True
+    return min(conditions, key=_FALSE_TO_TRUE.index, default=True)
 
 
 def any_of(conditions: Iterable[Holds]) -> Holds:
-    found = set(conditions)
-    if True in found:
-        return True
-    return None if None in found else False
+    return max(conditions, key=_FALSE_TO_TRUE.index, default=False)
 
 
 def verdict(reproduced: Holds, partly: Holds = False) -> Verdict:

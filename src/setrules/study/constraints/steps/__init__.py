@@ -1,1 +1,0 @@
-"""One module per Snakemake rule: load, call, save."""
