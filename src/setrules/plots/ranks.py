@@ -51,7 +51,9 @@ def critical_difference_figure(
         depth = _draw_bars(axes, ranks, cd, inch)
     bottom = _draw_methods(axes, ranks, names, depth + 0.06, last, inch, control)
     if cd is not None and control is not None:
-        _draw_band(axes, ranks[control], cd, last, bottom)
+        start, end = max(ranks[control] - cd, 1), min(ranks[control] + cd, last)
+        axes.add_patch(Rectangle((start, 0), end - start, bottom, color=BLUE, alpha=0.12, lw=0))
+        axes.hlines(0, start, end, color=BLUE, linewidth=3)
 
     left = 1 - (side - MARGIN) * inch
     heading = _wrap(title, (WIDTH - 2 * MARGIN) * 0.88)  # it is set a size larger
@@ -101,9 +103,7 @@ def _draw_ruler(axes: Axes, cd: float, last: int) -> float:
 def _draw_bars(axes: Axes, ranks: pd.Series, cd: float, inch: float) -> float:
     """Join each group, with a dot on each member so that ties show. Return the depth reached."""
     ends: list[float] = []  # where the last bar on each level ends
-    for group in rank_groups(ranks, cd):
-        if len(group) == 1:
-            continue
+    for group in (group for group in rank_groups(ranks, cd) if len(group) > 1):
         members = ranks.loc[group].to_numpy()
         free = (level for level, end in enumerate(ends) if members[0] - end > 0.25 * inch)
         level = next(free, len(ends))
@@ -111,12 +111,6 @@ def _draw_bars(axes: Axes, ranks: pd.Series, cd: float, inch: float) -> float:
         y = np.full(len(members), 0.04 + (level + 1) * BAR_SPACING)
         axes.plot(members, y, "o-", color=BLUE, linewidth=2.6, markersize=4.5, zorder=3, gid="bar")
     return 0.08 + len(ends) * BAR_SPACING
-
-
-def _draw_band(axes: Axes, centre: float, cd: float, last: int, depth: float) -> None:
-    start, end = max(centre - cd, 1), min(centre + cd, last)
-    axes.add_patch(Rectangle((start, 0), end - start, depth, color=BLUE, alpha=0.12, linewidth=0))
-    axes.hlines(0, start, end, color=BLUE, linewidth=3)
 
 
 def _draw_methods(

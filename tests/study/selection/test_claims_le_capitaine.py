@@ -9,7 +9,7 @@ from setrules.study.reference.printed import printed_table, table_2
 from setrules.study.report.verdicts import Verdict
 from setrules.study.selection import claims_findings, claims_printed
 from setrules.study.selection.rankings import rank_tables
-from setrules.study.selection.replication import beside_printed
+from setrules.study.selection.steps.tabulate import beside_printed
 from setrules.study.selection.summary import findings, recommendation
 
 CLAIMS = {claim.test.__name__: claim for claim in claims_printed.CLAIMS + claims_findings.CLAIMS}

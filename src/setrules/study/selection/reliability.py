@@ -15,10 +15,8 @@ def reliability_bins(probabilities: Floats, labels: Ints) -> tuple[Floats, Float
     bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
     counts = np.bincount(bins)
     used = counts > 0
-    mean_confidence, accuracy = (
-        np.bincount(bins, weights=values)[used] / counts[used] for values in (confidence, correct)
-    )
-    return mean_confidence, accuracy, counts[used]
+    confidences, hits = np.bincount(bins, confidence)[used], np.bincount(bins, correct)[used]
+    return confidences / counts[used], hits / counts[used], counts[used]
 
 
 def posterior_quality(probabilities: Floats, labels: Ints) -> dict[str, float]:

@@ -96,15 +96,11 @@ def cells(tables: Tables) -> dict[tuple[str, str], TextTable]:
 
 def classifiers(table: pd.DataFrame, caption: str) -> TextTable:
     """Accuracy, log loss and calibration error, before and after calibration."""
-    rows = [
-        [
-            name,
-            *(percent(row[key]) for key in ("accuracy_before", "accuracy")),
-            *(number(row[key], 3) for key in ("log_loss_before", "log_loss")),
-            *(percent(row[key]) for key in ("calibration_error_before", "calibration_error")),
-        ]
-        for name, row in _means(table, "classifier").iterrows()
-    ]
+    keys, rows = ("accuracy", "log_loss", "calibration_error"), []
+    for name, row in _means(table, "classifier").iterrows():
+        accuracy, loss, error = ((row[f"{key}_before"], row[key]) for key in keys)
+        losses = (number(x, 3) for x in loss)
+        rows.append([name, *map(percent, accuracy), *losses, *map(percent, error)])
     measures = ("Accuracy (%)", "Log loss", "Calibration error (%)")
     headings = [f"{measure}|{when}" for measure in measures for when in ("before", "after")]
     return TextTable(caption, ["Classifier", *headings], rows, grouped=True)

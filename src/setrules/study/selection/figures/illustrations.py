@@ -32,7 +32,7 @@ SLICE_HEIGHT = 1.8  # all three classes compete along this line
 CHOW_THRESHOLD, HA_THRESHOLD = 0.3, 0.15
 SHARE_REJECTED_BY_DISTANCE = 0.05
 LAMBDAS = (-math.inf, -2, 0, 0.5, 1, 2)
-SPECIAL_CASES = {-math.inf: ("ha", "Ha"), 0: ("lc", "LC"), 1: ("horiuchi", "Horiuchi")}
+SPECIAL_CASES = {-math.inf: "Ha", 0: "LC", 1: "Horiuchi"}
 
 CLASS_NAMES = ("θ₁", "θ₂", "θ₃")
 CLASS_COLOURS = (RED, GREEN, BLUE)
@@ -101,14 +101,12 @@ def equivalence_figure() -> Figure:
     figure = Figure(figsize=(5.8, 3.3))
     axes = figure.subplots()
     y = np.arange(2001) / 2000
-    others = {-2: (INDIGO, "--"), 0.5: (GREY, ":"), 2: (RED, "-.")}
+    looks = {lam: rule_look(name.lower()) for lam, name in SPECIAL_CASES.items()}
+    for lam, colour, pattern in ((-2, INDIGO, "--"), (0.5, GREY, ":"), (2, RED, "-.")):
+        looks[lam] = {"color": colour, "linestyle": pattern}
     for lam in LAMBDAS[::-1]:
-        if lam in SPECIAL_CASES:
-            look = rule_look(SPECIAL_CASES[lam][0])
-        else:
-            look = dict(zip(("color", "linestyle"), others[lam], strict=True))
         values = equivalence(np.maximum(y, 0.5), np.minimum(y, 0.5), lam)
-        axes.plot(y, values, label=_lambda_label(lam), clip_on=False, **look)
+        axes.plot(y, values, label=_lambda_label(lam), clip_on=False, **looks[lam])
     axes.set(xlabel="y", ylabel="Equivalence E(0.5, y)", xlim=(0, 1), ylim=(0, 1))
     axes.set_xticks(np.linspace(0, 1, 5))
     axes.grid()
@@ -208,4 +206,4 @@ def _set_keys(indices: tuple[int, ...]) -> list[Patch]:
 
 def _lambda_label(lam: float) -> str:
     label = f"λ = {lam:g}".replace("inf", "∞").replace("-", "\N{MINUS SIGN}")
-    return f"{label} ({SPECIAL_CASES[lam][1]})" if lam in SPECIAL_CASES else label
+    return f"{label} ({SPECIAL_CASES[lam]})" if lam in SPECIAL_CASES else label

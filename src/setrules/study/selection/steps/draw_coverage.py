@@ -13,11 +13,8 @@ def main(*, results: list[Path], paper_rules: list[Path], later_rules: list[Path
     for path, first, second in zip(results, paper_rules, later_rules, strict=True):
         cell = read_json(path)
         curves = {rule: tuple(shape) for rule, shape in cell["shapes"].items()}
-        points = {
-            row["rule"]: (row["mean_size"], row["coverage"])
-            for row in cell["tables"]["set_quality"]
-            if row["single_point"]
-        }
+        single = (row for row in cell["tables"]["set_quality"] if row["single_point"])
+        points = {row["rule"]: (row["mean_size"], row["coverage"]) for row in single}
         frame = (cell["tables"]["classifiers"][0]["accuracy"], cell["classes"])
         name = f"{cell['dataset']}, {cell['classifier']}"
         own = {rule: curve for rule, curve in curves.items() if rule in PAPER_RULES}

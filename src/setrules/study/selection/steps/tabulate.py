@@ -6,9 +6,9 @@ import pandas as pd
 
 from setrules.base.storage import read_json
 from setrules.base.tables import write_table
+from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
 from setrules.study.selection.names import CELL_TABLES
-from setrules.study.selection.rankings import rank_tables
-from setrules.study.selection.replication import beside_printed, protocol_stages
+from setrules.study.selection.rankings import protocol_stages, rank_tables
 
 _NUMBERS = dict.fromkeys(["nauc", "nauc_grid", "nauc_threshold", "lambda"], float)
 
@@ -34,3 +34,14 @@ def main(
     frames |= rank_tables(nauc, aliases)
     for path in tables:
         write_table(path, frames[path.stem])
+
+
+def beside_printed(nauc: pd.DataFrame) -> pd.DataFrame:
+    """Table 2 as printed and as measured. The LB rows stand beside both `nb` and `lb`."""
+    ours = nauc[nauc["protocol"] == "paper"]
+    ours = ours.assign(printed_classifier=ours["classifier"].map(PRINTED_CLASSIFIER).astype(str))
+    printed = table_2().rename(columns={"classifier": "printed_classifier", "nauc": "printed"})
+    both = ours.merge(printed, on=["printed_classifier", "rule", "dataset"])
+    both = both.assign(ours=both["nauc_grid"], difference=both["nauc_grid"] - both["printed"])
+    columns = ["dataset", "classifier", "printed_classifier", "rule"]
+    return both[[*columns, "printed", "ours", "difference"]]
