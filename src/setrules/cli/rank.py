@@ -79,7 +79,7 @@ def _compare(
     from setrules.compare.ranks.comparison import RankComparison
 
     scores = pd.DataFrame(table.scores, index=list(table.datasets), columns=list(table.methods))
-    return RankComparison.of(scores, control, lower_is_better, alpha)
+    return RankComparison(scores, control, lower_is_better, alpha)
 
 
 def _statistics(comparison: "RankComparison") -> dict[str, Any]:

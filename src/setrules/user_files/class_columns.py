@@ -64,8 +64,7 @@ def match_classes(
         # Exact spellings go first, so that a class `a` cannot take the column of a class `A`.
         spelled = set(family.values())
         for name in sorted(classes, key=lambda name: tidy(name) not in spelled):
-            found = [columns[position] for position in names.find(name)]
-            if len(found) > 1:
+            if len(found := [columns[position] for position in names.find(name)]) > 1:
                 raise repeated_name(table, found)
             if found:
                 reading.setdefault(found[0], name)

@@ -44,17 +44,14 @@ class Numbers:
         return bool(np.all((self.values == np.rint(self.values)) | np.isnan(self.values)))
 
 
-class NumberColumns:
+class NumberColumns(dict[int, Numbers]):
     """The columns of a table as numbers, parsed when first asked for."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._parsed: dict[int, Numbers] = {}
 
-    def __getitem__(self, column: int) -> Numbers:
-        if column not in self._parsed:
-            self._parsed[column] = self._parse(column)
-        return self._parsed[column]
+    def __missing__(self, column: int) -> Numbers:
+        return self.setdefault(column, self._parse(column))
 
     def matrix(self, columns: Sequence[int], rows: slice = slice(None)) -> Floats:
         parsed = [self[column].values[rows] for column in columns]

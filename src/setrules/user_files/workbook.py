@@ -81,10 +81,8 @@ def _records(source: str, sheet: Any, formulas: Any) -> Iterator[Record]:
 
 def _cell_text(cell: Any) -> str:
     value = cell.value
-    if value is None:
-        return ""
     if type(value) is int and set(cell.number_format) == {"0"}:
         return str(value).zfill(len(cell.number_format))  # an id shown with leading zeros
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
-    return str(value)
+    return "" if value is None else str(value)

@@ -1,46 +1,29 @@
 """All the rank tests of one table of scores, and what they show in plain words."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from setrules.base.wording import counted, listed
-from setrules.compare.ranks.friedman import Friedman, best_first, friedman, rank_groups
+from setrules.compare.ranks.friedman import best_first, friedman, rank_groups
 from setrules.compare.ranks.posthoc import against, pairwise
 
 FEW_DATASETS = 5
 
 
-@dataclass(frozen=True)
 class RankComparison:
     """Friedman's test, then Bonferroni and Dunn's against a `control`, or else Nemenyi's."""
 
-    test: Friedman
-    pairs: pd.DataFrame
-    control: str | None
-
-    @classmethod
-    def of(
-        cls, scores: pd.DataFrame, control: str | None, lower_is_better: bool, alpha: float
-    ) -> "RankComparison":
+    def __init__(
+        self, scores: pd.DataFrame, control: str | None, lower_is_better: bool, alpha: float
+    ) -> None:
         merits = -scores if lower_is_better else scores
-        test = friedman(merits, alpha)
-        pairs = pairwise(merits) if control is None else against(merits, control)
+        self.control = control
+        self.posthoc = "Nemenyi" if control is None else "Bonferroni-Dunn"
+        self.test = friedman(merits, alpha)
+        self.ranks = best_first(self.test.ranks)
+        self.cd = self.test.cd_nemenyi if control is None else self.test.cd_bonferroni_dunn
+        self.pairs = pairwise(merits) if control is None else against(merits, control)
         if lower_is_better:  # back to the table's own units
-            pairs["mean_difference"] = 0 - pairs["mean_difference"]
-        return cls(test, pairs, control)
-
-    @property
-    def ranks(self) -> pd.Series:
-        return best_first(self.test.ranks)
-
-    @property
-    def posthoc(self) -> str:
-        return "Nemenyi" if self.control is None else "Bonferroni-Dunn"
-
-    @property
-    def cd(self) -> float:
-        return self.test.cd_nemenyi if self.control is None else self.test.cd_bonferroni_dunn
+            self.pairs["mean_difference"] = 0 - self.pairs["mean_difference"]
 
     @property
     def groups(self) -> list[list[str]]:
