@@ -14,6 +14,7 @@ from setrules.study.classifiers.steps import train
 from setrules.study.datasets.dataset import save_dataset
 from setrules.study.settings import parse_settings
 
+DEFAULTS = parse_settings({}).classifier_settings.model_dump()
 SHORT = {"max_epochs": 5}
 
 
@@ -77,7 +78,7 @@ def test_params_are_typed_and_start_from_the_defaults():
     [
         ({"estimator": "SVM"}, "x.estimator: .*Did you mean 'svm'"),
         ({"estimator": "svm", "params": {"cots": 1}}, "x.params: .*Did you mean 'cost'"),
-        ({"estimator": "svm", "params": {"gamma": 0}}, "x.params.gamma: .*greater than 0"),
+        ({"estimator": "svm", "params": {"gamma": 0}}, "x.params.gamma: .*greater than"),
         ({"estimator": "svm", "params": {"gamma": True}}, "x.params.gamma: .*must be a number"),
         ({"estimator": "svm", "calibration": "none"}, "cannot be 'none'"),
         ({"estimator": "nb", "calibration": "none", "params": {"calibration": "none"}}, "twice"),
@@ -86,6 +87,16 @@ def test_params_are_typed_and_start_from_the_defaults():
 def test_a_bad_variant_is_named(entry, message):
     with pytest.raises(InputError, match=message):
         parse_settings({"custom_classifiers": {"x": entry}})
+
+
+@pytest.mark.parametrize("value", [1e-300, 10**30])
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [(name, key) for name, own in DEFAULTS.items() for key in own if key != "calibration"],
+)
+def test_every_number_has_limits(name, key, value):
+    with pytest.raises(InputError, match=f"classifier_settings.{name}.{key}: "):
+        parse_settings({"classifier_settings": {name: {key: value}}})
 
 
 def test_checking_built_in_classifiers_imports_no_slow_library():

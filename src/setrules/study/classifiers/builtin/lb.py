@@ -15,7 +15,9 @@ PROFILE = Profile("linear Bayes")
 
 
 def build(
-    *, regularisation: Annotated[float, Interval(gt=0)] = 1e-3, calibration: str = "none"
+    *,
+    regularisation: Annotated[float, Interval(ge=1e-15, le=1e6)] = 1e-3,
+    calibration: str = "none",
 ) -> Classifier:
     fit = partial(fit_linear_bayes, regularisation=regularisation)
     return CalibratedModel(partial(cross_fit, fit), "log probabilities", calibration)

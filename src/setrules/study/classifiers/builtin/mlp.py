@@ -30,8 +30,8 @@ _LOG_EVERY = 100  # epochs
 
 def build(
     *,
-    hidden_units: Annotated[int, Interval(ge=1)] = 20,
-    max_epochs: Annotated[int, Interval(ge=1)] = 1000,
+    hidden_units: Annotated[int, Interval(ge=1, le=10_000)] = 20,
+    max_epochs: Annotated[int, Interval(ge=1, le=1_000_000)] = 1000,
     calibration: str = "temperature",
 ) -> Classifier:
     fit = partial(fit_perceptron, hidden_units=hidden_units, max_epochs=max_epochs)

@@ -16,7 +16,9 @@ PROFILE = Profile("quadratic Bayes")
 
 
 def build(
-    *, regularisation: Annotated[float, Interval(gt=0)] = 1e-3, calibration: str = "none"
+    *,
+    regularisation: Annotated[float, Interval(ge=1e-15, le=1e6)] = 1e-3,
+    calibration: str = "none",
 ) -> Classifier:
     fit = partial(cross_fit, partial(fit_quadratic_bayes, regularisation=regularisation))
     return CalibratedModel(fit, "log probabilities", calibration, uses_components=True)

@@ -25,8 +25,8 @@ PROFILE = Profile(
 
 def build(
     *,
-    cost: Annotated[float, Interval(gt=0)] = 10.0,
-    gamma: Annotated[float | None, Interval(gt=0)] = None,
+    cost: Annotated[float, Interval(ge=1e-12, le=1e12)] = 10.0,
+    gamma: Annotated[float | None, Interval(ge=1e-12, le=1e12)] = None,
     calibration: str = "pairwise",
 ) -> Classifier:
     fit = partial(decision_values, cost=cost, gamma=gamma)
