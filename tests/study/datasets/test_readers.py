@@ -74,6 +74,18 @@ def test_numeric_labels_get_plain_names_and_sort_as_numbers(tmp_path):
     assert dataset.features.tolist() == [[-1, 0.5], [1, 0], [3, 4]]
 
 
+@pytest.mark.parametrize("column", [0, -1, 5])
+def test_svmlight_refuses_a_column_outside_its_width(tmp_path, column):
+    with pytest.raises(InputError, match=f"Cannot read a in .*column {column}.*1 to 4"):
+        read(tmp_path, "svmlight", {"a": b"3 %d:1\n" % column}, {"b": b"1 2:1\n"}, width=4)
+
+
+def test_svmlight_counts_columns_from_zero_on_request(tmp_path):
+    files = {"a": b"3 0:1 2:0.5\n\n"}, {"b": b"1 1:1\n"}
+    dataset = read(tmp_path, "svmlight", *files, width=3, first_column=0)
+    assert dataset.features.tolist() == [[1, 0, 0.5], [0, 1, 0]]
+
+
 def test_svmlight_counts_columns_from_one_and_keeps_its_width(tmp_path):
     dataset = read(tmp_path, "svmlight", {"a": b"3 1:1 3:0.5 \n"}, {"b": b"1 2:1\n"}, width=4)
     assert dataset.features.tolist() == [[1, 0, 0.5, 0], [0, 1, 0, 0]]

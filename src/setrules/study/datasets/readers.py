@@ -37,7 +37,7 @@ def read_lines(
     ignore: Sequence[int] = (),
 ) -> Rows:
     """Text with one row a line. The options number the columns that are not features."""
-    lines = [line for content in contents for line in content.decode().splitlines() if line.strip()]
+    lines = _lines(contents)
     width = len(lines[0].split(delimiter))
     others = {column % width for column in (label, test_flag, group, *ignore) if column is not None}
 
@@ -52,13 +52,18 @@ def read_lines(
     )
 
 
-def read_svmlight(contents: Sequence[bytes], *, width: int) -> Rows:
-    """Lines of a label and `column:value` pairs, with columns counted from 1."""
-    lines = [line.split() for content in contents for line in content.decode().splitlines()]
+def read_svmlight(contents: Sequence[bytes], *, width: int, first_column: int = 1) -> Rows:
+    """Lines of a label and `column:value` pairs."""
+    lines = [line.split() for line in _lines(contents)]
     features = np.zeros((len(lines), width))
     for row, (_, *pairs) in zip(features, lines, strict=True):
         for column, value in (pair.split(":") for pair in pairs):
-            row[int(column) - 1] = float(value)
+            if not 0 <= int(column) - first_column < width:
+                raise InputError(
+                    f"A row has column {column}, but the options `first_column` and `width` "
+                    f"allow {first_column} to {first_column + width - 1}."
+                )
+            row[int(column) - first_column] = float(value)
     return Rows(features, _whole_numbers_or_text(np.array([line[0] for line in lines])))
 
 
@@ -74,7 +79,11 @@ def read_raw(entry: Entry, folder: Path) -> Dataset:
     reader: Any = {"table": read_lines, "svmlight": read_svmlight, "idx": read_idx}[entry.reader]
 
     def read(files: dict[str, str]) -> Rows:
-        return reader([_unpacked(folder / name) for name in files], **entry.options)
+        contents = [_unpacked(folder / name) for name in files]
+        try:
+            return reader(contents, **entry.options)
+        except ValueError as error:
+            raise InputError(f"Cannot read {', '.join(files)} in {folder}: {error}") from error
 
     rows = read(entry.files)
     if entry.test_files:
@@ -124,6 +133,10 @@ def assemble(entry: Entry, rows: Rows) -> Dataset:
         is_image=entry.is_image,
         components=entry.components,
     )
+
+
+def _lines(contents: Sequence[bytes]) -> list[str]:
+    return [line for content in contents for line in content.decode().splitlines() if line.strip()]
 
 
 def _unpacked(path: Path) -> bytes:
