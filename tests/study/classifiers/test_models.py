@@ -62,7 +62,9 @@ def test_quadratic_bayes_is_the_posterior_of_unbiased_gaussians_down_to_tiny_val
 
 def test_quadratic_bayes_equals_scikit_learn_given_the_same_divisor(blobs):
     data = blobs()
-    peer = QuadraticDiscriminantAnalysis(solver="eigen", covariance_estimator=UnbiasedCovariance())
+    peer = QuadraticDiscriminantAnalysis()
+    if "solver" in peer.get_params():  # versions without it divide by n - 1 themselves
+        peer.set_params(solver="eigen", covariance_estimator=UnbiasedCovariance())
     expected = peer.fit(data.features, data.labels).predict_proba(data.features)
     ours = fit_quadratic_bayes(sample_of(data), regularisation=1e-3).predict(data.features)
     assert_allclose(np.exp(ours), expected, atol=1e-9)
