@@ -306,6 +306,17 @@ def test_a_server_slower_than_the_probe_is_tried_again(server, run, monkeypatch)
     assert run.fetch()["available"]
 
 
+def test_a_name_lookup_that_hangs_does_not_hold_up_the_probe(server, run, monkeypatch):
+    def lookup(*_):
+        server.closing.wait()
+        raise socket.gaierror
+
+    run.fetch(offline=True)
+    monkeypatch.setattr(sources, "PROBE_SECONDS", 0.1)
+    monkeypatch.setattr(socket, "getaddrinfo", lookup)
+    assert not run.needs_fetch()
+
+
 def test_a_hanging_host_is_waited_for_once_and_briefly_if_there_is_a_copy(server, run, monkeypatch):
     monkeypatch.setattr(download, "CONNECT_SECONDS", 0.1)
     server.faults = {"/m/dna/dna.scale": "silent", "/m/toy/toy.trn": "slow"}

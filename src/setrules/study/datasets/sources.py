@@ -6,6 +6,7 @@ The Snakefile calls `needs_fetch` on every run, so this module imports little.
 import json
 import multiprocessing
 import re
+import time
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -65,10 +66,11 @@ def needs_fetch(name: str, status_path: Path, raw: Path, mirror: str | None, off
         return True
     urls = [source.locate(lacking) for source in candidates if source.base not in folders]
     # Threads, since no timeout of `requests` covers the name lookup.
+    deadline = time.monotonic() + PROBE_SECONDS
     with ThreadPool(len(urls) or 1) as pool:
         answers = pool.imap_unordered(_is_worth_trying, urls)
         try:
-            return any(answers.next(PROBE_SECONDS) for _ in urls)
+            return any(answers.next(deadline - time.monotonic()) for _ in urls)
         except multiprocessing.TimeoutError:
             return False
 
