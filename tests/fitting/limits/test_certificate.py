@@ -3,8 +3,10 @@ import pytest
 from scipy.stats import binom
 
 from setrules.base.errors import InputError
+from setrules.fitting.limits import certificate
 from setrules.fitting.limits.bounds import allowed_count, mean_size_is_within, rows_needed
 from setrules.fitting.limits.calibrators import calibrator
+from setrules.fitting.limits.path import rules_to_test
 from setrules.fitting.limits.problem import pose
 from setrules.fitting.limits.rule import fit_limits, untie
 from setrules.fitting.limits.sample import CalibrationSample
@@ -44,8 +46,10 @@ def test_one_error_limit_holds_at_its_confidence_and_is_tight(simulate, kind):
         (5, {"mean_size": 1.5}, lambda rates: rates.mean_size, 1.42),
         (2, {"rejection": 0.2}, lambda rates: rates.rejection, 0.16),
         (5, {"error": 0.1, "mean_size": 3.5, "rejection": 0.3}, lambda rates: rates.error, 0.075),
+        (5, {"error": 0.1, "mean_size": 3.5}, lambda rates: rates.error, 0.08),
+        (3, {"class_error": {0: 0.1}, "mean_size": 2.5}, lambda rates: rates.class_error[0], 0.06),
     ],
-    ids=["classes", "errors", "size", "rejection", "several"],
+    ids=["classes", "errors", "size", "rejection", "several", "error and size", "class and size"],
 )
 def test_all_limits_hold_together_without_much_waste(
     simulate, kind, classes, limits, rate, at_least
@@ -54,6 +58,35 @@ def test_all_limits_hold_together_without_much_waste(
     assert broken <= binom.ppf(0.99, 60, RISK)
     assert len(found) >= 57
     assert np.mean([rate(rates) for rates in found]) > at_least
+
+
+@pytest.mark.parametrize("limits", [{"mean_size": 2.5}, {"rejection": 0.5, "error": 0.1}], ids=str)
+def test_the_rows_that_test_a_path_do_not_change_it(simulate, monkeypatch, limits):
+    paths = []
+
+    def recorded(*arguments):
+        path = list(rules_to_test(*arguments))
+        paths.append([(*prices.weights, prices.rejection_price) for prices in path])
+        return path
+
+    monkeypatch.setattr(certificate, "rules_to_test", recorded)
+    probabilities, labels = simulate(900, 3)
+    _, testing = certificate.split_rows(900, seed=0)
+    other_probabilities, other_labels = probabilities.copy(), labels.copy()
+    other_probabilities[testing] = simulate(600, 3, seed=1)[0]
+    other_labels[testing] = np.repeat([0, 1, 2], [450, 100, 50])
+    for rows in ((probabilities, labels), (other_probabilities, other_labels)):
+        certificate.certify(*rows, RISK, 0, pose("abc", class_error=0.15, **limits))
+    assert len(paths[0]) > 10
+    assert paths[0] == paths[1]
+
+
+@pytest.mark.parametrize("classes", [2, 3, 30])
+def test_the_largest_certified_sets_keep_to_their_mean_size(simulate, classes):
+    found, broken = true_rates(simulate, "smooth", classes, pose(range(classes), mean_size=1.3), 60)
+    assert len(found) == 60
+    assert broken <= binom.ppf(0.99, 60, RISK)
+    assert np.mean([rates.mean_size for rates in found]) > 1.26
 
 
 def test_limits_just_out_of_reach_are_rarely_certified(simulate):
@@ -87,7 +120,9 @@ def test_the_binomial_bounds_match_the_distribution(limit, risk):
     assert binom.cdf(count, 777, limit) <= risk < binom.cdf(count + 1, 777, limit)
 
 
-@pytest.mark.parametrize(("limits", "needed"), [({}, 59), ({"mean_size": 3}, 89)])
+@pytest.mark.parametrize(
+    ("limits", "needed"), [({}, 59), ({"mean_size": 3}, 72), ({"rejection": 0.9}, 89)]
+)
 def test_too_few_rows_are_refused_with_the_number_that_is_enough(simulate, limits, needed):
     probabilities, labels = simulate(needed, 3)
     with pytest.raises(InputError, match=f"{needed} are needed and there are {needed - 1}"):

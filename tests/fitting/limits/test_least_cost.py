@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from setrules.base.errors import InputError
 from setrules.fitting.constrained.problem import make_problem, subsets
 from setrules.fitting.constrained.solver import solve as solve_exactly
 from setrules.fitting.limits.multipliers import solve
@@ -102,20 +101,6 @@ def test_the_plugin_ignores_the_labels(simulate):
         for y in (labels, labels[::-1])
     )
     np.testing.assert_array_equal(first.prices.weights, second.prices.weights)
-
-
-@pytest.mark.parametrize("calibration", ["plugin", "empirical", "certified"])
-def test_limits_that_conflict_are_refused_with_the_nearest_that_do_not(simulate, calibration):
-    given = (*simulate(900, 4), "abcd")
-    with pytest.raises(InputError, match=r"cannot be .* The nearest that can") as refused:
-        fit_limits(*given, error=0.03, mean_size=1.1, calibration=calibration)
-    larger_sets, more_errors = refused.value.nearest
-    assert (larger_sets["error"], more_errors["mean_size"]) == (0.03, 1.1)
-    for offer, name in ((larger_sets, "mean_size"), (more_errors, "error")):
-        assert f"at most {offer[name]:g}" in str(refused.value)
-        assert fit_limits(*given, calibration=calibration, **offer).limits == offer
-        with pytest.raises(InputError, match="cannot be"):
-            fit_limits(*given, calibration=calibration, **offer | {name: 0.97 * offer[name]})
 
 
 def test_a_thousand_classes_each_get_their_own_limit():

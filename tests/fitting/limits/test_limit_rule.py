@@ -55,6 +55,17 @@ def test_every_damaged_field_is_refused(rule, damage):
             LimitRule.from_dict({name: saved[name] for name in saved if name != key})
 
 
+def test_a_rule_saved_with_extreme_limits_still_opens(rule):
+    saved = rule.model_dump() | {"limits": {"error": 1e-200}, "class_cost": 1e100}
+    assert LimitRule.from_dict(saved).model_dump() == saved
+
+
+def test_the_guarantee_rounds_neither_confidence_nor_limit(votes):
+    rule = fit_limits(*votes, "abcd", error=0.2000004, confidence=0.9999999)
+    assert "error at most 0.2000004" in rule.guarantee
+    assert rule.guarantee.startswith("With 99.99999% confidence")
+
+
 def test_a_newer_format_is_refused(rule):
     with pytest.raises(InputError, match="Upgrade"):
         LimitRule.from_dict(rule.model_dump() | {"format_version": 2})
@@ -81,6 +92,13 @@ def test_only_a_certified_rule_claims_a_guarantee(rule, votes):
         ({"class_cost": -1}, "class_cost"),
         ({"calibration": "certifed"}, "Did you mean 'certified'"),
         ({"confidence": 95}, "confidence must be a fraction"),
+        ({"error": 1e-320}, "error must be at least 1e-12"),
+        ({"class_error": {"dog": 1e-200}}, "class_error must be at least 1e-12"),
+        ({"rejection": 1e-320}, "rejection, unless it is 0, must be at least 1e-12"),
+        ({"confidence": 1e-17}, "confidence must be at least 1e-12"),
+        ({"confidence": 1 - 1e-16}, "confidence must be at most"),
+        ({"class_cost": 1e100}, "class_cost must be at most"),
+        ({"mean_size": 10**400}, "mean_size must be a finite number"),
         ({"seed": 0.5}, "seed"),
         ({"ids": [1]}, "2 rows but 1 ids"),
         ({"classes": ["cat", "cat"]}, "its own name"),

@@ -44,6 +44,19 @@ def mean_size_is_within(
     return bool(np.log1p(stake * (limit - sizes)).sum() >= evidence)
 
 
+def nested_mean_size_is_within(sizes: Ints, limit: float, largest: int, risk: float) -> bool:
+    """That test for a rule which was picked, on these same rows, from rules with nested sets.
+
+    If the rule passes, so must the smallest of them that breaks the limit, which is one fixed rule
+    and passes with probability at most `risk`. Its largest size is unknown, so each is tried.
+    """
+    variance = limit * (limit - 1)  # a guess that needs no rows: that of a geometric distribution
+    return all(
+        mean_size_is_within(np.minimum(sizes, bound), limit, bound, variance, risk)
+        for bound in range(largest, 1, -1)
+    )
+
+
 def mean_size_margin(rows: int, limit: float, largest: int, variance: float, risk: float) -> float:
     """Roughly how far below its limit a mean size must be seen for that test to pass."""
     evidence = -math.log(risk)

@@ -15,7 +15,9 @@ from setrules.base.names import some_of, unknown_name
 from setrules.base.wording import listed
 
 PAPER_CLASS_COST = 0.5  # Jrad et al. (2008, section 5): a pair costs 0.5 and all three classes 1
-MEAN_SIZE, REJECTION = 1, 2  # places in `Rates.as_array`
+ERROR, MEAN_SIZE, REJECTION, FIRST_CLASS = range(4)  # places in `Rates.as_array`
+# Beyond these, counts of rows overflow, or a confidence or a weight is lost to rounding.
+SMALLEST_FRACTION, LARGEST_COST = 1e-12, 1e12
 SLACK = 1 + 1e-12  # a rate that equals its limit meets it, however either was rounded
 
 
@@ -33,8 +35,8 @@ class Rates:
 
     @classmethod
     def from_array(cls, values: Floats) -> "Rates":
-        error, mean_size, rejection = values[:3].tolist()
-        return cls(error, mean_size, rejection, values[3:])
+        error, mean_size, rejection = values[:FIRST_CLASS].tolist()
+        return cls(error, mean_size, rejection, values[FIRST_CLASS:])
 
     def exceed(self, limits: "Rates") -> Bools:
         """Which rates, in the order of `as_array`, are above their limits."""
@@ -80,7 +82,7 @@ def observed_rates(sets: Bools, truth: NDArray[Any], rejection_size: int) -> Rat
 
 def rows_behind(labels: Ints, classes: int) -> Ints:
     """The number of rows that each rate is counted on, in the order of `Rates.as_array`."""
-    return np.concatenate([[len(labels)] * 3, np.bincount(labels, minlength=classes)])
+    return np.concatenate([[len(labels)] * FIRST_CLASS, np.bincount(labels, minlength=classes)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +130,27 @@ def pose(
     return LimitProblem(names, limits, _at_least("class_cost", class_cost, 0), int(rejection_size))
 
 
+def check_range(problem: LimitProblem, confidence: float | None) -> None:
+    """Refuse to fit at extreme values. This is not part of `pose`, so that saved rules all open."""
+    limits = problem.limits
+    fractions = {"error": limits.error, "class_error": float(limits.class_error.min())}
+    if limits.rejection > 0:
+        fractions["rejection, unless it is 0,"] = limits.rejection
+    if confidence is not None:
+        fractions["confidence"] = confidence
+        if confidence > 1 - SMALLEST_FRACTION:
+            raise InputError(
+                f"confidence must be at most 1 - {SMALLEST_FRACTION:g}, not {confidence!r}."
+            )
+    for name, value in fractions.items():
+        if value < SMALLEST_FRACTION:
+            raise InputError(f"{name} must be at least {SMALLEST_FRACTION:g}, not {value!r}.")
+    if problem.class_cost > LARGEST_COST:
+        raise InputError(
+            f"class_cost must be at most {LARGEST_COST:g}, not {problem.class_cost!r}."
+        )
+
+
 def _class_limits(given: float | Mapping[Any, float] | None, classes: tuple[str, ...]) -> Floats:
     limits = np.full(len(classes), np.inf)
     if isinstance(given, Mapping):
@@ -162,10 +185,10 @@ def in_words(limits: Rates, classes: Sequence[str]) -> str:
     """Such as "error at most 0.05 and mean size at most 1.5"."""
     named = limits.by_name(classes)
     per_class = named.pop("class_error", {})
-    parts = [f"{name.replace('_', ' ')} at most {value:g}" for name, value in named.items()]
+    parts = [f"{name.replace('_', ' ')} at most {value:.12g}" for name, value in named.items()]
     values = set(per_class.values())
     if len(per_class) == len(classes) and len(values) == 1:
-        parts.append(f"every class's error at most {values.pop():g}")
+        parts.append(f"every class's error at most {values.pop():.12g}")
     elif per_class:
-        parts.append(some_of(f"error of {name!r} at most {v:g}" for name, v in per_class.items()))
-    return listed(parts)
+        parts.append(some_of(f"error of {k!r} at most {v:.12g}" for k, v in per_class.items()))
+    return listed(parts) if parts else ""

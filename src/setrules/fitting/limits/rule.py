@@ -11,9 +11,18 @@ from pydantic import Field
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.names import unknown_name
 from setrules.base.saved import Saved, check_version
+from setrules.base.wording import stated_percent
 from setrules.curves.ranking import row_blocks
-from setrules.fitting.limits.calibrators import CALIBRATIONS, calibrator, refusal
-from setrules.fitting.limits.problem import LimitProblem, fraction, in_words, observed_rates, pose
+from setrules.fitting.limits.calibrators import CALIBRATIONS, calibrator
+from setrules.fitting.limits.offers import refusal
+from setrules.fitting.limits.problem import (
+    LimitProblem,
+    check_range,
+    fraction,
+    in_words,
+    observed_rates,
+    pose,
+)
 from setrules.fitting.limits.subsets import Prices, break_ties
 from setrules.rules.draws import row_draws
 
@@ -72,9 +81,9 @@ class LimitRule(Saved):
         limits = in_words(self.problem().limits, self.classes)
         if self.confidence is not None:
             return (
-                f"With {100 * self.confidence:g}% confidence, future rows have {limits}, provided "
-                f"that they and the {self.rows} calibration rows are independent draws from one "
-                "population and that the classifier saw none of them."
+                f"With {stated_percent(self.confidence)} confidence, future rows have {limits}, "
+                f"provided that they and the {self.rows} calibration rows are independent draws "
+                "from one population and that the classifier saw none of them."
             )
         if self.calibration == "empirical":
             return (
@@ -128,11 +137,12 @@ def fit_limits(
     """`setrules.fit_limits` on rows that it has checked, with labels as column numbers."""
     problem = pose(classes, **limits)
     stated_confidence = _checked_confidence(calibration, confidence)
+    check_range(problem, stated_confidence)
     untied = untie(probabilities, seed, ids)
     fit = calibrator(untied, labels, calibration, confidence, seed)
     prices = fit(problem)
     if prices is None:
-        raise refusal(problem, fit, "certified" if calibration == "certified" else "met")
+        raise refusal(problem, fit, certified=calibration == "certified")
     rates = observed_rates(prices.sets(untied), labels, problem.rejection_size)
     weights = dict(zip(problem.classes, prices.weights.tolist(), strict=True))
     common = min(weights.values())
