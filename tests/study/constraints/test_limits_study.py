@@ -1,14 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from setrules.base.errors import InputError
+from setrules.base.intervals import clopper_pearson
 from setrules.base.posteriors import Posteriors, save_posteriors
 from setrules.base.storage import write_arrays
 from setrules.base.tables import read_table
 from setrules.fitting.limits.problem import pose
 from setrules.study.constraints.settings import Constraints
 from setrules.study.constraints.steps import constrain, constraint_figures, constraint_tables
-from setrules.study.constraints.summary import overall, trial_frame
+from setrules.study.constraints.summary import interval_over_cells, overall, split, trial_frame
 from setrules.study.constraints.trials import excess, run_trials
+from setrules.study.settings import parse_settings
 
 SETTINGS = {
     "repeats": 10,
@@ -58,6 +63,52 @@ def test_groups_that_differ_break_the_guarantee(simulate):
     )
 
 
+def test_a_temperature_mends_overconfidence_and_the_split_tells_the_classifiers_apart(simulate):
+    true, labels = simulate(3000, 4)
+    sharp = true**4 / (true**4).sum(axis=1, keepdims=True)
+    raw = cell((sharp, labels), (sharp, labels))
+    settings = Constraints(**SETTINGS | {"repeats": 2})
+    records = [
+        {"dataset": "d", "classifier": name, **trial}
+        for name, posteriors in {"raw": raw, "mended": replace(raw, probabilities=true)}.items()
+        for trial in run_trials(posteriors, np.arange(3000), settings, 0)
+    ]
+    table = split(trial_frame([{"trials": records}])).query(
+        "source == 'scored' and limits == 'error'"
+    )
+    assert set(zip(table["classifiers"], table["calibrated"], strict=True)) == {
+        ("raw", False),
+        ("mended", True),
+    }
+    error = table.set_index(["classifiers", "calibration"])["error"]
+    assert error["raw", "plugin"] > 0.1
+    assert error["raw", "recalibrated"] == pytest.approx(0.05, abs=0.015)
+    assert error["raw", "recalibrated"] == pytest.approx(error["mended", "recalibrated"])
+
+
+@pytest.mark.parametrize("shape", [0.01, 1, 1000], ids=["always or never", "uneven", "alike"])
+def test_the_interval_over_cells_covers_the_share_however_the_cells_differ(shape):
+    rng, trials = np.random.default_rng(0), np.full(40, 20)
+    samples = rng.binomial(20, rng.beta(0.7 * shape, 0.3 * shape, (400, 40)))
+    low, high = np.transpose([interval_over_cells(hits, trials) for hits in samples])
+    assert np.mean((low <= 0.7) & (high >= 0.7)) >= 0.93
+    assert np.mean(high - low) < 1.3 * 2 * 1.96 * (samples.mean(axis=1) / 20).std()
+
+
+def test_cells_that_all_agree_count_as_one_trial_each():
+    assert interval_over_cells(np.full(5, 20), np.full(5, 20)) == clopper_pearson(5, 5)
+    assert interval_over_cells(np.array([10]), np.array([20])) == clopper_pearson(0.5, 1)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("repeats", 10**9), ("error", 1e-320), ("class_error", 1e-200), ("confidence", 1 - 1e-16)],
+)
+def test_extreme_settings_are_refused(key, value):
+    with pytest.raises(InputError, match=f"constraints.{key}"):
+        parse_settings({"constraints": {key: value}})
+
+
 @pytest.mark.parametrize(
     ("large", "verdict"), [(10, (False, False)), (12, (True, False)), (30, (True, True))]
 )
@@ -90,7 +141,7 @@ def test_the_steps_run_on_one_small_dataset_of_two_classes(simulate, tmp_path, i
     cells, summary = map(read_table, tables)
     assert (cells["too_few_rows"] + cells["unmet"] + cells["fitted"] == 2).all()
     assert (cells.query("calibration == 'certified'")["too_few_rows"] == 2).all()
-    assert list(summary["cells"]) == [0 if is_perfect else 1] * 18
+    assert list(summary["cells"]) == [0 if is_perfect else 1] * 24
     figures = [tmp_path / f"{name}.png" for name in ("breaks", "sizes", "exchangeability")]
     constraint_figures.main(trials=trials[:1], figures=figures)
     assert all(path.with_suffix(".pdf").exists() for path in figures)

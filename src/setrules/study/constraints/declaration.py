@@ -6,25 +6,28 @@ from setrules.study.declaration import Caption, Study
 TABLES = {
     "constraints": "How often each calibration breaks its limits, and its mean set size.",
     "constraints_cells": "Broken limits and set sizes for each dataset and classifier.",
+    "constraints_split": "Broken limits and set sizes for uncalibrated and calibrated classifiers.",
 }
 FIGURES = {
     "figures/constraints/breaks.png": Caption(
-        "How often each calibration breaks a limit when its rows are exchangeable with new rows. "
-        "Bars count true rates, diamonds are what a held-out test would show, and the dashed line "
-        "is the risk that a certificate allows.",
-        "Three bar charts of the share of plug-in, empirical and certified rules that break a "
-        "limit, for one error limit, limits per class and several limits.",
+        "Above: how often each way of fitting breaks a limit on new rows that are like its "
+        "calibration rows. The intervals count pairs of dataset and classifier, not trials. A "
+        "certified rule may break a limit as often as the dotted line shows. Below: how often no "
+        "rule was fitted, because the limits conflicted or the rows were too few.",
+        "Bar charts of the share of rules that break a limit and of trials refused, for four ways "
+        "of fitting, three kinds of limits, and uncalibrated and calibrated classifiers.",
     ),
     "figures/constraints/sizes.png": Caption(
-        "What keeping a limit costs. Each point is one dataset and classifier. Those below the "
-        "dashed line keep the error limit on average.",
-        "Three scatter plots of error relative to its limit, against mean set size relative to "
-        "the empirical rule.",
+        "What keeping a limit costs. Each point is the mean of one way of fitting on one dataset "
+        "and classifier. Below the dashed line it keeps the error limit on average. Right of 1 its "
+        "sets are larger than the empirical rule's. Both axes are logarithmic, and a tick marked ≤ "
+        "also holds all smaller errors.",
+        "Three scatter plots of the error against mean set size relative to the empirical rule.",
     ),
     "figures/constraints/exchangeability.png": Caption(
-        "The certified error limit, by the source of its calibration rows. Only resampled scored "
-        "rows carry the guarantee. Left: the rules' errors. Right: the share whose excess on "
-        "held-out rows is significant at 1%.",
+        "The certified error limit, by the source of its calibration rows. Only rows like the "
+        "test rows carry the guarantee. Left: the rules' errors. Right: the share whose excess "
+        "on held-out rows is significant at 1%.",
         "For each dataset and source of calibration rows, the range of errors of certified rules "
         "and the share clearly above the limit.",
     ),

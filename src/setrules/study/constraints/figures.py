@@ -1,6 +1,8 @@
 """Figures of the study of limits. They take the tables of `summary`."""
 
 from collections.abc import Mapping
+from fractions import Fraction
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -9,20 +11,35 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from setrules.plots.style import BLUE, GREEN, GREY, INDIGO, INK, ORANGE, PINK, RED, styled
+from setrules.plots.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INDIGO,
+    INK,
+    OLIVE,
+    ORANGE,
+    PINK,
+    RED,
+    SKY,
+    styled,
+)
 
 _CALIBRATIONS = {
     "plugin": ("plug-in", RED, "^"),
+    "recalibrated": ("recalibrated", PINK, "v"),
     "empirical": ("empirical", ORANGE, "s"),
     "certified": ("certified", BLUE, "o"),
 }
+_CLASSIFIERS = {False: ("uncalibrated", OLIVE, -0.2), True: ("calibrated", SKY, 0.2)}
 _SOURCES = {
-    "scored": ("scored rows (exchangeable)", GREEN, "o"),
+    "scored": ("rows like the test rows", GREEN, "o"),
     "training": ("out-of-fold training rows", PINK, "s"),
     "groups": ("other groups, such as speakers", INDIGO, "D"),
 }
+_LOWEST_ERROR = 1 / 8  # of the limit; a logarithmic axis needs an end
 _NOTHING = "The top class alone\nmeets these limits"
 
 
@@ -30,8 +47,8 @@ def _titles(settings: Mapping[str, Any]) -> dict[str, str]:
     error, class_error = (f"{100 * settings[name]:g}%" for name in ("error", "class_error"))
     return {
         "error": f"Error ≤ {error}",
-        "class_error": f"Each class's error ≤ {class_error}",
-        "several": "Error, size and rejection",
+        "class_error": f"Error per class ≤ {class_error}",
+        "several": "Error, size, rejection",
     }
 
 
@@ -44,74 +61,88 @@ def _marker(label: str, colour: str, marker: str, **look: Any) -> Line2D:
 
 
 @styled()
-def breaks_figure(summary: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
-    """The share of rules that break a limit, with exchangeable calibration rows."""
-    figure = Figure(figsize=(7, 3.3))
-    panels, risk = figure.subplots(1, 3, sharey=True), 1 - settings["confidence"]
-    table = summary[summary["source"] == "scored"].set_index(["limits", "calibration"])
-    for axes, (limits, title) in zip(panels, _titles(settings).items(), strict=True):
-        ticks = []
-        for x, (calibration, (label, colour, _)) in enumerate(_CALIBRATIONS.items()):
-            row = table.loc[limits, calibration]
-            refused = f"{1 - row['fitted'] / row['trials']:.0%}" if row["trials"] else ""
-            ticks.append(f"{label}\n{refused}")
-            if not row["fitted"]:
-                continue
-            axes.bar(x, row["broken"], width=0.7, color=colour)
-            axes.vlines(x - 0.1, row["broken_low"], row["broken_high"], color=INK, linewidth=1)
-            axes.plot(x + 0.3, row["exceeded"], "D", color=INK, mfc="white", ms=4.5, clip_on=False)
-            top = max(row["broken_high"], risk)
-            axes.text(x - 0.1, top + 0.02, f"{row['broken']:.1%}", ha="center", fontsize=8.5)
-        if not table.loc[limits, "trials"].any():
-            _say(axes, _NOTHING)
-        axes.axhline(risk, color=INK, linestyle="--", linewidth=0.8)
-        axes.set_xticks(range(3), ticks)
-        axes.set(title=title, xlim=(-0.6, 2.6), ylim=(0, 1.1))
-    panels[0].set_ylabel("Share of fitted rules")
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    panels[1].set_xlabel("Calibration, and the share of trials that it refused")
-    handles = [
-        Patch(color=GREY, label="breaks a limit (with 95% interval)"),
-        _marker("seems to, on held-out rows", INK, "D", mfc="white", ms=4.5),
-        Line2D([], [], color=INK, linestyle="--", linewidth=0.8, label="certified risk"),
+def breaks_figure(split: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
+    """How often rules break a limit, and below that how often none was found."""
+    figure = Figure(figsize=(7, 5.2))
+    above, below = figure.subplots(2, 3, sharey=True, height_ratios=(3, 2.4))
+    risk, certified = 1 - settings["confidence"], list(_CALIBRATIONS).index("certified")
+    table = split[(split["source"] == "scored") & (split["trials"] > 0)]
+    for breaks, refusals, (limits, title) in zip(
+        above, below, _titles(settings).items(), strict=True
+    ):
+        own = table[table["limits"] == limits]
+        for row in own.itertuples():
+            _, colour, offset = _CLASSIFIERS[row.calibrated]
+            y = list(_CALIBRATIONS).index(row.calibration) + offset
+            refused = 1 - row.fitted / row.trials
+            _bar(refusals, y, refused, refused, colour)
+            if row.fitted:
+                _bar(breaks, y, row.broken, max(row.broken_high, risk), colour)
+                breaks.hlines(y, row.broken_low, row.broken_high, color=INK, linewidth=1)
+        if own.empty:
+            _say(breaks, _NOTHING)
+        breaks.vlines(risk, certified - 0.5, certified + 0.5, color=INK, linestyle=":", lw=1.2)
+        breaks.set_title(title)
+    for axes in (*above, *below):
+        axes.set(xlim=(0, 1.28), ylim=(len(_CALIBRATIONS) - 0.5, -0.5), xticks=(0, 0.5, 1))
+        axes.set_yticks(range(len(_CALIBRATIONS)), [look[0] for look in _CALIBRATIONS.values()])
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.spines["bottom"].set_bounds(0, 1)
+    above[1].set_xlabel("Fitted rules that break a limit, with 95% interval")
+    below[1].set_xlabel("Trials refused: no rule was fitted")
+    handles: list[Patch | Line2D] = [
+        Patch(color=_CLASSIFIERS[kind][1], label=f"{_CLASSIFIERS[kind][0]}: {shorten(names, 24)}")
+        for kind, names in dict(zip(split["calibrated"], split["classifiers"], strict=True)).items()
     ]
+    handles.append(Line2D([], [], color=INK, linestyle=":", lw=1.2, label="risk of a certificate"))
     figure.legend(handles=handles, loc="outside upper center", ncols=3)
     return figure
+
+
+def _bar(axes: Axes, y: float, share: float, label_from: float, colour: str) -> None:
+    axes.barh(y, share, height=0.36, color=colour)
+    axes.text(label_from + 0.03, y, f"{share:.0%}", va="center", fontsize=8)
 
 
 @styled()
 def sizes_figure(cells: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
     """Each cell's error against its set size, with exchangeable calibration rows."""
-    figure = Figure(figsize=(7, 3.3))
-    panels = figure.subplots(1, 3, sharey=True)
+    figure = Figure(figsize=(7, 3.6))
+    panels = figure.subplots(1, 3, sharex=True)
     shown = cells[(cells["source"] == "scored") & cells["binds"]]
     for axes, (limits, title) in zip(panels, _titles(settings).items(), strict=True):
-        rate = "worst_class_error" if limits == "class_error" else "error"
-        limit = settings["class_error" if limits == "class_error" else "error"]
+        per_class = limits == "class_error"
+        limit = settings["class_error" if per_class else "error"]
         binding = shown[shown["limits"] == limits]
         fitted = binding.dropna(subset="size_ratio")
+        lowest = _LOWEST_ERROR * limit
+        errors = fitted["worst_class_error" if per_class else "error"].clip(lower=lowest)
         for calibration, (_, colour, marker) in _CALIBRATIONS.items():
-            rows = fitted[fitted["calibration"] == calibration]
-            axes.plot(
-                rows["size_ratio"], rows[rate] / limit, marker, color=colour, ms=4, alpha=0.7, mew=0
-            )
+            own = fitted["calibration"] == calibration
+            sizes = fitted.loc[own, "size_ratio"]
+            axes.plot(sizes, errors[own], marker, color=colour, ms=4, alpha=0.7, mew=0)
         if fitted.empty:
             _say(axes, _NOTHING if binding.empty else "No rules to compare")
-        axes.axhline(1, color=INK, linestyle="--", linewidth=0.8)
-        reach = 1.15 * max([2.0, *fitted["size_ratio"], *(1 / fitted["size_ratio"])])
-        axes.set(title=title, xscale="log", xlim=(1 / reach, reach))
-        axes.xaxis.set_major_locator(LogLocator(base=2 if reach < 6 else 4))
-        # Linear near zero, since a rule may make no errors at all.
-        axes.set_yscale("symlog", base=2, linthresh=0.5, linscale=0.5)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.3g}"))
-            axis.set_minor_formatter(NullFormatter())
+        axes.axhline(limit, color=INK, linestyle="--", linewidth=0.8)
+        highest = max([2 * limit, *errors])
+        axes.set(title=title, xscale="log", yscale="log", ylim=(lowest / 1.15, highest * 1.15))
+        ticks = [tick for tick in lowest * 2.0 ** np.arange(12) if tick <= highest * 1.15]
+        labels = [f"{100 * tick:.3g}%" for tick in ticks]
+        if (errors == lowest).any():
+            labels[0] = f"≤ {labels[0]}"
+        axes.set_yticks(ticks, labels)
+        axes.set_ylabel(f"{'Error of the worst class' if per_class else 'Error'} (log scale)")
         axes.minorticks_off()
-    panels[0].set_ylim(0, max(2.0, panels[0].get_ylim()[1]))
-    panels[0].set_ylabel("Error (or worst class's) ÷ its limit")
-    panels[1].set_xlabel("Mean set size ÷ that of the empirical rule")
+    ratios = shown["size_ratio"].dropna()
+    left, right = min([0.5, *ratios]) / 1.2, max([2.0, *ratios]) * 1.2
+    step = Fraction(2 if right / left < 40 else 4)
+    multiples = [step**power for power in range(-10, 11) if left <= step**power <= right]
+    panels[0].set_xticks(list(map(float, multiples)), list(map(str, multiples)))
+    panels[0].set_xlim(left, right)
+    panels[1].set_xlabel("Mean set size, as a multiple of the empirical rule's (log scale)")
     handles = [_marker(*look) for look in _CALIBRATIONS.values()]
-    figure.legend(handles=handles, loc="outside upper center", ncols=3)
+    handles.append(Line2D([], [], color=INK, linestyle="--", linewidth=0.8, label="limit"))
+    figure.legend(handles=handles, loc="outside upper center", ncols=5, columnspacing=1)
     return figure
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
-from setrules.base.intervals import clopper_pearson
-from setrules.fitting.limits.calibrators import CALIBRATIONS
-from setrules.study.constraints.trials import SOURCES
+from setrules.base.arrays import Floats
+from setrules.base.intervals import TAIL, clopper_pearson
+from setrules.study.constraints.trials import CALIBRATIONS, SOURCES
 
 LIMITS = ("error", "class_error", "several")
 _CELL = ["dataset", "classifier"]
@@ -40,6 +41,7 @@ def by_cell(trials: pd.DataFrame) -> pd.DataFrame:
             trials=("outcome", "size"),
             **{name: (name, "sum") for name in ["too_few_rows", "unmet", "fitted"]},
             **{name: (name, "mean") for name in [*_VERDICTS, *_RATES, "size_ratio"]},
+            calibrated=("calibrated", "first"),
         )
         .reset_index()
     )
@@ -48,7 +50,7 @@ def by_cell(trials: pd.DataFrame) -> pd.DataFrame:
 def overall(trials: pd.DataFrame) -> pd.DataFrame:
     """One row per design, over the cells in which the top class alone would break a limit.
 
-    The other cells would flatter every calibration. `size_ratio` is the median over cells.
+    The other cells would flatter every calibration. Sizes and errors are medians over the cells.
     """
     binding = trials[trials["binds"]]
     cells = by_cell(binding).groupby(_DESIGN)
@@ -60,10 +62,41 @@ def overall(trials: pd.DataFrame) -> pd.DataFrame:
     table = counts.reindex(every_design, fill_value=0).astype(int)
     broken = groups["broken"].sum().reindex(every_design)
     table["broken"] = broken / table["fitted"].replace(0, np.nan)
+    per_cell = binding[binding["fitted"]].groupby([*_DESIGN, *_CELL])["broken"].agg(["sum", "size"])
+    intervals = {
+        design: interval_over_cells(own["sum"].to_numpy(), own["size"].to_numpy())
+        for design, own in per_cell.groupby(_DESIGN)
+    }
     table[["broken_low", "broken_high"]] = [
-        clopper_pearson(hits, fitted) if fitted else (np.nan, np.nan)
-        for hits, fitted in zip(broken, table["fitted"], strict=True)
+        intervals.get(design, (np.nan, np.nan)) for design in every_design
     ]
     table["broken_of_trials"] = broken / table["trials"]
     table = table.join(groups[["exceeded", "clearly_exceeded"]].mean())
-    return table.join(cells["size_ratio"].median()).reset_index()
+    return table.join(cells[["size_ratio", "error", "worst_class_error"]].median()).reset_index()
+
+
+def split(trials: pd.DataFrame) -> pd.DataFrame:
+    """`overall`, apart for the classifiers that the pipeline has calibrated and for the others."""
+    parts = [
+        overall(own).assign(
+            calibrated=calibrated, classifiers=", ".join(own["classifier"].unique())
+        )
+        for calibrated, own in trials.groupby("calibrated")
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def interval_over_cells(hits: Floats, trials: Floats) -> tuple[float, float]:
+    """A 95% interval for the pooled share of hits, with cells, not trials, as the sampled units.
+
+    It is Clopper and Pearson's, for as many independent trials as would give the variance that the
+    cells show. If all trials agree, or there is one cell, each cell counts as one trial.
+    """
+    cells, total = len(trials), float(trials.sum())
+    share, effective = float(hits.sum()) / total, float(cells)
+    if cells > 1 and 0 < share < 1:
+        variance = cells / (cells - 1) * np.sum((hits - share * trials) ** 2) / total**2
+        variance *= (stdtrit(cells - 1, TAIL) / ndtri(TAIL)) ** 2  # it is itself an estimate
+        effective = share * (1 - share) / max(variance, share * (1 - share) / total)
+    effective = max(effective, 1)
+    return clopper_pearson(share * effective, effective)

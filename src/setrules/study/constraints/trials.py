@@ -22,7 +22,7 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import TooFewRows
 from setrules.base.posteriors import Posteriors
 from setrules.base.seeds import derive_seed
-from setrules.fitting.limits.calibrators import CALIBRATIONS, calibrator
+from setrules.fitting.limits.calibrators import Fit, calibrator
 from setrules.fitting.limits.problem import (
     MEAN_SIZE,
     LimitProblem,
@@ -32,9 +32,11 @@ from setrules.fitting.limits.problem import (
 )
 from setrules.fitting.limits.rule import untie
 from setrules.fitting.limits.sample import CalibrationSample
-from setrules.fitting.limits.subsets import Prices
+from setrules.fitting.limits.subsets import FLOOR, Prices
+from setrules.study.classifiers.calibrators import fit_temperature
 from setrules.study.constraints.settings import Constraints
 
+CALIBRATIONS = ("plugin", "recalibrated", "empirical", "certified")
 SOURCES = ("scored", "training", "groups")
 BEYOND_NOISE = 0.01  # how often held-out rows may show a clear excess though every limit holds
 
@@ -55,18 +57,19 @@ def run_trials(
     )
     problems, c = _problems(data, settings), len(data.classes)
     plain = CalibrationSample(data.probabilities, data.labels).rates(Prices(np.ones(c), 0.0, c))
+    is_calibrated = not np.allclose(posteriors.probabilities, posteriors.uncalibrated)
     is_grouped = 2 <= len(np.unique(groups)) <= len(groups) / 2  # a few repeated rows are no groups
     for source, repeat in product(SOURCES if is_grouped else SOURCES[:2], range(settings.repeats)):
         rng = np.random.default_rng(derive_seed(seed, source, repeat))
         drawn, drawn_labels, judged, held_out = _draw(data, groups, source, settings, rng)
-        probabilities, labels = data.probabilities[judged], data.labels[judged]
-        path_seed = derive_seed(seed, source, repeat, "path")
-        fits = {
-            name: calibrator(drawn, drawn_labels, name, settings.confidence, path_seed)
-            for name in CALIBRATIONS
-        }
+        path_seed, labels = derive_seed(seed, source, repeat, "path"), data.labels[judged]
+        fits = _fits(
+            drawn, drawn_labels, data.probabilities[judged], settings.confidence, path_seed
+        )
         for (name, problem), calibration in product(problems.items(), CALIBRATIONS):
+            fit, probabilities = fits[calibration]
             record = {
+                "calibrated": is_calibrated,
                 "source": source,
                 "limits": name,
                 "calibration": calibration,
@@ -78,7 +81,7 @@ def run_trials(
                 "mean_size_limit": problem.limits.mean_size,
             }
             try:
-                prices = fits[calibration](problem)
+                prices = fit(problem)
             except TooFewRows:
                 yield record | {"outcome": "too_few_rows"}
                 continue
@@ -87,6 +90,22 @@ def run_trials(
             else:
                 sets = prices.sets(probabilities)
                 yield record | _judge(sets, labels, held_out, problem)
+
+
+def _fits(
+    drawn: Floats, labels: Ints, judged: Floats, confidence: float, seed: int
+) -> dict[str, tuple[Fit, Floats]]:
+    """Each calibration on the drawn rows, and the judged rows' posteriors as its rules take them.
+
+    `recalibrated` is the plug-in after a temperature, fitted on the labels that its rivals get.
+    """
+    fits = {
+        name: (calibrator(drawn, labels, name, confidence, seed), judged)
+        for name in ("plugin", "empirical", "certified")
+    }
+    temper = fit_temperature(np.log(drawn), labels)
+    drawn, judged = (np.maximum(temper(np.log(rows)), FLOOR) for rows in (drawn, judged))
+    return fits | {"recalibrated": (calibrator(drawn, labels, "plugin", confidence, seed), judged)}
 
 
 def _draw(

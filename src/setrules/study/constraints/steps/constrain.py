@@ -1,4 +1,4 @@
-"""Try the three calibrations on the held-out posteriors of one dataset's classifiers."""
+"""Try the calibrations on the held-out posteriors of one dataset's classifiers."""
 
 import logging
 from pathlib import Path
