@@ -75,6 +75,24 @@ def test_two_methods_give_the_statistic_of_the_sign_test():
     assert test.cd_nemenyi == pytest.approx(test.cd_bonferroni_dunn)
 
 
+@pytest.mark.parametrize("shape", [(7, 2), (4, 3), (3, 4), (2, 5)])
+@pytest.mark.parametrize("levels", [3, 1000], ids=["ties", "no ties"])
+def test_the_exact_p_counts_every_shuffle_of_every_row(shape, levels):
+    values = np.random.default_rng(1).integers(levels, size=shape)
+    ranks = stats.rankdata(values, axis=1)
+    tables = np.array(list(itertools.product(*map(itertools.permutations, ranks))))
+    as_far = (tables.sum(axis=1) ** 2).sum(axis=1) >= (ranks.sum(axis=0) ** 2).sum()
+    test = friedman(pd.DataFrame(values), exact_if_small=True)
+    assert (test.p, test.exact) == (pytest.approx(as_far.mean()), True)
+
+
+def test_two_methods_get_the_exact_sign_test_and_the_papers_tables_keep_their_p(printed):
+    wins = pd.DataFrame({"a": [1] * 540 + [-1] * 460, "b": 0})
+    assert friedman(wins, exact_if_small=True).p == pytest.approx(stats.binomtest(540, 1000).pvalue)
+    test = friedman(printed["LB"], exact_if_small=True)
+    assert (test.p, test.exact) == (friedman(printed["LB"]).p, False)
+
+
 def test_methods_that_all_tie_give_no_evidence():
     test = friedman(pd.DataFrame([[0.7] * 3, [0.9] * 3]))
     assert (test.chi2, test.f, test.p) == (0, 0, 1)

@@ -18,7 +18,7 @@ class RankComparison:
         merits = -scores if lower_is_better else scores
         self.control = control
         self.posthoc = "Nemenyi" if control is None else "Bonferroni-Dunn"
-        self.test = friedman(merits, alpha)
+        self.test = friedman(merits, alpha, exact_if_small=True)
         self.ranks = best_first(self.test.ranks)
         self.cd = self.test.cd_nemenyi if control is None else self.test.cd_bonferroni_dunn
         self.pairs = pairwise(merits) if control is None else against(merits, control)
@@ -51,7 +51,7 @@ class RankComparison:
                 )
         sentences.append(self._wilcoxon_summary())
         if self.test.n < FEW_DATASETS:
-            sentences.append(f"With only {self.test.n} datasets, the rank tests are rough.")
+            sentences.append(f"With only {self.test.n} datasets, the critical difference is rough.")
         return sentences
 
     def _wilcoxon_summary(self) -> str:

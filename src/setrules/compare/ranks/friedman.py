@@ -5,15 +5,20 @@ A table of scores has one row per dataset and one column per method. Higher is b
 
 import math
 from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import special, stats
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
 
 FLOAT_NOISE = 1e-12
+# For each number of methods, the most datasets whose shuffles can be counted in about a second.
+EXACT_UP_TO = {2: 1000, 3: 50, 4: 15, 5: 7, 6: 4, 7: 3, 8: 2}
 
 
 @dataclass(frozen=True)
@@ -21,8 +26,8 @@ class Friedman:
     """Friedman's test that all methods rank alike, and the critical differences at level `alpha`.
 
     `ranks` holds each method's mean rank over the `n` datasets; 1 is best. `p` is that of Iman
-    and Davenport's `f`. If every dataset ranks the methods alike, `f` is infinite and `p` is the
-    exact chance of such agreement.
+    and Davenport's `f`, unless it is `exact`. It always is if every dataset ranks the methods
+    alike, which makes `f` infinite.
     """
 
     ranks: pd.Series
@@ -30,6 +35,7 @@ class Friedman:
     chi2: float
     f: float
     p: float
+    exact: bool
     critical_f: float
     cd_bonferroni_dunn: float
     cd_nemenyi: float
@@ -75,12 +81,17 @@ def rank_groups(ranks: pd.Series, cd: float) -> list[list[str]]:
     return groups
 
 
-def friedman(scores: pd.DataFrame, alpha: float = 0.05) -> Friedman:
-    """Eqs. (44) to (46), with the correction for ties that (44) leaves out."""
+def friedman(scores: pd.DataFrame, alpha: float = 0.05, exact_if_small: bool = False) -> Friedman:
+    """Eqs. (44) to (46), with the correction for ties that (44) leaves out.
+
+    The paper's p, from the F distribution, is too small on small tables: `exact_if_small` replaces
+    it there.
+    """
     if not 0 < alpha < 1:
         raise InputError(f"The level alpha must lie between 0 and 1, not {alpha}.")
     ranks = row_ranks(checked_values(scores, at_least=2))
     n, k = ranks.shape
+    exact = exact_if_small and n <= EXACT_UP_TO.get(k, 0)
     degrees = (k - 1, (k - 1) * (n - 1))
 
     # (44) and (45) are an analysis of variance of the ranks. In that form they allow for ties,
@@ -95,7 +106,7 @@ def friedman(scores: pd.DataFrame, alpha: float = 0.05) -> Friedman:
         f, p = math.inf, _chance_of_one_order(ranks[0], n)
     else:
         f = (n - 1) * between / residual
-        p = float(stats.f.sf(f, *degrees))
+        p = _exact_p(ranks) if exact else float(stats.f.sf(f, *degrees))
 
     standard_error = math.sqrt(k * (k + 1) / (6 * n))
     q_bonferroni_dunn = float(stats.norm.isf(alpha / (2 * (k - 1))))
@@ -106,11 +117,33 @@ def friedman(scores: pd.DataFrame, alpha: float = 0.05) -> Friedman:
         chi2=chi2,
         f=f,
         p=p,
+        exact=exact or not between or not residual,
         critical_f=float(stats.f.isf(alpha, *degrees)),
         cd_bonferroni_dunn=q_bonferroni_dunn * standard_error,
         cd_nemenyi=q_nemenyi * standard_error,
         alpha=alpha,
     )
+
+
+def _exact_p(ranks: Floats) -> float:
+    """The chance of rank sums at least as far apart, if each row's ranks are shuffled at random.
+
+    The statistic grows with the sum of their squares, whatever their order. So it is enough to
+    follow the chance of each sorted vector of sums from row to row.
+    """
+    doubled = (2 * ranks).astype(np.int64)  # tied ranks may end in a half
+    n, k = doubled.shape
+    digits = (2 * k * n + 1) ** np.arange(k)
+    *shuffles, last = (np.array(sorted(set(permutations(row)))) for row in doubled.tolist())
+    sums: Ints = np.zeros((1, k), dtype=np.int64)
+    chances: NDArray[Any] = np.ones(1)
+    for orders in shuffles:
+        reached = np.sort(sums[:, None] + orders, axis=2).reshape(-1, k)
+        _, first, same = np.unique(reached @ digits, return_index=True, return_inverse=True)
+        sums, chances = reached[first], np.bincount(same, chances.repeat(len(orders)) / len(orders))
+    squares = (sums**2).sum(axis=1, keepdims=True) + 2 * sums @ last.T + (last[0] ** 2).sum()
+    as_far = squares >= (doubled.sum(axis=0) ** 2).sum()
+    return min(1.0, float(chances @ as_far.mean(axis=1)))
 
 
 def _chance_of_one_order(order: Floats, n: int) -> float:
