@@ -55,7 +55,7 @@ def test_extra_columns_are_no_logits(write, extra):
 def test_a_common_affix_is_no_part_of_the_class(write, pattern):
     path = write(csv(table(pattern, p_max=P.max(axis=1))))
     assert read_posteriors(path).classes == tuple(NAMES)
-    read = read_posteriors(path, classes=["ant", "owl", "cat"])
+    read = read_posteriors(path, rule_classes=["ant", "owl", "cat"])
     assert np.array_equal(read.probabilities, P[:, [2, 0, 1]])
     assert read.labels is None
 
@@ -80,6 +80,13 @@ def test_a_common_affix_is_no_part_of_the_class(write, pattern):
         ("a,b,c,y\n.5,.5,1e-30,a\n.1,.9,1e-12,b", "a b c", [0, 1]),
         ("a,b,c,y\n.4,.5,.2,a\n.6,.3,.1,b", "a b c", [0, 1]),
         ("n,a,b,c,y\n1,70,20,10,a\n2,50,5,45,b", "a b c", [0, 1]),
+        ("p-1,p1,y\n.5,.5,1\n.5,.5,\N{MINUS SIGN}1", "-1 1", [1, 0]),
+        ("p-0,p-1,y\n.5,.5,1\n.5,.5,0", "0 1", [1, 0]),
+        ("X.1,X1,y\n.5,.5,1\n.5,.5,-1", "-1 1", [1, 0]),
+        ("X0,X1,X2,y\n.5,.3,.2,1\n.5,.3,.2,0", "0 1 2", [1, 0]),
+        ("p_red_oak,p_elm_old,y\n.5,.5,elm-(old)\n.5,.5,Red-oak", "Red-oak elm-(old)", [1, 0]),
+        ("a,b,target,label\n.6,.4,a,b\n.6,.4,a,a", "a b", [1, 0]),
+        ("a,b,target,label\n.6,.4,a,a\n.4,.6,b,b", "a b", [0, 1]),
         ("a,b,target,LABEL\n.5,.5,a,b", "a b", [1]),
     ],
 )
@@ -102,7 +109,7 @@ def test_probabilities_are_chosen_over_logits_and_one_hot_labels(write):
         ("a,b\n.5,.5", "no column is named label.*--label"),
         ("0.5,0.5,a\n0.2,0.8,b", "header row missing"),
         ("p,label\n.5,1", "each class needs its own column"),
-        ("a,b,y\n.5,.5,0", "row 2, column 'y'.*never by position"),
+        ("a,b,y\n.5,.5,0", "row 2, column 'y'.*count from 0.*--classes"),
         ("0,1,y\n.5,.5,1\n.5,.5,2", "row 3, column 'y': the label '2'"),
         ("a,b,y\n.5,.5,a\n.5,.5,", "row 3, column 'y': the label is empty"),
         ("Ab,aB,y\n.5,.5,ab", "fits several classes"),
@@ -114,6 +121,16 @@ def test_probabilities_are_chosen_over_logits_and_one_hot_labels(write):
         ("a,b,y\n.5,.5,a\n1.1,-.1,b", "row 3, column 'a': 1.1 is not between 0 and 1"),
         ("a,b,y\n.25,.75,a\n.5,.45,b", "row 3: the columns 'a', 'b' sum to 0.95"),
         ("a,b,y\n.5123,.4771,a", "sum to 0.9894"),
+        ("A.,A..1,B,y\n.5,.3,.2,A+\n.5,.3,.2,A-\n.5,.3,.2,B", r"the label 'A\+' has no column"),
+        ("a,b,label,actual\n.6,.4,a,b\n.5,.5,b,b", "'label' holds the likeliest.*'actual'"),
+        ("a,b,label,target\n.6,.4,a,1\n.4,.6,b,1", "'label' holds the likeliest.*'target'"),
+        ("label,score\npos,.9\nneg,.8", "column 'score'.*confidence.*--classes"),
+        ("y,confidence\n0,.9\n1,.4", "column 'confidence'.*--classes"),
+        ("y,y_pred\n0,1\n1,0", "each class needs its own column"),
+        ("y,svm,knn\n0,.9,.3\n1,.4,.2", "has no column"),
+        ("y,p\n0,.2\n1,.4\n2,.1", "each class needs its own column.*labels '0', '1', '2'"),
+        ("y,p\n0,.2\n1,1.4\n1,.1", "row 3, column 'p': 1.4 is not between"),
+        ("y,p\n0,.2\n1,\n1,.1", "row 3, column 'p': the cell is empty"),
         ("a,b,y\n0,0,a", "sum to 0"),
         ("a,b,y\n.7,.2,a\n.5,.4,b", "sum to 0.9.*a class missing"),
         ("a,b,y\n1e308,1e308,a", "not between 0 and 1"),
@@ -125,9 +142,61 @@ def test_doubtful_files_are_refused(write, text, message):
         read_posteriors(write(text))
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "classes", "first_row"),
+    [
+        ("y,y_pred,y_prob\nyes,0,.25\nno,1,.6", {}, ("no", "yes"), [0.75, 0.25]),
+        ("y,p_no\nyes,25%\nno,60%", {}, ("no", "yes"), [0.25, 0.75]),
+        ("y,risk\nill,.75\nwell,.6", {"classes": ["well", "ill"]}, ("well", "ill"), [0.25, 0.75]),
+        ("y,conf\n0,.25\n1,.6", {"classes": ["0", "1"]}, ("0", "1"), [0.75, 0.25]),
+        ("y,logit\n10,0\n9,-2.5", {"softmax": True}, ("9", "10"), [0.5, 0.5]),
+        ("y_prob\n1.0", {"rule_classes": ["no", "yes"]}, ("no", "yes"), [0, 1]),
+    ],
+)
+def test_one_column_serves_two_classes(write, text, options, classes, first_row):
+    read = read_posteriors(write(text), **options)
+    assert (read.classes, read.probabilities[0].tolist()) == (classes, first_row)
+    assert "was read as the probability of" in read.notes[0]
+
+
+def test_a_gap_in_a_lone_column_is_no_row_to_skip(write):
+    with pytest.raises(InputError, match="row 3, column 'p': the cell is empty"):
+        read_posteriors(write("p\n0.2\n\n0.4\n"), rule_classes=["0", "1"])
+
+
+@pytest.mark.parametrize(
+    "text", ["0.2\n0.4\n", "0\n0.4\n", "confidence\n0.9\n", "id,fold\n0.5,1\n"]
+)
+def test_a_saved_rule_does_not_take_any_lone_column(write, text):
+    with pytest.raises(InputError, match=r"no column holds|its confidence"):
+        read_posteriors(write(text), rule_classes=["0", "1"])
+
+
+def test_labels_that_are_never_wrong_get_a_note_unless_their_column_was_named(write):
+    path = write(csv(table().assign(label=NAMES[P.argmax(axis=1)])))
+    assert "If it is the prediction" in read_posteriors(path).notes[0]
+    assert read_posteriors(path, label="label").notes == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "classes", "labels", "note"),
+    [
+        ("p_b,p_a,y\n.6,.4,0\n.6,.4,1", ["a", "b"], [0, 1], "were read as 'a', 'b'"),
+        ("2,1,y\n.6,.4,0\n.6,.4,1", ["1", "2"], [0, 1], "were read as '1', '2'"),
+        ("0,1,y\n.6,.4,0\n.6,.4,1", ["1", "0"], [1, 0], "matched to them by name"),
+        ("q_a,q_b,p_b,p_a,y\n.1,.9,.6,.4,b\n.1,.9,.6,.4,a", ["p_a", "p_b"], [1, 0], "not taken"),
+        ("q_a,q_b,b,a,y\n.1,.9,.6,.4,b\n.1,.9,.6,.4,a", ["a", "b"], [1, 0], "not taken"),
+    ],
+)
+def test_listed_classes_choose_the_columns_and_their_order(write, text, classes, labels, note):
+    read = read_posteriors(write(text), classes=classes)
+    assert (read.probabilities[0].tolist(), read.labels.tolist()) == ([0.4, 0.6], labels)
+    assert note in read.notes[0]
+
+
 def test_a_saved_rule_needs_no_labels_and_gets_other_columns_unchanged(write):
     path = write("ID,Cat,note,owl,label\n007,0.25, 1.50 ,0.75,\n008,1,=A1,0,dog\n")
-    read = read_posteriors(path, classes=["owl", "cat"])
+    read = read_posteriors(path, rule_classes=["owl", "cat"])
     assert read.classes == ("owl", "cat")
     assert read.probabilities.tolist() == [[0.75, 0.25], [0, 1]]
     assert read.ids == ["007", "008"]
@@ -137,11 +206,11 @@ def test_a_saved_rule_needs_no_labels_and_gets_other_columns_unchanged(write):
         "label": ["", "dog"],
     }
     with pytest.raises(InputError, match="no column holds the class 'ant'"):
-        read_posteriors(path, classes=["owl", "ant"])
+        read_posteriors(path, rule_classes=["owl", "ant"])
 
 
 def test_a_file_of_classes_alone_has_no_other_columns(write):
-    read = read_posteriors(write("A,a\n0.25,0.75\n"), classes=["a", "A"])
+    read = read_posteriors(write("A,a\n0.25,0.75\n"), rule_classes=["a", "A"])
     assert (read.probabilities.tolist(), read.others.num_columns) == ([[0.75, 0.25]], 0)
 
 

@@ -68,7 +68,7 @@ def test_posteriors_come_back_exactly_however_they_are_saved(
     assert np.array_equal(read.probabilities, values)
     assert np.array_equal(read.labels, labels)
     assert read.ids == (ids if "id" in dress else None)
-    reversed_ = read_posteriors(path, classes=classes[::-1])
+    reversed_ = read_posteriors(path, rule_classes=classes[::-1])
     assert np.array_equal(reversed_.probabilities, values[:, ::-1])
 
 
@@ -85,9 +85,10 @@ def test_a_damaged_file_gives_a_sound_result_or_a_message(path, edits):
         data = data[:start] + piece + data[start + length :]
     path.write_bytes(data)
     checks = (
+        lambda: np.isfinite(read_scores(path, score="a").scores.to_numpy()).all(),
         lambda: sums_to_one(read_posteriors(path).probabilities).all(),
         lambda: np.allclose(read_posteriors(path, softmax=True).probabilities.sum(axis=1), 1),
-        lambda: np.isfinite(read_scores(path).scores).all(),
+        lambda: np.isfinite(read_scores(path).scores.to_numpy()).all(),
         lambda: not np.isinf(read_custom_dataset(path)[0].features).any(),
     )
     for is_sound in checks:

@@ -76,6 +76,7 @@ SAME = {
     "space after a quote": PLAIN.replace(",owl", ',"owl" '),
     "header of two lines": '"a\nb",owl,cat,label\nx,0.75,0.25,owl\ny,0.4,0.6,cat\n',
     "long cell": f"owl,cat,label,text\n0.75,0.25,owl,{'x' * 200_000}\n0.4,0.6,cat,y\n",
+    "a word where tar has its mark": "x" * 255 + " mustard\n\n" + PLAIN,
     "UTF-32": PLAIN.encode("utf-32"),
     "gzip": gzip.compress(PLAIN.encode()),
     "xlsx": XLSX,
@@ -163,6 +164,10 @@ REFUSED = {
     r"\(.xls\)": b"\xd0\xcf\x11\xe0" + bytes(100),
     "HTML": "<!DOCTYPE html><p>a,b</p>",
     "JSON": '[{"owl": 1, "cat": 0}]',
+    "this is JSON lines": '{"owl": 1, "cat": 0}\r\n{"owl": 0, "cat": 1}\r\n'.encode("utf-16"),
+    "an ARFF file": "% a, b\n" * 200 + "\n@RELATION birds\n@attribute a numeric\n@data\n1,2\n",
+    "Weka's output": "\n\n=== Predictions on test data ===\n\n inst#  actual  predicted\n",
+    "this is Weka's": "inst#,actual,predicted,error,distribution,\n1,1:a,1:a,,*0.9,0.1\n",
     "a binary file": bytes(range(256)),
 }
 
@@ -216,7 +221,7 @@ def test_parquet_columns_of_any_type_pass_through(write):
         index=pd.Index([2**60 + 1, 5], name="id"),
     )
     read = read_posteriors(write(frame.to_parquet()))
-    assert read.probabilities.dtype == np.float64
+    assert read.probabilities.dtype == np.float32
     assert np.array_equal(read.probabilities, frame[["True", "False"]])
     assert read.others.to_pydict() == {
         "id": [str(2**60 + 1), "5"],

@@ -43,7 +43,7 @@ def own_file_step(name, definitions):
 
     def recipe(wildcards):
         arguments = definitions[wildcards.dataset].model_dump()
-        paths = [arguments[key] for key in ("path", "test_path") if arguments.get(key)]
+        paths = [arguments[key] for key in ("path", "test_path", "labels") if arguments.get(key)]
         return step(name, watch=paths, **arguments)(wildcards)
 
     return recipe

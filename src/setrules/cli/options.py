@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import csv
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -39,7 +40,9 @@ def parse_numbers(option: str, text: str) -> list[float]:
 
 
 def parse_names(text: str | None) -> list[str]:
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+    """The names in `A,B`. One that holds a comma stands in double quotes."""
+    lines = csv.reader((text or "").splitlines(), skipinitialspace=True)
+    return [name.strip() for names in lines for name in names if name.strip()]
 
 
 def parse_parameters(texts: Sequence[str] | None) -> dict[str, list[Any]]:

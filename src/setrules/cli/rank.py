@@ -6,20 +6,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from setrules.base.errors import InputError
+from setrules.base.names import some_of, unknown_name
 from setrules.base.wording import p_is, p_value
 from setrules.cli import reading
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
-from setrules.cli.options import AsJson, flag, option
+from setrules.cli.options import AsJson, flag, option, parse_names
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from setrules.compare.ranks.comparison import RankComparison
+    from setrules.user_files.scores import ScoreTable
 
 FIGURE = "critical-difference.png"
 OUTPUTS = (FIGURE, "critical-difference.pdf", "ranks.csv", "friedman.csv", "pairs.csv")
 MOST_PAIRS_SHOWN = 28
 MOST_METHODS = 200  # 19,900 pairs
 
-_SCORES = "A table whose first column names the datasets, with one column per method."
+_SCORES = "A table with a row per dataset and a column per method, or a row per score."
 _CONTROL = (
     "Compare this method, chosen beforehand, with each other one (Bonferroni-Dunn). "
     "Without it, all pairs are compared (Nemenyi)."
@@ -28,6 +32,8 @@ _CONTROL = (
 
 def rank(
     scores: Annotated[Path, typer.Argument(metavar="SCORES", help=_SCORES)],
+    score: Annotated[str | None, option("COL", "The column of scores in a long table.")] = None,
+    methods: Annotated[str | None, option("A,B", "The methods to rank. By default, all.")] = None,
     control: Annotated[str | None, option("NAME", _CONTROL)] = None,
     lower_is_better: Annotated[bool, flag("--lower-is-better", "The scores are losses.")] = False,
     alpha: Annotated[float, option("LEVEL", "The level of the tests.")] = 0.05,
@@ -36,14 +42,21 @@ def rank(
     as_json: AsJson = False,
 ) -> None:
     """Rank methods over several datasets, and test which of them differ."""
+    from setrules.user_files.scores import read_scores
+
     if out is not None:
         check_outputs([out / name for name in OUTPUTS], [scores])
-    comparison = _compare(scores, encoding, control, lower_is_better, alpha)
+    table = read_scores(scores, encoding, score=score, methods=parse_names(methods))
+    for text in table.notes:
+        note(f"Note: {text}")
+    comparison = _compare(scores, table.scores, control, lower_is_better, alpha)
+    ranked = _what_was_ranked(table, lower_is_better)
     if out is not None:
         _write(comparison, out)
         note(f"Wrote {', '.join(OUTPUTS)} to {out}.")
     if not as_json:
-        _show(comparison, lower_is_better)
+        say(f"{ranked}\n")
+        _show(comparison)
         return
     if comparison.test.note:
         note(comparison.test.note)
@@ -51,6 +64,12 @@ def rank(
         {
             "ranks": comparison.ranks.to_dict(),
             **_statistics(comparison),
+            "ranked": {
+                "methods": sorted(table.scores.columns),
+                "datasets": table.scores.index.tolist(),
+                "description": ranked,
+                "notes": table.notes,
+            },
             "groups": comparison.groups,
             "pairs": comparison.pairs.to_dict("records"),
             "conclusion": " ".join(comparison.conclusion()),
@@ -59,27 +78,30 @@ def rank(
 
 
 def _compare(
-    path: Path, encoding: str | None, control: str | None, lower_is_better: bool, alpha: float
+    path: Path, scores: "pd.DataFrame", control: str | None, lower_is_better: bool, alpha: float
 ) -> "RankComparison":
-    from setrules.user_files.scores import read_scores
-
-    table = read_scores(path, encoding)
-    for text in table.notes:
-        note(text)
-    if len(table.datasets) < 2:
-        raise InputError(f"{path} has one row of scores. The tests need at least 2 datasets.")
-    if len(table.methods) > MOST_METHODS:
-        raise InputError(
-            f"{path} has {len(table.methods)} methods, and the limit is {MOST_METHODS}. "
-            "Each row must be a dataset and each column a method."
-        )
-
-    import pandas as pd
-
     from setrules.compare.ranks.comparison import RankComparison
 
-    scores = pd.DataFrame(table.scores, index=list(table.datasets), columns=list(table.methods))
+    datasets, methods = scores.shape
+    if datasets < 2:
+        raise InputError(f"{path} has scores on one dataset. The tests need at least 2 datasets.")
+    if methods > MOST_METHODS:
+        raise InputError(
+            f"{path} has {methods} methods, and the limit is {MOST_METHODS}. "
+            "Choose some with --methods."
+        )
+    if control is not None and control not in scores.columns:
+        raise InputError(f"{path}: {unknown_name('control method', control, scores.columns)}")
     return RankComparison(scores, control, lower_is_better, alpha)
+
+
+def _what_was_ranked(table: "ScoreTable", lower_is_better: bool) -> str:
+    datasets, methods = table.scores.index, sorted(table.scores.columns)
+    return (
+        f"{len(methods)} methods ({some_of(methods, most=5)}) on {len(datasets)} datasets "
+        f"({some_of(datasets, most=5, separator='; ')}). {table.description} "
+        f"{'Lower' if lower_is_better else 'Higher'} scores are better."
+    )
 
 
 def _statistics(comparison: "RankComparison") -> dict[str, Any]:
@@ -95,6 +117,7 @@ def _statistics(comparison: "RankComparison") -> dict[str, Any]:
         "posthoc": comparison.posthoc,
         "control": comparison.control,
         "note": test.note,
+        "exact": test.exact,
     }
 
 
@@ -115,12 +138,11 @@ def _write(comparison: "RankComparison", folder: Path) -> None:
     write_table(folder / "pairs.csv", comparison.pairs)
 
 
-def _show(comparison: "RankComparison", lower_is_better: bool) -> None:
+def _show(comparison: "RankComparison") -> None:
     test, ranks = comparison.test, comparison.ranks
-    direction = "Lower" if lower_is_better else "Higher"
-    say(f"{len(ranks)} methods on {test.n} datasets. {direction} scores are better.\n")
     print_table(("method", "mean rank"), [(name, f"{mean:.2f}") for name, mean in ranks.items()])
-    say(f"\nFriedman's test: chi2 = {test.chi2:.2f}, F = {test.f:.2f}, {p_is(test.p, 4)}.")
+    p = f"{p_is(test.p, 4)} ({'exact' if test.exact else 'from F'})"
+    say(f"\nFriedman's test: chi2 = {test.chi2:.2f}, F = {test.f:.2f}, {p}.")
     if test.note:
         say(test.note)
     say(f"Critical difference in mean rank ({comparison.posthoc}): {comparison.cd:.2f}.\n")

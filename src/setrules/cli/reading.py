@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from setrules.base.errors import InputError
 from setrules.cli.console import note
-from setrules.cli.options import flag, option
+from setrules.cli.options import flag, option, parse_names
 
 if TYPE_CHECKING:
     from setrules.user_files.posteriors import PosteriorFile
@@ -18,8 +17,8 @@ LabelledFile = Annotated[
     Path,
     typer.Argument(
         metavar="FILE",
-        help="A table with one column of probabilities per class and a column of labels, for rows "
-        "that the classifier never saw.",
+        help="A table with one column of probabilities per class and a column of labels, or a .npy "
+        "or .npz, for rows that the classifier never saw.",
     ),
 ]
 Label = Annotated[str | None, option("COL", "The label column, if it has no usual name.")]
@@ -50,12 +49,12 @@ class Source:
         """Read the file and print its notes. With a saved rule's classes, no label is needed."""
         from setrules.user_files.posteriors import read_posteriors
 
-        if self.labels or self.classes:
-            raise InputError("--labels and --classes are not supported yet.")
         table = read_posteriors(
             self.path,
             label=self.label,
-            classes=rule_classes,
+            labels=self.labels,
+            classes=parse_names(self.classes),
+            rule_classes=rule_classes,
             softmax=self.softmax,
             encoding=self.encoding,
             features=self.feature_names,

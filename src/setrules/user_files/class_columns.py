@@ -14,15 +14,26 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats
 from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, sums_to_one
-from setrules.user_files.naming import INDEX, NameIndex, is_id_name, loose, repeated_name, tidy
+from setrules.user_files.naming import (
+    INDEX,
+    NameIndex,
+    as_identifiers,
+    is_id_name,
+    loose,
+    repeated_name,
+    tidy,
+)
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.table import Table, looks_numeric, quoted
 
 Affix = tuple[str, str]
+# Each class with its column. Of two classes one may have none, and takes the remaining probability.
+ClassColumns = dict[str, int | None]
 
+CLASSES_OPTION = "--classes (in settings, classes)"
 _SAMPLE_ROWS = 1000
 _MOST_SURPLUS = 20
-_AFTER_PREFIX = re.compile(r"(?<=[\W_])|(?<=[^\W\d])(?=\d)|(?<=[a-z])(?=[A-Z])")
+_AFTER_PREFIX = re.compile(r"(?<=[\W_])|(?<=[^\W\d])(?=-?\d)|(?<=[a-z])(?=[A-Z])")
 _BEFORE_SUFFIX = re.compile(r"(?=[\W_])")
 _USUAL_EXTRA = re.compile(
     r"(y[ _]?)?(pred|predicted|prediction|hat)([ _.]?(class|label))?|(sample[ _])?weight"
@@ -38,7 +49,7 @@ def infer_classes(
     """Each class column among `free`, with its class, given the distinct labels."""
     wanted = NameIndex(labels)
     readings = []
-    for family in _families(numbers.table, free, labels):
+    for family in column_families(numbers.table, free, labels):
         named = [column for column, name in family.items() if wanted.find(name)]
         rest = [c for c in family if not wanted.find(family[c]) and numbers[c].is_numeric]
         if rest:
@@ -58,7 +69,7 @@ def match_classes(
     """The column of each given class, in the order of the classes."""
     table = numbers.table
     readings = []
-    for family in _families(table, free, classes):
+    for family in column_families(table, free, classes):
         columns, names = list(family), NameIndex(list(family.values()))
         reading: dict[int, str] = {}
         # Exact spellings go first, so that a class `a` cannot take the column of a class `A`.
@@ -71,11 +82,11 @@ def match_classes(
         column_of = {name: column for column, name in reading.items()}
         if absent := [quoted(name) for name in classes if name not in column_of]:
             raise table.error(
-                f"no column holds the class {some_of(absent)}. The rule's classes are "
+                f"no column holds the class {some_of(absent)}. The classes are "
                 f"{some_of(map(quoted, classes))}, and the columns are {table.titles(free)}."
             )
         readings.append({column_of[name]: name for name in classes})
-    return _best_reading(numbers, readings, softmax)
+    return _best_reading(numbers, readings, softmax, is_listed=True)
 
 
 def find_total(values: Floats) -> float:
@@ -94,13 +105,20 @@ def _splits(name: str) -> Iterator[tuple[Affix, str]]:
                 yield (name[:start].casefold(), name[end:].casefold()), core
 
 
-def _families(table: Table, free: Sequence[int], wanted: Sequence[str]) -> list[dict[int, str]]:
+def column_families(
+    table: Table, free: Sequence[int], wanted: Sequence[str]
+) -> list[dict[int, str]]:
     """Columns that share an affix, with their bare names, for the affixes that fit best."""
     keys = set(map(loose, wanted))
     families: dict[Affix, dict[int, str]] = defaultdict(dict, {("", ""): {}})
     for column in free:
         for affix, core in _splits(table.names[column]):
             families[affix][column] = core
+    if not any(keys <= set(map(loose, names.values())) for names in families.values()):
+        original = as_identifiers(wanted)  # the header may spell the names as identifiers
+        for names in families.values():
+            for column, core in names.items():
+                names[column] = core if loose(core) in keys else original.get(core.casefold(), core)
     fits = {affix: len(keys & set(map(loose, names.values()))) for affix, names in families.items()}
     if not (best := max(fits.values())):
         return [families["", ""]]
@@ -114,11 +132,11 @@ def _families(table: Table, free: Sequence[int], wanted: Sequence[str]) -> list[
 def _sample(numbers: NumberColumns, columns: Sequence[int]) -> Floats:
     step = max(1, len(numbers.table.rows) // _SAMPLE_ROWS)
     values = numbers.matrix(columns, slice(None, None, step))
-    return np.clip(np.nan_to_num(values), -1e9, 1e9)
+    return np.clip(np.nan_to_num(values.astype(np.float64)), -1e9, 1e9)
 
 
 def _best_reading(
-    numbers: NumberColumns, readings: list[dict[int, str]], softmax: bool
+    numbers: NumberColumns, readings: list[dict[int, str]], softmax: bool, is_listed: bool = False
 ) -> dict[int, str]:
     """Choose between, say, `p_owl`, `logit_owl` and a one-hot `is_owl`."""
     if len(readings) == 1:
@@ -138,10 +156,11 @@ def _best_reading(
     best = [reading for reading, own in zip(readings, merits, strict=True) if own == max(merits)]
     rivals = [reading for reading in best[1:] if not reading.keys() & best[0].keys()]
     table = numbers.table
-    if rivals and all(max(merits)[:2]):
+    is_literal = is_listed and all(table.names[column] == name for column, name in best[0].items())
+    if rivals and all(max(merits)[:2]) and not is_literal:
         raise table.error(
             f"two sets of columns could be the classes: {table.titles(best[0])} and "
-            f"{table.titles(rivals[0])}. Remove one set."
+            f"{table.titles(rivals[0])}. List one with {CLASSES_OPTION}."
         )
     return best[0]
 

@@ -14,6 +14,7 @@ from setrules.base.names import some_of
 from setrules.user_files.table import PADDING, Table, looks_numeric, quoted
 
 LABEL_NAMES = ("label", "y_true", "target", "class", "y")
+_RARER_LABEL_NAMES = ("labels", "targets", "y true")
 
 # What pandas and R call the column of row numbers that they add.
 INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|_*index(_level_\d+)?_*|idx|level_\d+|\.\.\.1|#", re.I)
@@ -39,8 +40,22 @@ def tidy(name: str) -> str:
 
 def loose(name: str) -> str:
     """A key that also ignores case, spaces and a final full stop."""
-    key = "".join(unicodedata.normalize("NFKC", tidy(name)).casefold().split())
+    name = tidy(name.replace("\N{MINUS SIGN}", "-"))
+    key = "".join(unicodedata.normalize("NFKC", name).casefold().split())
     return key.removesuffix(".") or key
+
+
+def as_identifiers(names: Sequence[str]) -> dict[str, str]:
+    """Names by their spellings in R (`elm..old.`) and in snake case (`elm_old`), where unique."""
+    owners: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in map(tidy, names):
+        start = "" if re.match(r"[^\W\d_]|\.\D", name) else "X"
+        spellings = [start + re.sub(r"\W", ".", name)]
+        if len(words := re.findall(r"[^\W_]+", name)) > 1:  # else `A+` would take the column `a`
+            spellings.append("_".join(words))
+        for spelling in spellings:
+            owners[spelling.casefold()].setdefault(loose(name), name)
+    return {key: next(iter(own.values())) for key, own in owners.items() if len(own) == 1}
 
 
 class NameIndex:
@@ -73,7 +88,9 @@ def find_column(table: Table, name: str, role: str) -> int:
 def find_label(table: Table, name: str | None, option: str) -> int:
     """The column `name`, or else the first with a usual name for labels."""
     if name is None:
-        name = next(filter(NameIndex(table.names).find, LABEL_NAMES), None)
+        name = next(filter(NameIndex(table.names).find, LABEL_NAMES + _RARER_LABEL_NAMES), None)
+    if name is None and table.matrix_width == len(table.names):
+        raise table.error("it has no labels. Give their file with --labels (in settings, labels).")
     if name is None:
         raise table.error(
             f"no column is named {', '.join(LABEL_NAMES[:-1])} or {LABEL_NAMES[-1]}. "
@@ -113,7 +130,7 @@ def encode(columns: Sequence[tuple[Table, int]]) -> tuple[list[str], Ints]:
     pairs = zip(spellings, (name_of[key] for key in keys), strict=True)
     if merged := [f"{quoted(text)} as {quoted(name)}" for text, name in pairs if text != name]:
         table.note(f"column {table.title(column)}: read {some_of(merged, most=5)}.")
-    order = sorted(name_of, key=_natural_order)
+    order = sorted(name_of, key=natural_order)
     position = {key: index for index, key in enumerate(order)}
     recoded = np.array([position[key] for key in keys], dtype=np.int64)
     return [name_of[key] for key in order], recoded[codes]
@@ -128,13 +145,13 @@ def require_values(table: Table, column: int, role: str) -> None:
             raise table.error(cause, int(np.argmax(codes == code)), column)
 
 
-def _natural_order(text: str) -> tuple[bool, float, str]:
+def natural_order(text: str) -> tuple[bool, float, str]:
     is_number = re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", text) is not None
     return not is_number, float(text) if is_number else 0.0, text
 
 
 def _columns(table: Table) -> str:
-    text = f"The columns are {table.titles(range(len(table.names)))}."
-    if sum(map(looks_numeric, table.names)) >= len(table.names) / 2:
+    text = f"The columns are {table.titles(range(table.matrix_width, len(table.names)))}."
+    if not table.matrix_width and sum(map(looks_numeric, table.names)) >= len(table.names) / 2:
         text += " Is the header row missing?"
     return text

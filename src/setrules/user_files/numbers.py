@@ -54,6 +54,7 @@ class NumberColumns(dict[int, Numbers]):
         return self.setdefault(column, self._parse(column))
 
     def matrix(self, columns: Sequence[int], rows: slice = slice(None)) -> Floats:
+        """The columns side by side: float32 if all are stored so, else float64."""
         parsed = [self[column].values[rows] for column in columns]
         return np.stack(parsed, axis=1) if parsed else np.empty((len(self.table.rows[rows]), 0))
 
@@ -86,7 +87,8 @@ class NumberColumns(dict[int, Numbers]):
         cells = self.table.columns[column]
         none = np.zeros(len(cells), dtype=bool)
         if not pa.types.is_string(cells.type):
-            return Numbers(cells.cast(pa.float64(), safe=False).to_numpy(), none, none)
+            exact = cells if pa.types.is_float32(cells.type) else cells.cast(pa.float64(), False)
+            return Numbers(exact.to_numpy(), none, none)
         if self._table_mark == "," and not pc.any(pc.match_substring(cells, ".")).as_py():
             cells = pc.replace_substring(cells, ",", ".")
         elif self._table_mark == ",":

@@ -1,13 +1,11 @@
 """Parquet. Columns of numbers stay numbers, and all others become text."""
 
-from contextlib import suppress
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
 from setrules.user_files import sizes
-from setrules.user_files.table import PADDING, Table
+from setrules.user_files.table import PADDING, Table, numbers_or_text
 
 
 def read_parquet(source: str, data: bytes) -> Table:
@@ -29,20 +27,7 @@ def read_parquet(source: str, data: bytes) -> Table:
     return Table(
         source,
         names=[names[column].strip(PADDING) for column in order],
-        columns=[_numbers_or_text(stored.column(column)) for column in order],
+        columns=[numbers_or_text(stored.column(column)) for column in order],
         rows=np.arange(stored.num_rows) + 1,
         positions=[column + 1 for column in order],
     )
-
-
-def _numbers_or_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_float16(column.type):
-        return column.cast(pa.float32())
-    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-        return column
-    if not pa.types.is_boolean(column.type):
-        with suppress(pa.ArrowException):
-            return column.cast(pa.string()).fill_null("")
-    # Lists and bytes have no cast to text, and truth values are spelled as in a header from Python.
-    cells = ["" if value is None else str(value) for value in column.to_pylist()]
-    return pa.chunked_array([cells], pa.string())

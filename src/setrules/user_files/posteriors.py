@@ -12,8 +12,33 @@ from scipy import special
 from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, ProbabilityError, checked_probabilities, sums_to_one
-from setrules.user_files.class_columns import find_total, infer_classes, match_classes
-from setrules.user_files.naming import INDEX, ROW_ID, NameIndex, distinct, find_columns, find_label
+from setrules.user_files.binary import check_is_probability, one_column
+from setrules.user_files.class_columns import (
+    CLASSES_OPTION,
+    ClassColumns,
+    column_families,
+    find_total,
+    infer_classes,
+    match_classes,
+)
+from setrules.user_files.labels import (
+    LABEL_OPTION,
+    check_not_predicted,
+    match_labels,
+    numbered,
+    read_labels,
+)
+from setrules.user_files.naming import (
+    INDEX,
+    ROW_ID,
+    NameIndex,
+    distinct,
+    find_columns,
+    find_label,
+    loose,
+    natural_order,
+    tidy,
+)
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Table, quoted
@@ -29,7 +54,7 @@ class PosteriorFile:
     Attributes
     ----------
     classes : the class names, without the prefix or suffix that their columns share.
-    probabilities : (n, c) float64, as written: no row is rescaled.
+    probabilities : (n, c) as written, with no row rescaled; float32 if stored so, else float64.
     labels : (n,) column of each row's true class, if labels were read.
     ids : the column `id`, `row_id`, `sample_id` or the like, if there is one.
     others : every column that is no class, as unchanged text.
@@ -49,93 +74,153 @@ class PosteriorFile:
 def read_posteriors(
     path: str | PathLike[str], *, encoding: str | None = None, **options: Any
 ) -> PosteriorFile:
-    return posteriors_in(read_user_table(path, encoding), **options)
+    """Read a file, or raise an InputError that points at the fault. See `posteriors_in`."""
+    return posteriors_in(read_user_table(path, encoding), encoding=encoding, **options)
 
 
 def posteriors_in(
     table: Table,
     *,
     label: str | None = None,
+    labels: str | PathLike[str] | None = None,
     classes: Sequence[str] | None = None,
+    rule_classes: Sequence[str] | None = None,
     softmax: bool = False,
-    group_column: int | None = None,
+    encoding: str | None = None,
     features: Sequence[str] = (),
+    reserved: Sequence[int] = (),
 ) -> PosteriorFile:
-    """A table's posteriors and labels, or an InputError that points at the fault.
+    """The posteriors in a table, and their labels.
 
-    With `classes`, as from a saved rule, their columns are found by name and returned in that
-    order, and labels are read only if `label` names their column.
+    Parameters
+    ----------
+    label : the column of labels, if it has no usual name.
+    labels, encoding : the file that holds the labels, if the table does not, and its encoding.
+    classes : the class columns, or names for an array's, in the order of the labels 0, 1, 2 ...
+    rule_classes : a saved rule's classes. They are returned in this order, and labels are read
+        only if `label` or `labels` is given.
+    features : the columns for a rule that takes features.
+    reserved : columns that have another use, such as groups.
     """
-    numbers = NumberColumns(table)
-    columns = range(len(table.names))
-    label_column = None
-    if classes is None or label is not None:
-        label_column = find_label(table, label, "--label (in settings, label)")
+    numbers, columns = NumberColumns(table), range(len(table.names))
     feature_columns = find_columns(table, features, "feature")
-    free = [c for c in columns if c not in (label_column, group_column, *feature_columns)]
-    if classes is None:
-        texts = distinct(table.text(label_column))[0] if label_column is not None else []
-        found = infer_classes(numbers, free, texts[:_MAX_DISTINCT_LABELS], softmax)
-    else:
-        found = match_classes(numbers, free, classes, softmax)
-    if len(found) < 2:
-        raise table.error(
-            "each class needs its own column of probabilities, named after it, even if there are "
-            f"only two. The columns are {table.titles(columns)}."
-        )
-    names = tuple(found.values())
+    free = [column for column in columns if column not in (*reserved, *feature_columns)]
+    truth, texts = None, []
+    if labels is not None:
+        truth = read_labels(labels, label, encoding, table)
+    elif rule_classes is None or label is not None:
+        truth = table, find_label(table, label, LABEL_OPTION)
+        if truth[1] in feature_columns:
+            raise table.error("the label cannot be one of the --features.")
+        free = [column for column in free if column != truth[1]]
+    if truth is not None:
+        texts = distinct(truth[0].text(truth[1]))[0][:_MAX_DISTINCT_LABELS]
 
-    labels = None if label_column is None else _match_labels(table, label_column, names)
-    probabilities = _probabilities(numbers, list(found), softmax)
-    unused = [c for c in free if c not in found and not INDEX.fullmatch(table.names[c])]
-    if unused and (classes is None or softmax):
+    classes = classes or table.matrix_names
+    found = _class_columns(numbers, free, classes, rule_classes, texts, softmax)
+    if rule_classes is not None:
+        found = _in_rule_order(table, found, rule_classes)
+    names = tuple(found)
+    unused = sorted({*free} - {*found.values()})
+
+    positions = None if truth is None else match_labels(*truth, names, in_order=bool(classes))
+    probabilities = _probabilities(numbers, list(found.values()), softmax)
+    if truth is not None and positions is not None and label is None and labels is None:
+        check_not_predicted(*truth, unused, names, probabilities, positions)
+    unused = [column for column in unused if not INDEX.fullmatch(table.names[column])]
+    if unused and (rule_classes is None or softmax):
         table.note(f"not taken as classes: {table.titles(unused)}.")
-    others = [column for column in columns if column not in found]
-    id_column = next((c for c in unused if ROW_ID.fullmatch(table.names[c])), None)
+    id_column = next((column for column in unused if ROW_ID.fullmatch(table.names[column])), None)
+    others = [(table.names[c], table.raw_text(c)) for c in sorted({*columns} - {*found.values()})]
+    if truth is not None and labels is not None:
+        others.append((label or "label", truth[0].raw_text(truth[1])))
     return PosteriorFile(
         classes=names,
         probabilities=probabilities,
-        labels=labels,
+        labels=positions,
         ids=None if id_column is None else table.text(id_column).to_pylist(),
-        others=pa.table(list(map(table.raw_text, others)), [table.names[c] for c in others]),
+        others=pa.table([cells for _, cells in others], names=[name for name, _ in others]),
         notes=tuple(table.notes),
-        features=_features(numbers, feature_columns, label_column) if features else None,
+        features=_features(numbers, feature_columns) if features else None,
     )
 
 
-def _features(numbers: NumberColumns, columns: list[int], label_column: int | None) -> Floats:
-    table, values = numbers.table, numbers.matrix(columns)
-    if label_column in columns:
-        raise table.error("the label cannot be one of the --features.")
+def _features(numbers: NumberColumns, columns: list[int]) -> Floats:
+    table, values = numbers.table, numbers.matrix(columns).astype(np.float64)
     for row, position in np.argwhere(np.isnan(values)).tolist():
         if table.text(columns[position])[row].as_py():
             raise numbers.cell_error(row, columns[position], "Features must be numbers.")
     return values
 
 
-def _match_labels(table: Table, column: int, classes: Sequence[str]) -> Ints:
-    names, (texts, codes) = NameIndex(classes), distinct(table.text(column))
-    positions = np.empty(len(texts), dtype=np.int64)
-    for code, text in enumerate(texts):
-        if len(found := names.find(text)) != 1:
-            known = f"The classes are {some_of(map(quoted, classes))}."
-            if not text:
-                cause = f"the label is empty. Fill it in or remove the row. {known}"
-            elif found:
-                cause = f"the label {quoted(text)} fits several classes. {known}"
-            else:
-                cause = f"the label {quoted(text)} has no column of probabilities. {known}"
-                if text.isdigit():
-                    cause += " Labels are matched to columns by name, never by position."
-            raise table.error(cause, int(np.argmax(codes == code)), column)
-        positions[code] = found[0]
-    if unseen := [classes[index] for index in np.setdiff1d(range(len(classes)), positions)]:
-        table.note(f"no row is labelled {some_of(map(quoted, unseen))}; each stays a class.")
-    return positions[codes]
+def _class_columns(
+    numbers: NumberColumns,
+    free: Sequence[int],
+    listed: Sequence[str] | None,
+    rule_classes: Sequence[str] | None,
+    labels: Sequence[str],
+    softmax: bool,
+) -> ClassColumns:
+    table, classes = numbers.table, listed or rule_classes
+    if listed and (len(set(map(tidy, listed))) < max(len(listed), 2) or not all(listed)):
+        given = some_of(map(quoted, listed))
+        raise table.error(f"the classes need two or more names that differ, not {given}.")
+    known = classes or _sorted_classes(labels)
+    if pair := one_column(numbers, free, known, softmax):
+        if not listed:
+            (column,) = (column for column in pair.values() if column is not None)
+            check_is_probability(numbers, column, by_values=rule_classes is None)
+        return pair
+    if width := table.matrix_width:
+        if width == 1 or (classes and len(classes) != width):
+            raise table.error(f"there are {len(known)} classes, and the array's width is {width}.")
+        if not classes and not any(map(NameIndex(table.names[:width]).find, labels)):
+            raise table.error(
+                "the labels are names, and an array's columns have none. List them, in the order "
+                f"of the columns, with {CLASSES_OPTION}."
+            )
+        if classes and not listed and list(classes) != table.names[:width]:
+            table.note(f"its columns were taken as {some_of(map(quoted, classes), most=5)}.")
+        return {name: column for column, name in enumerate(classes or table.names[:width])}
+    labels = rule_classes or labels
+    if classes:
+        found = match_classes(numbers, free, classes, softmax)
+        if not any(map(NameIndex(classes).find, labels)) and not numbered(labels, classes):
+            bare = column_families(table, list(found), labels)[0]  # `p_owl` for the label `owl`
+            names = list(bare.values())
+            if len(set(names)) == len(found) and any(map(NameIndex(names).find, labels)):
+                found = {column: bare[column] for column in found}
+    else:
+        found = infer_classes(numbers, free, labels, softmax)
+    if len(found) < 2:
+        raise table.error(
+            "each class needs its own column of probabilities, named after it. Only two classes "
+            "can share one column, which must then be the only one with probabilities. "
+            f"The columns are {table.titles(range(len(table.names)))}, and the labels "
+            f"{some_of(map(quoted, known))}."
+        )
+    return {name: column for column, name in found.items()}
 
 
-def _probabilities(numbers: NumberColumns, columns: list[int], softmax: bool) -> Floats:
-    table = numbers.table
+def _sorted_classes(labels: Sequence[str]) -> list[str]:
+    spellings = {loose(text): tidy(text) for text in reversed(labels) if text}
+    return sorted(spellings.values(), key=natural_order)
+
+
+def _in_rule_order(table: Table, found: ClassColumns, wanted: Sequence[str]) -> ClassColumns:
+    """A rule that was fitted on numbered classes takes the listed ones in their order."""
+    names, columns = NameIndex(list(found)), list(found.values())
+    order = numbered(wanted, list(found)) or [i for name in wanted for i in names.find(name)[:1]]
+    if len(wanted) != len(found) or sorted(order) != list(range(len(found))):
+        raise table.error(
+            f"the classes are {some_of(map(quoted, found))}, and the rule's are "
+            f"{some_of(map(quoted, wanted))}."
+        )
+    return {name: columns[position] for name, position in zip(wanted, order, strict=True)}
+
+
+def _probabilities(numbers: NumberColumns, places: list[int | None], softmax: bool) -> Floats:
+    table, columns = numbers.table, [column for column in places if column is not None]
     values = numbers.matrix(columns)
     usable = np.isfinite(values)
     if softmax:
@@ -147,6 +232,12 @@ def _probabilities(numbers: NumberColumns, columns: list[int], softmax: bool) ->
         if np.isneginf(values[row, position]) and not softmax:
             advice = _SOFTMAX
         raise numbers.cell_error(row, columns[position], advice)
+    if None in places:
+        # Through text, since 1 - 0.8 in float32 is not the 0.2 that the same row gives in a CSV.
+        values = values.astype(str).astype(float) if values.dtype == np.float32 else values
+        rest = np.zeros_like(values) if softmax else 1 - values.clip(0, 1)
+        values = np.hstack([rest if column is None else values for column in places])
+        columns *= 2
     if softmax:
         return _softmax(table, values)
 

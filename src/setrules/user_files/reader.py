@@ -17,56 +17,71 @@ from setrules.base.errors import InputError
 from setrules.user_files import sizes
 from setrules.user_files.delimited import read_delimited
 from setrules.user_files.naming import distinct
-from setrules.user_files.table import Table, mask, trimmed
+from setrules.user_files.numpy_files import is_numpy, read_numpy
+from setrules.user_files.table import Table, looks_numeric, mask, trimmed
 
 Content = TypeVar("Content")
 
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
-    rb"\x93NUMPY": "a NumPy array, which has no column names",
     rb"\x80[\x02-\x05]": "a Python pickle",
     rb"ARROW1": "a Feather file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"MATLAB \d": "a MATLAB file",
     rb"%PDF-": "a PDF document",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b": "a packed file",
-    rb"(?s).{257}ustar": "a tar archive",
+    rb"(?s).{257}ustar(\x00|  )": "a tar archive",
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "an HTML or XML page",
+    rb'\s*(\{\s*".*\}|\[.*\])[ \r]*\n\s*[{\[]': "JSON lines",
     rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[': "JSON",
+    rb"(?i)(\s|%.*+)*+@relation\s": "an ARFF file",
+    rb"(?ms).*^ {0,9}(=== (Run info|Predictions|Classifier)|inst#[ ,]+actual)": "Weka's output",
     rb"version https://git-lfs": "a Git LFS pointer, not the data",
-    rb"(?s).*[\x01-\x08]{4}|\x89PNG|\xff\xd8\xff": "a binary file",
+    rb"(?s).{0,512}[\x01-\x08]{4}|\x89PNG|\xff\xd8\xff": "a binary file",
 }
 
 
-def read_user_table(path: str | os.PathLike[str], encoding: str | None = None) -> Table:
-    """Read CSV, TSV, xlsx or Parquet, gzipped or not, without its empty rows and columns."""
+def read_user_table(
+    path: str | os.PathLike[str], encoding: str | None = None, *, may_be_list: bool = False
+) -> Table:
+    """Read CSV, TSV, xlsx, Parquet, .npy or .npz, gzipped or not, without empty rows and columns.
+
+    One column of words is taken for a wrong separator, unless the file `may_be_list`.
+    """
     source = os.fspath(path)
-    data = _read_bytes(source)
-    if data.startswith(b"\x1f\x8b"):
-        data = _unpacked(_gunzip, "gzip file", source, data)
-    # The readers of the two binary formats are slow to import.
-    if data.startswith(b"PK\x03\x04"):
-        from setrules.user_files.workbook import read_workbook
-
-        table = _unpacked(read_workbook, "workbook", source, data)
-    elif data.startswith(b"PAR1\x15"):
-        from setrules.user_files.parquet import read_parquet
-
-        table = _unpacked(read_parquet, "Parquet file", source, data)
-    else:
-        for start, kind in _OTHER_FORMATS.items():
-            if re.match(start, data[:512]):
-                raise InputError(
-                    f"{source}: this is {kind}. Give the table as CSV, TSV, xlsx or Parquet."
-                )
-        table = read_delimited(source, data, encoding)
+    table = _parse(source, _read_bytes(source), encoding)
     _drop_empty_columns(table)
-    if len(table.names) < 2:
+    _drop_rows_without_data(table)
+    is_list = len(table.names) == 1 and not table.matrix_width
+    if is_list and not (may_be_list or (len(table.rows) and looks_numeric(table.cell(0, 0)))):
         raise table.error(
             "only one column was found. Separate the columns by commas, semicolons or tabs."
         )
-    _drop_rows_without_data(table)
     if not len(table.rows):
         raise table.error("there are no rows below the header.")
     return table
+
+
+def _parse(source: str, data: bytes, encoding: str | None) -> Table:
+    if data.startswith(b"\x1f\x8b"):
+        data = _unpacked(_gunzip, "gzip file", source, data)
+    if is_numpy(data):
+        return _unpacked(read_numpy, "NumPy file", source, data)
+    # The readers of workbooks and Parquet are slow to import.
+    if data.startswith(b"PK\x03\x04"):
+        from setrules.user_files.workbook import read_workbook
+
+        return _unpacked(read_workbook, "workbook", source, data)
+    if data.startswith(b"PAR1\x15"):
+        from setrules.user_files.parquet import read_parquet
+
+        return _unpacked(read_parquet, "Parquet file", source, data)
+    head = data[:65536]
+    as_ascii = head.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")  # UTF-16, or with a mark
+    for start, kind in _OTHER_FORMATS.items():
+        if re.match(start, head) or re.match(start, as_ascii):
+            raise InputError(f"{source}: this is {kind}. Give the table as CSV, xlsx or Parquet.")
+    return read_delimited(source, data, encoding)
 
 
 def _read_bytes(source: str) -> bytes:
@@ -115,13 +130,15 @@ def _drop_empty_columns(table: Table) -> None:
 
 
 def _drop_rows_without_data(table: Table) -> None:
-    headers = _rows_equal_to(table, table.names)
-    if len(headers):
+    kept = np.ones(len(table.rows), dtype=bool)
+    kept[_rows_equal_to(table, [""] * len(table.names))] = False
+    if len(table.names) < 2:
+        # In a list a gap is a missing value, and dropping it would shift all later rows.
+        kept[: np.flatnonzero(kept).max(initial=0)] = True
+    elif len(headers := _rows_equal_to(table, table.names)):
         table.note(f"the header comes again in row {table.rows[headers[0]]}; repeats were skipped.")
-    dropped = np.append(headers, _rows_equal_to(table, [""] * len(table.names)))
-    if len(dropped):
-        kept = pa.array(np.delete(np.arange(len(table.rows)), dropped))
-        table.rows, table.columns = table.rows[kept], [cells.take(kept) for cells in table.columns]
+        kept[headers] = False
+    table.keep_rows(kept)
 
 
 def _rows_equal_to(table: Table, texts: list[str]) -> Ints:

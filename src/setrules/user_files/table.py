@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -27,11 +28,13 @@ class Table:
     ----------
     source : the file, as messages name it.
     names : the header, trimmed. A name may be empty or repeated.
-    columns : Arrow columns of text. Those from Parquet may also hold numbers.
+    columns : Arrow columns of text. Those from Parquet and NumPy may also hold numbers.
     rows : the number that a spreadsheet shows beside each row.
     positions : the same for each column, from 1.
     notes : what the user should know about how the file was read.
     doubt : a guess that may be the cause of any fault, and so is added to each error.
+    matrix_width : how many of the first columns are those of a NumPy matrix.
+    matrix_names : the class names stored beside that matrix, if any.
     """
 
     source: str
@@ -41,9 +44,16 @@ class Table:
     positions: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     doubt: str = ""
+    matrix_width: int = 0
+    matrix_names: list[str] | None = None
 
     def __post_init__(self) -> None:
         self.positions = self.positions or list(range(1, len(self.names) + 1))
+
+    def keep_rows(self, kept: Bools) -> None:
+        if not kept.all():
+            self.rows, selection = self.rows[kept], pa.array(kept)
+            self.columns = [cells.filter(selection) for cells in self.columns]
 
     def raw_text(self, column: int) -> pa.ChunkedArray:
         return self.columns[column].cast(pa.string()).fill_null("")
@@ -72,6 +82,19 @@ class Table:
         if column is not None:
             place.append(f"column {self.title(column)}")
         return InputError(f"{', '.join(place)}: {cause} {self.doubt}".rstrip())
+
+
+def numbers_or_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_float16(column.type):
+        return column.cast(pa.float32())
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        return column
+    if not pa.types.is_boolean(column.type):
+        with suppress(pa.ArrowException):
+            return column.cast(pa.string()).fill_null("")
+    # Lists and bytes have no cast to text, and truth values are spelled as in a header from Python.
+    cells = ["" if value is None else str(value) for value in column.to_pylist()]
+    return pa.chunked_array([cells], pa.string())
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.Array:

@@ -34,7 +34,7 @@ def read_custom_dataset(
     else:
         groups = _named_groups(train, test, group_column)
     is_test = np.arange(len(labels)) >= len(train.rows)
-    notes = _notes(train, path) + (_notes(test, test_path) if test and test_path else [])
+    notes = _notes(train.notes + (test.notes if test else []), path, test_path)
     return Dataset(classes, features, labels, is_test, groups, categorical), notes
 
 
@@ -44,27 +44,40 @@ def read_custom_posteriors(
     group: str | None = None,
     softmax: bool = False,
     encoding: str | None = None,
+    labels: Path | None = None,
+    classes: list[str] | None = None,
 ) -> tuple[Dataset, list[str]]:
     """A dataset whose features are the file's posteriors, and notes on how it was read."""
     table = read_user_table(path, encoding)
-    label_column = find_label(table, label, "the setting `label`")
+    label_column = None if labels else find_label(table, label, "the setting `label`")
     group_column = _group_column(table, group, label_column)
-    read = posteriors_in(table, label=label, softmax=softmax, group_column=group_column)
+    read = posteriors_in(
+        table,
+        label=label,
+        labels=labels,
+        classes=classes,
+        softmax=softmax,
+        encoding=encoding,
+        reserved=[] if group_column is None else [group_column],
+    )
     assert read.labels is not None
-    rows, classes = read.probabilities.shape
+    features = read.probabilities.astype(np.float64, copy=False)
+    rows, width = features.shape
     # Equal posteriors are common and do not mean equal samples, so rows stay on their own.
     groups = np.arange(rows) if group_column is None else _named_groups(table, None, group_column)
-    is_test, categorical = np.zeros(rows, dtype=bool), np.zeros(classes, dtype=bool)
-    dataset = Dataset(read.classes, read.probabilities, read.labels, is_test, groups, categorical)
-    return dataset, _notes(table, path)
+    is_test, categorical = np.zeros(rows, dtype=bool), np.zeros(width, dtype=bool)
+    dataset = Dataset(read.classes, features, read.labels, is_test, groups, categorical)
+    return dataset, _notes(table.notes, path, labels)
 
 
-def _notes(table: Table, path: Path) -> list[str]:
+def _notes(notes: list[str], *paths: Path | None) -> list[str]:
     """Notes go into the report, which must not depend on the folder that a file is in."""
-    return [path.name + note.removeprefix(str(path)) for note in table.notes]
+    for path in filter(None, paths):
+        notes = [note.replace(str(path), path.name, 1) for note in notes]
+    return notes
 
 
-def _group_column(table: Table, group: str | None, label_column: int) -> int | None:
+def _group_column(table: Table, group: str | None, label_column: int | None) -> int | None:
     if group is None:
         return None
     if (column := find_column(table, group, "group")) == label_column:

@@ -1,6 +1,6 @@
 """The settings that name a user's own files."""
 
-from setrules.study.sections import File, Section
+from setrules.study.sections import File, Names, Section
 
 
 class CustomDataset(Section):
@@ -14,6 +14,8 @@ class CustomDataset(Section):
 class CustomPosteriors(Section):
     path: File
     label: str | None = None
+    labels: File | None = None
+    classes: Names | None = None
     group: str | None = None
     encoding: str | None = None
     softmax: bool = False
