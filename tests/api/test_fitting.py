@@ -263,5 +263,5 @@ def test_a_confidence_per_class_is_not_claimed_for_all_classes_at_once(sample):
 
 
 def test_ids_that_many_rows_share_are_warned_of(sample):
-    with pytest.warns(InputWarning, match="only 2 distinct ids"):
+    with pytest.warns(InputWarning, match="2 distinct in 100 rows"):
         setrules.fit_rule(*sample(100), "raps", coverage=0.9, ids=np.arange(100) % 2)

@@ -80,3 +80,11 @@ def test_a_failure_while_writing_leaves_the_last_report_whole(setrules, posterio
     assert outcome.status == 2
     assert "No space left" in outcome.err
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"curves.csv": "good"}
+
+
+def test_a_constant_id_is_as_no_id(setrules, cases):
+    constant, without = (
+        setrules("compare", cases / f"reported/tidymodels-{name}-id.csv", "--label class --json")
+        for name in ("constant", "without")
+    )
+    assert json.loads(constant.out) == json.loads(without.out)

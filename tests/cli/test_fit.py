@@ -1,6 +1,9 @@
 import json
+import re
+from itertools import product
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from setrules import fit_limits, fit_rule, load_rule
@@ -69,3 +72,26 @@ def test_a_limit_on_one_class_takes_the_place_of_that_on_all(setrules, posterior
     limits = "--max-class-error cat=0.1 --max-class-error 0.3"
     setrules("fit p.csv --out rule.json --rule limits", limits)
     assert load_rule("rule.json").goal["class_error"] == {"owl": 0.3, "cat": 0.1, "ant": 0.3}
+
+
+@pytest.mark.parametrize("goal", ["--coverage 0.8", "--best-tradeoff"])
+def test_the_printed_threshold_repeats_the_sets_on_ties(setrules, cases, goal):
+    votes = cases / "reported/five-votes.csv"
+    said = setrules("fit", votes, f"--rule lac {goal} --out first.json").out
+    option = re.search(r"Ties at the threshold are kept. (--threshold \S+)", said)[1]
+    setrules("fit", votes, f"--rule lac {option} --out again.json")
+    first, again = (setrules(f"predict {name}.json", votes).out for name in ("first", "again"))
+    assert first == again != ""
+
+
+def test_float32_votes_give_the_same_sets_from_parquet_and_from_text(setrules, cases):
+    votes = pd.read_csv(cases / "reported/five-votes.csv")
+    votes = votes.astype(dict.fromkeys(["ash", "elm", "oak"], "float32"))
+    votes.to_parquet("p.parquet")
+    votes.to_csv("p.csv", index=False)
+    sets = set()
+    for old, new in product(["p.parquet", "p.csv"], repeat=2):
+        setrules(f"fit {old} --rule lac --coverage 0.8 --out rule.json")
+        sets.add(setrules(f"predict rule.json {new}").out)
+    assert len(sets) == 1
+    assert "|" in sets.pop()

@@ -9,7 +9,7 @@ from setrules.base.errors import InputError
 from setrules.curves.metrics import Sets, set_metrics
 from setrules.rules.builtin import conformal, papers
 from setrules.rules.builtin.pe import pe
-from setrules.rules.draws import row_draws
+from setrules.rules.draws import Draws
 from setrules.rules.registry import resolve_rule
 from tests.scoring import RULES, class_scores
 
@@ -62,12 +62,12 @@ def test_utility_rule_finds_the_best_of_all_subsets(c, seed, name):
 
 def test_draws_are_uniform_and_belong_to_their_row():
     p = np.random.default_rng(0).dirichlet(np.ones(3), 20_000)
-    draws = row_draws(p, seed=1)
+    draws = Draws(1).of(p, None)
     assert np.abs(np.sort(draws) - np.linspace(0, 1, len(p))).max() < 0.015
-    assert abs(np.corrcoef(draws, row_draws(p, seed=2))[0, 1]) < 0.03
-    np.testing.assert_array_equal(row_draws(p[::-1], seed=1), draws[::-1])
-    assert row_draws(p[7:8], seed=1) == draws[7]
-    assert len(set(row_draws(p[[0, 0, 0]], seed=1, ids="aba"))) == 2
+    assert abs(np.corrcoef(draws, Draws(2).of(p, None))[0, 1]) < 0.03
+    np.testing.assert_array_equal(Draws(1).of(p[::-1], None), draws[::-1])
+    assert Draws(1).of(p[7:8], None) == draws[7]
+    assert len(set(Draws(1).of(p[[0, 0, 0]], "aba"))) == 2
 
 
 def test_set_metrics_worked_by_hand():

@@ -1,6 +1,7 @@
 """Comparing rules on one table of posteriors."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,8 +12,15 @@ from setrules.base.errors import InputError
 from setrules.base.storage import plain
 from setrules.compare.comparison import Comparison
 from setrules.compare.variants import chosen_rules
-from setrules.fitting.checks import checked_labelled_rows, checked_seed, with_features
+from setrules.fitting.checks import (
+    check_flags,
+    checked_labelled_rows,
+    checked_seed,
+    with_features,
+    with_useful_ids,
+)
 from setrules.fitting.goals import Goal
+from setrules.rules.draws import Draws
 from setrules.rules.registry import RuleLike, resolve_rule
 
 _FEWEST_REPLICATES, _MOST_REPLICATES = 100, 100_000
@@ -79,6 +87,7 @@ def compare_rules(
     >>> result["best"]["rule"], round(result["rules"]["topk"]["nauc"], 3)
     ('ha', 0.583)
     """
+    check_flags(per_class=per_class, keep_top=keep_top, break_ties=break_ties, curves=curves)
     goals = [
         Goal(coverage=c, confidence=confidence, per_class=per_class) for c in np.ravel(coverages)
     ]
@@ -100,6 +109,9 @@ def compare_rules(
         raise InputError(f"The mean size must be from 1 to {len(rows.classes)}, not {mean_size!r}.")
     if needy := [rule.name for rule in chosen if rule.needs_features]:
         rows = with_features(rows, features, needy[0])
+    rows = with_useful_ids(rows, break_ties or any("draws" in rule.needs for rule in chosen))
+    draws = Draws(seed).salted(rows.probabilities, rows.ids)
+    chosen = [replace(rule, draws=draws) for rule in chosen]
     result = Comparison(rows, chosen, mean_size, goals, break_ties, replicates, seed).run()
     if not curves:
         for measured in result["rules"].values():

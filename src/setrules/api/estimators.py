@@ -8,16 +8,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from setrules.api.fitting import fitted_limits
-from setrules.api.wrapper import Calibrator, SetWrapper, Training, posteriors_over
+from setrules.api.training import Training
+from setrules.api.wrapper import Calibrator, SetWrapper
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.base.folds import assign_folds
 from setrules.base.seeds import derive_seed
-from setrules.fitting.checks import AnyRows, checked_labelled_rows, with_features
+from setrules.fitting.checks import AnyRows, check_flags, checked_labelled_rows, with_features
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
 from setrules.fitting.procedure import Procedure
@@ -42,7 +42,8 @@ class SetClassifier(SetWrapper):
     rule : str, function, class or instance
         As for `fit_rule`, with X as the features. A rule that is a class learns from an unfitted
         classifier's training rows, out of fold, which takes three more trainings. "local", "knn"
-        and "pe_star" need numeric features and an unfitted classifier.
+        and "pe_star" need numeric features and an unfitted classifier. At a threshold, "pe_star"
+        is the paper's Algorithms 1 and 2; for any other goal its sets are first made nested.
     threshold, mean_size, costs, coverage, best_tradeoff
         At most one goal, as for `fit_rule`. With none, the coverage is 0.9. If there are too few
         rows for the coverage, a warning says so and every set holds every class.
@@ -97,6 +98,7 @@ class SetClassifier(SetWrapper):
         return self._learned.posteriors(_for_rule(self._learned, Rows(probabilities), X))
 
     def _calibrator(self, seed: int) -> Calibrator:
+        check_flags(keep_top=self.keep_top, break_ties=self.break_ties)
         rule = resolve_rule(self.rule, self.parameters, self.keep_top, seed)
         goal = Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
         if rule.has_threshold and not goal.choices:
@@ -115,14 +117,15 @@ class SetClassifier(SetWrapper):
         rows = _for_rule(rule, rows, X)
         # One parameter is not worth three more trainings: it is tuned on some calibration rows.
         if rule.learns and training and not rule.fallback:
-            rule = rule.fit(self._out_of_fold(rule, *training))
+            rule = rule.fit(self._out_of_fold(rule, training))
         self._learned = rule
         rows = replace(rows, probabilities=rule.posteriors(rows))
         procedure = replace(procedure, rule=rule.after_revision)
         return _or_full_sets(procedure.fit, procedure.goal.given, rows)
 
-    def _out_of_fold(self, rule: Rule, X: Any, y: Any) -> LabelledRows:
+    def _out_of_fold(self, rule: Rule, training: Training) -> LabelledRows:
         """The training rows, each with the posteriors of a classifier that has not seen it."""
+        X, y = training.X, training.y
         if len(y) < 2:
             raise InputError(f"The rule {rule.name} cannot learn from n_samples={len(y)}.")
         random = np.random.default_rng(derive_seed(rule.draws.seed, "folds"))
@@ -130,8 +133,8 @@ class SetClassifier(SetWrapper):
         probabilities = np.empty((len(y), len(self.classes_)))
         for fold in np.unique(folds):
             own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-            model = clone(self.estimator).fit(_safe_indexing(X, others), y[others])
-            probabilities[own] = posteriors_over(self.classes_, model, _safe_indexing(X, own))
+            trained = training.take(others).train(self.estimator)
+            probabilities[own] = trained.posteriors(_safe_indexing(X, own), self.classes_)
         rows = checked_labelled_rows(probabilities, y, self.classes_)
         return _for_rule(rule, replace(rows, folds=folds), X)
 

@@ -1,21 +1,25 @@
 """Fitting a rule to labelled posteriors, for one goal or under several limits."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from setrules.curves.metrics import Sets
 from setrules.fitting.checks import (
+    check_flags,
     checked_labelled_rows,
     checked_seed,
     warn_of_absent_classes,
     with_features,
+    with_useful_ids,
 )
 from setrules.fitting.expectation import discounted_coverage, measure
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
 from setrules.fitting.limits import rule as limits
+from setrules.fitting.precision import in_single_precision, needs_single_precision
 from setrules.fitting.procedure import Procedure
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows
@@ -71,7 +75,7 @@ def fit_rule(
     break_ties : bool
         For a coverage or a mean size, keep scores equal to the cut in a random share of the rows.
     ids : n values, optional
-        Random draws come from a row's id, or without ids from its posteriors.
+        They let equal rows get different random draws, which come from a row's posteriors and id.
     features : array or data frame of shape (n, d), optional
         For a rule that takes them.
     seed : int
@@ -93,6 +97,7 @@ def fit_rule(
     array([[ True,  True],
            [False,  True]])
     """
+    check_flags(keep_top=keep_top, break_ties=break_ties)
     goal = Goal(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
     procedure = Procedure(found, goal, break_ties)
@@ -175,6 +180,9 @@ def fit_limits(
 def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> FittedRule:
     """`goal` holds arguments of `fit_limits`, with None for those that were not given."""
     given = {name: value for name, value in goal.items() if value is not None}
+    rows = with_useful_ids(rows, randomised=True)
+    if single := needs_single_precision(rows.probabilities):
+        rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
     rule = limits.fit_limits(
         rows.probabilities, rows.labels, rows.classes, ids=rows.ids, seed=seed, **given
     )
@@ -184,4 +192,4 @@ def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> Fit
     expected = measure(sets, len(rows.classes)) | {"rejection": rule.expected.rejection}
     if rule.fitted_per_class.any():
         expected |= discounted_coverage(sets, rule.fitted_per_class)
-    return FittedRule(rows.classes, given, rule.guarantee, expected, rule, rule.uses_ids)
+    return FittedRule(rows.classes, given, rule.guarantee, expected, rule, rule.uses_ids, single)

@@ -13,6 +13,7 @@ from setrules.fitting.checks import checked_labelled_rows, checked_rows, checked
 from setrules.fitting.cuts import best_tradeoff_cut, cost_threshold, mean_size_cut
 from setrules.fitting.goals import Goal
 from setrules.fitting.guarantees import conformal_cut, conformal_thresholds
+from setrules.fitting.precision import below_tie, needs_single_precision
 from setrules.fitting.surprises import warn_of_large_tie, warn_unless_costs_are_minimised
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rule import Rule
@@ -173,10 +174,14 @@ def threshold_for_coverage(
     Goal(coverage=highest, confidence=confidence).check(found)
     calibration = found.scored(rows)
     if levels.ndim:
-        return conformal_thresholds(calibration.true_scores, levels, confidence)
-    cut = conformal_cut(calibration.true_scores, highest, confidence)
-    warn_of_large_tie(cut, calibration.scores)
-    return cut.strict_threshold
+        thresholds = conformal_thresholds(calibration.true_scores, levels, confidence)
+    else:
+        cut = conformal_cut(calibration.true_scores, highest, confidence)
+        warn_of_large_tie(cut, calibration.scores)
+        thresholds = np.array(cut.strict_threshold)
+    if needs_single_precision(rows.probabilities):
+        thresholds = below_tie(thresholds)
+    return thresholds if levels.ndim else float(thresholds)
 
 
 def threshold_for_tradeoff(

@@ -5,28 +5,30 @@ import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from setrules.api.training import Training, already_trained
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
 from setrules.base.seeds import derive_seed
-from setrules.curves.metrics import Sets, u65_gain
+from setrules.curves.metrics import u65_gain
 from setrules.fitting.checks import checked_labelled_rows, label_columns, warn_of_absent_classes
 from setrules.fitting.cuts import as_fraction
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.splits import shuffled
 from setrules.rules.rows import LabelledRows
 
-Training = tuple[Any, NDArray[Any]]  # the features and labels on which the classifier was trained
 Calibrator = Callable[[LabelledRows, Any, Training | None], FittedRule]
 
 _SUSPICIOUSLY_MANY_RIGHT = 100
@@ -44,8 +46,12 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         That takes the calibration rows, their features, and the training rows if there are any.
         """
 
-    def fit(self, X: Any, y: ArrayLike, ids: Iterable[object] | None = None) -> Self:
-        """Train the classifier unless it is fitted, then calibrate. For `ids` see `fit_rule`."""
+    def fit(self, X: Any, y: ArrayLike, ids: Iterable[object] | None = None, **params: Any) -> Self:
+        """Train the classifier unless it is fitted, then calibrate. For `ids` see `fit_rule`.
+
+        `params`, such as `sample_weight`, go to the classifier's `fit`, or are routed there if
+        scikit-learn's metadata routing is on. In the calibration every row counts once.
+        """
         seed = self._seed()
         calibrate = self._calibrator(seed)
         if not hasattr(self.estimator, "predict_proba"):
@@ -55,19 +61,22 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
             )
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
-        X, labels, ids = indexable(X, labels, None if ids is None else list(ids))
-        training = None
-        if hasattr(self.estimator, "classes_"):
-            self.estimator_ = self.estimator
-        else:
+        _warn_if_weights(ids := None if ids is None else list(ids))
+        X, labels, ids = indexable(X, labels, ids)
+        training, trained = None, already_trained(self.estimator)
+        if trained is None:
             train, held = self._split(len(labels), seed)
-            training = _safe_indexing(X, train), labels[train]
-            self.estimator_ = clone(self.estimator).fit(*training)
+            training = Training(X, labels, self._routed(params, len(labels))).take(train)
+            trained = training.train(self.estimator)
+        elif unused := [name for name, value in params.items() if value is not None]:
+            message = f"The classifier is fitted already, so {some_of(unused)} has no effect."
+            warnings.warn(message, InputWarning, stacklevel=2)
+        self._trained, self.estimator_ = trained, trained.classifier
         self.classes_ = self._all_classes(labels)
         if training:
             X, labels = _safe_indexing(X, held), labels[held]
             ids = None if ids is None else _safe_indexing(ids, held)
-        probabilities = posteriors_over(self.classes_, self.estimator_, X)
+        probabilities = trained.posteriors(X, self.classes_)
         rows = checked_labelled_rows(probabilities, labels, self.classes_, ids)
         if not training:
             _warn_if_seen(rows)
@@ -83,7 +92,7 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
     def predict_proba(self, X: Any) -> Floats:
         """The classifier's posteriors (n, c)."""
         check_is_fitted(self, "classes_")
-        return posteriors_over(self.classes_, self.estimator_, X)
+        return self._trained.posteriors(X, self.classes_)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class (n,)."""
@@ -93,14 +102,21 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The sets' mean u65: 1 for the true class alone, 0.65 for a pair with it, 0 for a miss.
 
-        Accuracy would ignore the rule, and coverage would favour selecting every class.
+        Accuracy would ignore the rule, and coverage would favour selecting every class. A label
+        that is none of `classes_` is a miss.
         """
         mask = self.predict_set(X)
-        sets = Sets.from_mask(mask, label_columns(column_or_1d(y), self.rule_.classes, len(mask)))
+        columns = label_columns(column_or_1d(y), self.rule_.classes, len(mask), others=True)
+        covered = mask[np.arange(len(mask)), columns] & (columns >= 0)
+        gains = covered * u65_gain(np.maximum(mask.sum(axis=1), 1))
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
-        return float(
-            np.average(sets.covered * u65_gain(np.maximum(sets.sizes, 1)), weights=weights)
-        )
+        return float(np.average(gains, weights=weights))
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """`fit` routes metadata to the classifier's `fit`."""
+        to_fit = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self.estimator, method_mapping=to_fit)
 
     @property
     def n_features_in_(self) -> int:
@@ -124,6 +140,15 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
+    def _routed(self, params: dict[str, Any], n: int) -> dict[str, Any]:
+        """The arguments for the classifier's `fit`."""
+        weights = params.get("sample_weight")
+        if weights is not None and np.ndim(weights) and len(weights) != n:
+            raise InputError(f"There are {n} rows but {len(weights)} weights.")
+        if get_config()["enable_metadata_routing"]:
+            return process_routing(self, "fit", **params).estimator.fit
+        return {name: value for name, value in params.items() if value is not None}
+
     def _split(self, n: int, seed: int) -> tuple[Ints, Ints]:
         """Not stratified: a split that reads the labels would leave the rows not exchangeable."""
         if not 0 < self.calibration_size < 1:
@@ -137,7 +162,7 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         return np.sort(order[held:]), np.sort(order[:held])
 
     def _all_classes(self, labels: NDArray[Any]) -> NDArray[Any]:
-        known = np.asarray(self.estimator_.classes_)
+        known = self._trained.classes
         unseen = sorted(set(labels.tolist()) - set(known.tolist()))
         if not unseen:
             return known
@@ -153,14 +178,16 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         return np.union1d(known, labels)
 
 
-def posteriors_over(classes: NDArray[Any], classifier: Any, X: Any) -> Floats:
-    """A classifier's posteriors in the order of `classes`, with 0 for those that it never saw."""
-    own = np.asarray(classifier.predict_proba(X))
-    if np.array_equal(classifier.classes_, classes):
-        return own
-    probabilities = np.zeros((len(own), len(classes)))
-    probabilities[:, np.searchsorted(classes, classifier.classes_)] = own
-    return probabilities
+def _warn_if_weights(ids: list[object] | None) -> None:
+    """Other estimators take weights as the third argument of `fit`."""
+    numbers = np.array(ids) if ids and all(isinstance(id_, Real) for id_ in ids) else None
+    if numbers is not None and ((numbers % 1).any() or len(np.unique(numbers)) < len(numbers) / 2):
+        warnings.warn(
+            "The ids look like weights. The third argument of fit is `ids`: pass weights as "
+            "sample_weight=.",
+            InputWarning,
+            stacklevel=3,
+        )
 
 
 def _warn_if_seen(rows: LabelledRows) -> None:

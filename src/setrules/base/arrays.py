@@ -3,8 +3,24 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def as_array(values: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """`numpy.asarray`, also for a PyTorch tensor on a GPU, with a gradient or in bfloat16."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if str(values.dtype) == "torch.bfloat16" else values
+    return np.asarray(values, dtype=dtype)
+
+
+def column_names(table: Any) -> list[Any] | None:
+    """The names of a pandas, Polars or Arrow table's columns. An array has none."""
+    names = getattr(table, "column_names", None)
+    if not isinstance(names, list):  # in pandas, a column may have that name
+        names = getattr(table, "columns", None)
+    return None if names is None else list(names)

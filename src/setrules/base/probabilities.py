@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.base.arrays import Bools, Floats
+from setrules.base.arrays import Bools, Floats, as_array
 from setrules.base.errors import InputError
 
 NOISE = 1e-6  # what arithmetic in float32 can add to a value or a sum
@@ -21,7 +21,7 @@ class ProbabilityError(InputError):
 def checked_probabilities(probabilities: ArrayLike) -> Floats:
     """An array (n, c) of float32 or float64, clipped to [0, 1]. Rows are never rescaled."""
     try:
-        values = np.asarray(probabilities)
+        values = as_array(probabilities)
         # Rules widen float32 block by block, which saves a copy of the whole.
         if values.dtype not in (np.float32, np.float64):
             loose = values.dtype == object  # as pandas gives for its nullable types

@@ -1,6 +1,7 @@
 """`setrules fit`: choose a rule's threshold, and save the rule."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -126,7 +127,7 @@ def fit(
         names = ("classes", "parameters", "threshold", "goal", "guarantee", "expected")
         print_json({"rule": fitted.name, **{name: getattr(fitted, name) for name in names}})
     else:
-        _describe(fitted, len(rows["labels"]))
+        _describe(fitted, len(rows["labels"]), break_ties)
     note(f"Saved the rule to {out}.")
 
 
@@ -152,7 +153,7 @@ def _class_limits(texts: list[str], classes: Iterable[object]) -> float | dict[s
     return dict.fromkeys(map(str, classes), bare) | named if named else bare
 
 
-def _describe(fitted: "setrules.FittedRule", n: int) -> None:
+def _describe(fitted: "setrules.FittedRule", n: int, break_ties: bool) -> None:
     expected, threshold = fitted.expected, fitted.threshold
     settings = [
         f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
@@ -165,6 +166,8 @@ def _describe(fitted: "setrules.FittedRule", n: int) -> None:
     say(", ".join([f"Rule: {fitted.name}", *settings]))
     if isinstance(threshold, float) and threshold == float("inf") and "coverage" in fitted.goal:
         say("The likeliest class alone covers at least as much as you asked for.")
+    elif isinstance(threshold, float) and not break_ties:
+        _say_how_to_repeat(threshold, fitted.goal)
     source = f"{expected['rows']:,} rows"
     if expected["rows"] < n:
         source += f", apart from the {n - expected['rows']:,} from which the rule learned"
@@ -182,3 +185,12 @@ def _describe(fitted: "setrules.FittedRule", n: int) -> None:
         say(f"  rejections   {expected['rejection']:6.1%}")
     say(f"  worst class  {expected['worst_class_coverage']:6.1%}  covered")
     say(f"\n{fitted.guarantee}")
+
+
+def _say_how_to_repeat(threshold: float, goal: Mapping[str, Any]) -> None:
+    """--threshold keeps only the scores above it, and the one just printed is rounded."""
+    if goal.keys() & {"coverage", "best_tradeoff"}:
+        below = math.nextafter(threshold, -math.inf)
+        say(f"Ties at the threshold are kept. --threshold {below!r} repeats these sets.")
+    elif "mean_size" in goal and float(f"{threshold:.6g}") != threshold:
+        say(f"--threshold {threshold!r} repeats these sets.")

@@ -46,9 +46,9 @@ class Evaluator:
     def sets_within(
         self, outcome: Outcome, mean_size: float, tie_draws: Floats | None = None
     ) -> Sets:
-        """The largest sets with at most this mean size. Draws break ties, and so reach it."""
+        """The sets that cover most within this mean size. Draws break ties, and so reach it."""
         if isinstance(outcome, NotNested):
-            within = np.where(outcome.curve.sizes <= mean_size, outcome.curve.sizes, 0)
+            within = np.where(outcome.curve.sizes <= mean_size, outcome.curve.coverages, -1)
             sizes = outcome.sizes[np.argmax(within)].astype(np.intp)
             return Sets(sizes, sizes >= outcome.ranks, self.rows.labels)
         scores, true_scores = outcome.rows.scores, outcome.rows.true_scores[:, None]

@@ -42,13 +42,19 @@ class PointCurve:
 
     @property
     def points(self) -> tuple[Floats, Floats]:
-        """The operating points by mean size, from (1, C0) at t = 1 and closed with (c, 1)."""
+        """The operating points that no other beats, by mean size from (1, C0) to (c, 1).
+
+        A point is beaten by one with more coverage and no larger mean size. Its place repeats the
+        point before it, so that all replicates have as many.
+        """
         sizes, coverages = (
             np.insert(values(REFINED_THRESHOLDS), 0, end, axis=-1)
             for values, end in ((self.mean_size_at, self.n_classes), (self.coverage_at, 1))
         )
         order = np.lexsort((coverages, sizes))
-        return np.take_along_axis(sizes, order, -1), np.take_along_axis(coverages, order, -1)
+        sizes, coverages = (np.take_along_axis(x, order, -1) for x in (sizes, coverages))
+        best = np.maximum.accumulate(coverages, axis=-1)
+        return np.maximum.accumulate(np.where(coverages == best, sizes, 0), axis=-1), best
 
     @property
     def nauc(self) -> Floats:

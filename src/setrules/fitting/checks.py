@@ -1,5 +1,6 @@
 """Checking the arrays that users pass, without copying large ones."""
 
+import reprlib
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from setrules.base.arrays import Ints
+from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
 from setrules.base.probabilities import checked_probabilities
@@ -31,6 +32,21 @@ def warn_of_absent_classes(rows: LabelledRows) -> None:
         )
 
 
+def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:
+    """The rows without their ids, if no draw needs them or if most of them are repeats."""
+    if rows.ids is None or not randomised:
+        return replace(rows, ids=None)
+    if (distinct := len(set(rows.ids))) >= len(rows) / 2:
+        return rows
+    warnings.warn(
+        f"Most ids are repeats ({distinct} distinct in {len(rows)} rows), so the random draws "
+        "come from the probabilities alone, and equal rows share theirs.",
+        InputWarning,
+        stacklevel=3,
+    )
+    return replace(rows, ids=None)
+
+
 def checked_rows(probabilities: ArrayLike, ids: Iterable[object] | None = None) -> Rows:
     values = checked_probabilities(probabilities)
     return Rows(values, checked_ids(ids, len(values)))
@@ -42,10 +58,18 @@ def checked_seed(seed: object) -> int:
     return int(seed)
 
 
+def check_flags(**flags: object) -> None:
+    """Refuse what Python would take as True, such as a column's name or the text "no"."""
+    for name, value in flags.items():
+        if not (value is None or (isinstance(value, Integral | np.bool_) and value in (0, 1))):
+            raise InputError(f"{name} must be True or False, not {reprlib.repr(value)}.")
+
+
 def checked_ids(ids: Iterable[object] | None, n: int) -> NDArray[np.object_] | None:
     if ids is None:
         return None
-    texts = np.array([str(id_) for id_ in ids], dtype=object)
+    listed = as_array(ids) if hasattr(ids, "detach") else ids
+    texts = np.array([str(id_) for id_ in listed], dtype=object)
     if len(texts) != n:
         raise InputError(f"There are {n} rows but {len(texts)} ids.")
     return texts
@@ -60,13 +84,14 @@ def checked_labelled_rows(
     """Match labels to columns by name. Columns without names are named 0 ... c - 1."""
     rows = checked_rows(probabilities, ids)
     n, c = rows.probabilities.shape
-    given = getattr(probabilities, "columns", range(c)) if classes is None else classes
+    columns = column_names(probabilities) or []
+    given = (columns or range(c)) if classes is None else classes
     names = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
     if len(names) != c:
         raise InputError(f"There are {c} columns of probabilities but {len(names)} classes.")
     if repeated := [repr(name) for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Each class needs its own name, but {some_of(repeated)} is repeated.")
-    _refuse_another_order(getattr(probabilities, "columns", ()), names)
+    _refuse_another_order(columns, names)
     return LabelledRows(**vars(rows), labels=label_columns(labels, names, n), classes=names)
 
 
@@ -78,7 +103,7 @@ def with_features(rows: AnyRows, features: Any, rule: str) -> AnyRows:
             "their columns with --features (in Python, pass features=), or use SetClassifier or "
             "the pipeline (`setrules run`)."
         )
-    values = np.asarray(features)
+    values = as_array(features)
     if values.shape[:1] != (len(rows),):
         raise InputError(
             f"The rule {rule} needs features as a dense table of {len(rows)} rows, and these have "
@@ -86,8 +111,8 @@ def with_features(rows: AnyRows, features: Any, rule: str) -> AnyRows:
         )
     with suppress(TypeError, ValueError):
         values = values.astype(np.float64, copy=False)
-    if isinstance(rows, LabelledRows) and hasattr(features, "columns"):
-        return replace(rows, features=values, feature_names=tuple(map(str, features.columns)))
+    if isinstance(rows, LabelledRows) and (names := column_names(features)):
+        return replace(rows, features=values, feature_names=tuple(map(str, names)))
     return replace(rows, features=values)
 
 
@@ -101,9 +126,9 @@ def _refuse_another_order(columns: Iterable[Hashable], classes: Classes) -> None
         )
 
 
-def label_columns(labels: ArrayLike, classes: Classes, n: int) -> Ints:
-    """The column of each of n labels."""
-    values = np.asarray(labels, dtype=None if hasattr(labels, "dtype") else object)
+def label_columns(labels: ArrayLike, classes: Classes, n: int, others: bool = False) -> Ints:
+    """The column of each of n labels. With `others`, a label of no class gets -1."""
+    values = as_array(labels, None if hasattr(labels, "dtype") else object)
     if values.shape != (n,):
         raise InputError(f"For {n} rows the labels must have shape ({n},), not {values.shape}.")
     numbered = classes == tuple(range(len(classes)))
@@ -114,8 +139,8 @@ def label_columns(labels: ArrayLike, classes: Classes, n: int) -> Ints:
     if not numbered:  # a CSV's header is read as text, and its labels as numbers
         column_of = {label: column_of.get(str(label), -1) for label in set(listed)} | column_of
     columns = np.fromiter((column_of.get(label, -1) for label in listed), np.intp, n)
-    if (columns < 0).any():
-        row = int(np.argmin(columns))
+    row = int(np.argmin(columns))
+    if columns[row] < 0 and not (others and _alike(listed[row], classes[0])):
         hint = " Name the columns with `classes`, such as a classifier's `classes_`."
         raise InputError(
             f"The label {listed[row]!r} at index {row} is none of the classes "
@@ -124,14 +149,20 @@ def label_columns(labels: ArrayLike, classes: Classes, n: int) -> Ints:
     return columns
 
 
+def _alike(label: object, name: object) -> bool:
+    return isinstance(label, str) == isinstance(name, str)
+
+
 def in_order(table: Any, names: Classes, kind: str) -> Any:
     """A data frame's columns for these classes or features, by name. An array stays as it is."""
-    if not hasattr(table, "columns"):
+    if (columns := column_names(table)) is None:
         return table
-    column_of = {str(column): column for column in table.columns}
+    column_of = {str(column): position for position, column in enumerate(columns)}
     if missing := [repr(name) for name in names if str(name) not in column_of]:
         raise InputError(
             f"The data frame has no column for the {kind} {some_of(missing)}. Rename its columns, "
             "or pass an array whose columns are in the rule's order."
         )
-    return table[[column_of[str(name)] for name in names]]
+    if hasattr(table, "iloc"):  # by position, since pandas takes [False, True] as a mask of rows
+        return table.iloc[:, [column_of[str(name)] for name in names]]
+    return table.select(list(map(str, names)))

@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from setrules.base.arrays import Bools
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
-from setrules.fitting.checks import checked_rows, in_order, with_features
+from setrules.fitting.checks import check_flags, checked_rows, in_order, with_features
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.limits.rule import LimitRule
+from setrules.fitting.precision import in_single_precision
 from setrules.rules.rows import Classes
 
 
@@ -54,6 +55,7 @@ class FittedRule:
     expected: Mapping[str, Any] = field(repr=False)
     _selector: CutRule | LimitRule = field(repr=False)
     _uses_ids: bool = field(repr=False)
+    _single_precision: bool = field(repr=False)
     feature_names: tuple[str, ...] | None = field(default=None, repr=False)
 
     @property
@@ -95,6 +97,8 @@ class FittedRule:
             raise InputError(
                 f"The rule has {len(self.classes)} classes, but there are {c} columns."
             )
+        if self._single_precision:
+            rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
         if isinstance(self._selector, LimitRule):
             return self._selector.predict(rows.probabilities, rows.ids)
         if self._selector.rule.needs_features:
@@ -109,6 +113,7 @@ class FittedRule:
             self.classes,
             self._selector,
             uses_ids=self._uses_ids,
+            single_precision=self._single_precision,
             features=self.feature_names,
             goal=self.goal,
             guarantee=self.guarantee,
@@ -123,6 +128,7 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
     A file names a rule of your own by its dotted path. Importing that runs code, so it happens
     only with `allow_import`.
     """
+    check_flags(allow_import=allow_import)
     try:
         content = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
@@ -133,6 +139,7 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     classes, features = tuple(saved.classes), tuple(saved.features) if saved.features else None
+    described = saved.goal, saved.guarantee, saved.expected
     return FittedRule(
-        classes, saved.goal, saved.guarantee, saved.expected, selector, saved.uses_ids, features
+        classes, *described, selector, saved.uses_ids, saved.single_precision, features
     )

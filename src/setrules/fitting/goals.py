@@ -12,6 +12,7 @@ from setrules.base.errors import InputError
 from setrules.base.wording import stated_percent
 from setrules.curves.scored_rows import ScoredRows
 from setrules.fitting import cuts, guarantees
+from setrules.fitting.checks import check_flags
 from setrules.fitting.cuts import Cut
 from setrules.rules.rows import Classes
 from setrules.rules.rule import Rule
@@ -30,6 +31,9 @@ class Goal:
     confidence: float | None = None
     per_class: bool = False
     best_tradeoff: bool = False
+
+    def __post_init__(self) -> None:
+        check_flags(per_class=self.per_class, best_tradeoff=self.best_tradeoff)
 
     @property
     def given(self) -> dict[str, Any]:

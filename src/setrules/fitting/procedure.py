@@ -1,7 +1,7 @@
 """From a rule, a goal and labelled rows to a fitted rule."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from setrules.base.arrays import Bools, Ints
 from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.curves.metrics import Sets
+from setrules.fitting.checks import with_useful_ids
 from setrules.fitting.cut_rule import CutRule, tie_draws
 from setrules.fitting.cuts import Cut, best_tradeoff_cut, cost_threshold
 from setrules.fitting.expectation import discounted_coverage, measure
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
+from setrules.fitting.precision import in_single_precision, needs_single_precision
 from setrules.fitting.splits import fold_masks, shuffled
 from setrules.fitting.surprises import warn_of_surprises
 from setrules.rules.rows import LabelledRows
@@ -38,23 +40,27 @@ class Procedure:
 
     def fit(self, rows: LabelledRows) -> FittedRule:
         """The rule at its cut, with what to expect of it."""
-        selector, rest = self.selector(rows)
+        rows = with_useful_ids(rows, self.break_ties or "draws" in self.rule.needs)
+        if single := needs_single_precision(rows.probabilities):
+            rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
+        rule = replace(self.rule, draws=self.rule.draws.salted(rows.probabilities, rows.ids))
+        selector, rest = replace(self, rule=rule).selector(rows)
         expected = self._expected(selector, rest)
         warn_of_surprises(selector, self.goal, self.break_ties, rest, expected["mean_size"])
         guarantee = self.goal.guarantee(selector.rule)
         uses_ids = rows.ids is not None and selector.randomised
         features = rows.feature_names if selector.rule.needs_features else None
         return FittedRule(
-            rows.classes, self.goal.given, guarantee, expected, selector, uses_ids, features
+            rows.classes, self.goal.given, guarantee, expected, selector, uses_ids, single, features
         )
 
     def selector(self, rows: LabelledRows) -> tuple[CutRule, LabelledRows]:
         """The rule at its cut, and those of the rows from which the rule did not learn."""
         rule, rows = self._learned(rows) if self.rule.learns else (self.rule, rows)
-        if self.goal.costs is not None:
-            cut = Cut(cost_threshold(rule, *self.goal.costs))
-        elif self.goal.threshold is not None or not rule.has_threshold:
-            cut = Cut(float(self.goal.threshold or 0.0))
+        costs, threshold = self.goal.costs, self.goal.threshold
+        if costs is not None or threshold is not None or not rule.has_threshold:
+            t = float(threshold or 0.0) if costs is None else cost_threshold(rule, *costs)
+            rule, cut = rule.at(t), Cut(t)
         else:
             draws = tie_draws(rule, rows, self.break_ties)
             cut = self.goal.calibrated_cut(rule.scored(rows), rows.labels, rows.classes, draws)

@@ -1,11 +1,12 @@
 """The JSON form of a fitted rule. Every version that was ever written must stay readable.
 
-Version 2 adds `state` and `features`.
+Version 2 adds `state`, `features`, `salt` and `single_precision`.
 """
 
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from setrules.base.storage import plain
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import Cut
 from setrules.fitting.limits.rule import LimitRule
+from setrules.rules.draws import Draws
 from setrules.rules.registry import importable_path, resolve_rule
 
 FORMAT, FORMAT_VERSION = "setrules rule", 2
@@ -33,6 +35,7 @@ class _SavedRule(Saved):
     classes: list[str | int | bool | FiniteFloat] = Field(min_length=2)
     rule: str
     uses_ids: bool
+    single_precision: bool
     features: list[str] | None = None
     goal: dict[str, Any]
     guarantee: str
@@ -45,6 +48,7 @@ class _SavedCut(_SavedRule):
     threshold: _Number | list[_Number]
     ties_kept: _Share | list[_Share]
     seed: int
+    salt: int
     state: dict[str, Any] | None = None
 
     def selector(self, allow_import: bool) -> CutRule:
@@ -54,7 +58,8 @@ class _SavedCut(_SavedRule):
                 "trust it, pass --allow-import (in Python, allow_import=True)."
             )
         parameters = {k: float(str(v)) if v in _INFINITE else v for k, v in self.parameters.items()}
-        rule = resolve_rule(self.rule, parameters, self.keep_top, self.seed)
+        rule = resolve_rule(self.rule, parameters, self.keep_top)
+        rule = replace(rule, draws=Draws(self.seed, self.salt))
         rule = rule if self.state is None else rule.with_state(self.state)
         if rule.learns:
             raise InputError(f"The rule {rule.name} lacks its parameters or the state it learned.")
@@ -95,6 +100,7 @@ def encode(classes: tuple[Any, ...], selector: CutRule | LimitRule, **descriptio
         "threshold": selector.cut.threshold,
         "ties_kept": selector.cut.ties_kept,
         "seed": rule.draws.seed,
+        "salt": rule.draws.salt,
         **description,
     }
     if (state := rule.state) is None:
@@ -109,6 +115,9 @@ def decode(content: Any) -> _SavedCut | _SavedLimits:
         raise InputError("This is not a saved rule. `setrules fit` writes one.")
     check_version(content.get("format_version"), FORMAT_VERSION)
     form = _SavedLimits if content.get("rule") == LIMITS else _SavedCut
+    if content["format_version"] == 1:
+        added = {"salt": 0} if form is _SavedCut else {}
+        content = {"single_precision": False, **added, **content}
     saved = form.checked(content)
     if len(saved.classes) > min(len(set(saved.classes)), len(set(map(str, saved.classes)))):
         raise InputError("The entry 'classes' names a class twice.")

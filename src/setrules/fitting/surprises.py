@@ -24,13 +24,6 @@ def warn_of_surprises(
     if goal.coverage is not None:
         draws = tie_draws(selector.rule, rows, break_ties)
         warn_of_large_tie(selector.cut, selector.rule.scores(rows), draws)
-    if selector.randomised and rows.ids is not None and len(set(rows.ids)) < len(rows) / 2:
-        warnings.warn(
-            f"The {len(rows)} rows have only {len(set(rows.ids))} distinct ids. Rows with one id "
-            "share a random draw, so new rows may fare differently. Give each row its own id.",
-            InputWarning,
-            stacklevel=4,
-        )
     if mean_size == 0:
         message = f"At this threshold every set of {selector.rule.name} is empty."
         warnings.warn(message, InputWarning, stacklevel=4)

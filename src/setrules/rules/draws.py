@@ -11,45 +11,71 @@ from setrules.base.arrays import Floats
 from setrules.base.seeds import derive_seed
 from setrules.curves.ranking import row_blocks
 
+Ids = Iterable[object]
+Keys = NDArray[np.uint64]
+
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
 class Draws:
-    """The source of a rule's random draws."""
+    """The source of a rule's random draws.
+
+    With a `salt` of 0, a row that has an id gets its draw from the id alone. That suits a study,
+    whose ids are distinct among all rows, and rules saved in format 1 must keep it.
+    """
 
     seed: int = 0
+    salt: int = 0
 
-    def of(
-        self, probabilities: Floats, ids: Iterable[object] | None, purpose: str = "rule"
-    ) -> Floats:
-        if ids is not None:
-            return row_draws(probabilities, self.seed, ids, purpose)
-        blocks = (probabilities[rows] for rows in row_blocks(probabilities))
-        return np.concatenate([row_draws(block, self.seed, None, purpose) for block in blocks])
+    def salted(self, probabilities: Floats, ids: Ids | None) -> "Draws":
+        """The draws for a rule that is calibrated on these rows, whatever their order.
+
+        Otherwise all files numbered 0 ... n - 1 would share one set of draws, and its bias.
+        """
+        if ids is None:
+            return self
+        digest = _mix(_row_keys(probabilities, ids)).sum(dtype=np.uint64)
+        return Draws(self.seed, 1 + derive_seed(self.seed, "salt", int(digest)))
+
+    def of(self, probabilities: Floats, ids: Ids | None, purpose: str = "rule") -> Floats:
+        """One draw in (0, 1) per row. Another `purpose` gives independent draws.
+
+        Equal rows share a draw unless their ids differ.
+        """
+        if ids is None:
+            keys = _posterior_keys(probabilities)
+        elif not self.salt:
+            keys = _text_keys(map(str, ids))
+        else:
+            keys = _row_keys(probabilities, ids)
+        offset = np.uint64(derive_seed(self.salt or self.seed, purpose))
+        return ((_mix(_mix(keys) + offset) >> np.uint64(12)) + 0.5) / 2**52
 
 
-def row_draws(
-    probabilities: Floats, seed: int, ids: Iterable[object] | None = None, purpose: str = "rule"
-) -> Floats:
-    """One draw in (0, 1) per row, from its id if there are ids and else from its posteriors.
+def _row_keys(probabilities: Floats, ids: Ids) -> Keys:
+    # The ids 1, 1.0 and "1" are one id, since a trip through a file turns one into another.
+    texts = (str(id_).removesuffix(".0") for id_ in ids)
+    return _mix(_posterior_keys(probabilities)) + _text_keys(texts)
 
-    Equal rows without ids share a draw. Another `purpose` gives independent draws.
-    """
-    salt = np.uint64(derive_seed(seed, purpose))
-    if ids is not None:
-        digests = (hashlib.blake2b(str(id_).encode(), digest_size=8).digest() for id_ in ids)
-        keys = np.frombuffer(b"".join(digests), dtype="<u8")
-    else:
+
+def _text_keys(texts: Iterable[str]) -> Keys:
+    digests = (hashlib.blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join(digests), dtype="<u8")
+
+
+def _posterior_keys(probabilities: Floats) -> Keys:
+    keys = np.empty(len(probabilities), dtype=np.uint64)
+    columns = np.arange(1, probabilities.shape[1] + 1, dtype=np.uint64) * _GOLDEN
+    for rows in row_blocks(probabilities):
         # Rounding to 24 bits hides the last digits, which a model's batch size can change.
-        mantissas, exponents = np.frexp(np.asarray(probabilities, dtype=np.float64))
+        mantissas, exponents = np.frexp(np.asarray(probabilities[rows], dtype=np.float64))
         rounded = np.ldexp(np.rint(mantissas * 2**24), exponents - 24) + 0.0
-        columns = np.arange(1, probabilities.shape[1] + 1, dtype=np.uint64) * _GOLDEN
-        keys = _mix(rounded.view(np.uint64) + columns).sum(axis=1, dtype=np.uint64)
-    return ((_mix(_mix(keys) + salt) >> np.uint64(12)) + 0.5) / 2**52
+        keys[rows] = _mix(rounded.view(np.uint64) + columns).sum(axis=1, dtype=np.uint64)
+    return keys
 
 
-def _mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mix(keys: Keys) -> Keys:
     """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

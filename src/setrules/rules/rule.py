@@ -85,6 +85,10 @@ class Rule(ABC):
         checked = {name: checked_value(signature[name], v, self.name) for name, v in values.items()}
         return replace(self, given={**self.given, **checked})
 
+    def at(self, threshold: float) -> "Rule":
+        """The rule for use at this one threshold. Only sets that are not nested depend on it."""
+        return self
+
     def fit(self, training: LabelledRows) -> "Rule":
         """The rule after it has learned from these rows, which it must then not score."""
         return self

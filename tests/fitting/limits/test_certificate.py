@@ -10,6 +10,7 @@ from setrules.fitting.limits.path import rules_to_test
 from setrules.fitting.limits.problem import pose
 from setrules.fitting.limits.rule import fit_limits, untie
 from setrules.fitting.limits.sample import CalibrationSample
+from setrules.rules.draws import Draws
 
 RISK = 0.1
 
@@ -17,7 +18,7 @@ RISK = 0.1
 def true_rates(simulate, kind, classes, problem, draws, rows=1500, calibration="certified"):
     """Rules fitted on draws from a finite population, on which their rates are known exactly."""
     probabilities, labels = simulate(6000, classes, kind)
-    population = CalibrationSample(untie(probabilities, 0, range(6000)), labels)
+    population = CalibrationSample(untie(probabilities, Draws(), range(6000)), labels)
     rng, found = np.random.default_rng(1), []
     for seed in range(draws):
         drawn = rng.integers(6000, size=rows)

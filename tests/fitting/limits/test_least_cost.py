@@ -7,6 +7,7 @@ from setrules.fitting.limits.multipliers import solve
 from setrules.fitting.limits.problem import pose
 from setrules.fitting.limits.rule import fit_limits, untie
 from setrules.fitting.limits.sample import CalibrationSample
+from setrules.rules.draws import Draws
 
 LIMITS = [
     {"error": 0.05},
@@ -45,7 +46,7 @@ def least_cost(probabilities, problem):
 
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 def test_the_plugin_rule_costs_what_the_general_programme_does(simulate, limits):
-    probabilities = untie(simulate(2000, 4)[0], 0, None)
+    probabilities = untie(simulate(2000, 4)[0], Draws(), None)
     sample, problem = CalibrationSample(probabilities, None), pose(range(4), **limits)
     rates = sample.rates(solve(sample, problem))
     assert not rates.exceed(problem.limits).any()
@@ -55,7 +56,7 @@ def test_the_plugin_rule_costs_what_the_general_programme_does(simulate, limits)
 
 @pytest.mark.parametrize("seed", range(3))
 def test_class_weights_stop_inside_a_tie(simulate, seed):
-    probabilities = untie(simulate(1000, 2, "votes", seed)[0], 0, range(1000))
+    probabilities = untie(simulate(1000, 2, "votes", seed)[0], Draws(), range(1000))
     sample, problem = (
         CalibrationSample(probabilities, None),
         pose("ab", class_error={"a": 0.1}, rejection=0.05),

@@ -68,7 +68,7 @@ def test_the_guarantee_rounds_neither_confidence_nor_limit(votes):
 
 def test_a_newer_format_is_refused(rule):
     with pytest.raises(InputError, match="Upgrade"):
-        LimitRule.from_dict(rule.model_dump() | {"format_version": 2})
+        LimitRule.from_dict(rule.model_dump() | {"format_version": 3})
 
 
 def test_only_a_certified_rule_claims_a_guarantee(rule, votes):

@@ -24,9 +24,9 @@ from setrules.fitting.limits.problem import (
     pose,
 )
 from setrules.fitting.limits.subsets import Prices, break_ties
-from setrules.rules.draws import row_draws
+from setrules.rules.draws import Draws
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds the salt
 
 Ids = Sequence[object] | NDArray[Any]
 _Rate = Annotated[float, Field(ge=0, lt=1e300)]
@@ -58,6 +58,7 @@ class LimitRule(Saved):
     rejection_price: _Rate
     rejection_size: int
     seed: int
+    salt: int
     uses_ids: bool
     rows: int = Field(ge=1)
     expected: _SavedRates
@@ -102,7 +103,8 @@ class LimitRule(Saved):
         are broken as they were in the calibration.
         """
         sets = np.empty(probabilities.shape, dtype=bool)
-        for rows, block in _untied_blocks(probabilities, self.seed, ids if self.uses_ids else None):
+        ids = ids if self.uses_ids else None
+        for rows, block in _untied_blocks(probabilities, Draws(self.seed, self.salt), ids):
             sets[rows] = self.prices.sets(block)
         return sets
 
@@ -115,6 +117,8 @@ class LimitRule(Saved):
     def from_dict(cls, content: Mapping[str, Any]) -> "LimitRule":
         """Read what `model_dump` wrote, and refuse anything else with the cause."""
         check_version(content.get("format_version"), FORMAT_VERSION)
+        if content["format_version"] == 1:
+            content = {"salt": 0, **content, "format_version": FORMAT_VERSION}
         rule = cls.checked(content)
         rule.problem()  # checks the ranges of the limits
         _checked_confidence(rule.calibration, rule.confidence)
@@ -138,7 +142,8 @@ def fit_limits(
     problem = pose(classes, **limits)
     stated_confidence = _checked_confidence(calibration, confidence)
     check_range(problem, stated_confidence)
-    untied = untie(probabilities, seed, ids)
+    draws = Draws(seed).salted(probabilities, ids)
+    untied = untie(probabilities, draws, ids)
     fit = calibrator(untied, labels, calibration, confidence, seed)
     prices = fit(problem)
     if prices is None:
@@ -158,26 +163,27 @@ def fit_limits(
         rejection_price=prices.rejection_price,
         rejection_size=prices.rejection_size,
         seed=seed,
+        salt=draws.salt,
         uses_ids=ids is not None,
         rows=len(labels),
         expected=_SavedRates(**rates.by_name(problem.classes)),
     )
 
 
-def untie(probabilities: Floats, seed: int, ids: Ids | None) -> Floats:
+def untie(probabilities: Floats, draws: Draws, ids: Ids | None) -> Floats:
     """The posteriors as a rule sees them."""
     untied = np.empty(probabilities.shape)
-    for rows, block in _untied_blocks(probabilities, seed, ids):
+    for rows, block in _untied_blocks(probabilities, draws, ids):
         untied[rows] = block
     return untied
 
 
 def _untied_blocks(
-    probabilities: Floats, seed: int, ids: Ids | None
+    probabilities: Floats, draws: Draws, ids: Ids | None
 ) -> Iterator[tuple[slice, Floats]]:
     for rows in row_blocks(probabilities):
-        draws = row_draws(probabilities[rows], seed, None if ids is None else ids[rows], "limits")
-        yield rows, break_ties(probabilities[rows], draws)
+        own = draws.of(probabilities[rows], None if ids is None else ids[rows], "limits")
+        yield rows, break_ties(probabilities[rows], own)
 
 
 def _checked_confidence(calibration: str, confidence: Any) -> float | None:

@@ -6,14 +6,15 @@ interval from the largest l_i with i < r, exclusive, to l_r.
 """
 
 from collections.abc import Callable, Iterable
-from typing import ClassVar, Literal, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.base.errors import InputError
 from setrules.curves.outcomes import NotNested
-from setrules.curves.ranking import sort_rows, true_ranks
+from setrules.curves.points import REFINED_THRESHOLDS
+from setrules.curves.ranking import class_order, sort_rows, true_ranks
 from setrules.rules.builtin.papers import PAPER
 from setrules.rules.equivalence import equivalence
 from setrules.rules.learned import ClassRule
@@ -21,6 +22,7 @@ from setrules.rules.neighbour_index import Neighbours
 from setrules.rules.neighbours import nearest
 from setrules.rules.registry import define
 from setrules.rules.rows import Fold, LabelledRows, Rows
+from setrules.rules.state import decoded, encoded
 
 LAMBDA_LIMIT = 10.0
 _TOLERANCE = 1e-6
@@ -31,14 +33,43 @@ Infeasible = Literal["cover", "lowest"]
 Space = Literal["features", "posteriors", "mahalanobis"]
 
 
+@dataclass(frozen=True, eq=False)
 class SizeRule(ClassRule):
-    """The class gives each row's set size at any threshold, and the sets are not nested."""
+    """The class gives each row's set size at any threshold, and the sets are not nested.
+
+    A class's score is the least of the `thresholds` at which it is left out. At one threshold
+    that gives the class's own sets. At many it makes them nested, as a guarantee needs: a set
+    then holds the classes that are selected at its threshold and at every lower one.
+    """
+
+    thresholds: tuple[float, ...] = tuple(REFINED_THRESHOLDS.tolist())
 
     method: ClassVar[str] = "sizes"
     nested: ClassVar[bool] = False
 
+    def at(self, threshold: float) -> Self:
+        return replace(self, thresholds=(threshold,))
+
+    def blocks(self, rows: Rows) -> Iterable[slice]:
+        return (slice(start, start + _BLOCK_CASES) for start in range(0, len(rows), _BLOCK_CASES))
+
     def scores(self, rows: Rows) -> Floats:
-        raise InputError(f"The sets of {self.name} are not nested, so it has no scores to cut.")
+        grid, (n, c) = np.array(self.thresholds), rows.probabilities.shape
+        by_rank = np.full((n, c + 1), np.inf)
+        for t, sizes in zip(grid[::-1], self.call("sizes", rows, grid)[::-1], strict=True):
+            by_rank[np.arange(n), sizes] = t  # the first class that is left out
+        by_rank, scores = np.minimum.accumulate(by_rank[:, :c], axis=1), np.empty((n, c))
+        np.put_along_axis(scores, class_order(rows.probabilities), by_rank, axis=1)
+        return scores
+
+    @property
+    def state(self) -> dict[str, Any]:
+        return super().state | {"thresholds": encoded(self.thresholds, self.name)}
+
+    def with_state(self, state: dict[str, Any]) -> Self:
+        with self.named_in_errors():
+            thresholds = tuple(map(float, decoded(state["thresholds"])))
+        return replace(super().with_state(state), thresholds=thresholds)
 
     def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> NotNested:
         sizes = np.empty((len(grid), len(rows)), np.min_scalar_type(len(rows.classes)))

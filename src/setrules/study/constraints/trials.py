@@ -33,6 +33,7 @@ from setrules.fitting.limits.problem import (
 from setrules.fitting.limits.rule import untie
 from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.subsets import FLOOR, Prices
+from setrules.rules.draws import Draws
 from setrules.study.classifiers.calibrators import fit_temperature
 from setrules.study.constraints.settings import Constraints
 
@@ -50,9 +51,9 @@ def run_trials(
     """
     data = replace(
         posteriors,
-        probabilities=untie(posteriors.probabilities, seed, posteriors.rows.tolist()),
+        probabilities=untie(posteriors.probabilities, Draws(seed), posteriors.rows.tolist()),
         training_probabilities=untie(
-            posteriors.training_probabilities, seed, posteriors.training_rows.tolist()
+            posteriors.training_probabilities, Draws(seed), posteriors.training_rows.tolist()
         ),
     )
     problems, c = _problems(data, settings), len(data.classes)

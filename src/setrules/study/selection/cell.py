@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from setrules.curves.exact import MEAN_SIZES, threshold_grid
 from setrules.curves.metrics import Sets, set_metrics
 from setrules.curves.outcomes import Nested, Outcome
 from setrules.fitting.goals import Goal
-from setrules.rules.draws import row_draws
+from setrules.rules.builtin.pe_star import Infeasible
+from setrules.rules.draws import Draws
 from setrules.rules.rule import Rule
 from setrules.study.selection import diagnostics, names
 from setrules.study.selection.as_published import (
@@ -59,9 +60,20 @@ class Cell:
             # This sweep only measures what hindsight is worth. It sets no lambda.
             sweep = paper["lambda_sweep"] if self._same_rows else lambda_sweep(self.heldout.rows)
             heldout |= {"lambda_sweep": sweep, "lambdas": lambda_rows(outcome.tuned["lambdas"])}
+        if "pe_star_variants" in paper:
+            heldout["pe_star_readings"] = list(self._pe_star_readings(rule, outcome))
         sizes = 1 + np.r_[0, np.geomspace(1e-4, outcome.curve.n_classes - 1, _DRAWN_POINTS)]
+        if not isinstance(outcome, Nested):  # its few corners are sharp
+            sizes = np.union1d(sizes, outcome.curve.points[0])
         shape = (sizes, outcome.curve.coverage_at_size(sizes))
         return {"paper": paper, "heldout": heldout, "shape": shape}
+
+    def _pe_star_readings(self, rule: Rule, as_set: Outcome) -> Iterator[Row]:
+        """PE*'s held-out area for each choice of what an empty interval of lambdas gives."""
+        for choice in get_args(Infeasible):
+            other = rule.with_parameters(infeasible=choice)
+            own = as_set if other.parameters == rule.parameters else self.heldout.outcome(other)
+            yield {"infeasible": choice, "nauc": float(own.curve.nauc)}
 
     def _under_paper_protocol(self, rule: Rule, heldout: Outcome, heldout_tables: Tables) -> Tables:
         if rule.name in AS_PUBLISHED:
@@ -137,7 +149,7 @@ class Cell:
     def _guarantees(self, outcome: Nested) -> Iterator[Row]:
         """Set the cut on each half of the scored rows, and measure the sets of the other half."""
         rows, level = self.heldout.rows, self.guarantee["coverage"]
-        half = row_draws(rows.probabilities, self.seed, rows.ids, "halves") < 0.5
+        half = Draws(self.seed).of(rows.probabilities, rows.ids, "halves") < 0.5
         goals = {
             "marginal": Goal(coverage=level),
             "confident": Goal(coverage=level, confidence=self.guarantee["confidence"]),

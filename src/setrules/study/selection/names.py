@@ -35,6 +35,7 @@ CELL_TABLES = {
     "grid_steps": (*_CELL, "rule", "step", "nauc_on_grid", "nauc"),
     "threshold_areas": (*_CELL, "rule"),
     "formula_checks": _CELL,
+    "pe_star_readings": (*_CELL, "infeasible", "nauc"),
     "pe_star_variants": (*_CELL, *_READING, "nauc", "nauc_grid"),
 }
 

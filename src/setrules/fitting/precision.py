@@ -1,0 +1,49 @@
+"""Reading probabilities so that float32, float64 and text give the same sets.
+
+A vote share of 0.2 is 0.200000003 in float32. Where a cut lies on a tie, that difference moves
+the whole tie to its other side.
+"""
+
+import numpy as np
+
+from setrules.base.arrays import Floats
+from setrules.curves.ranking import row_blocks
+
+_SAMPLED_VALUES, _TIED_VALUES = 1 << 16, 3
+# Multiples of their inverses are the shares of 3, 7, 30, 150 or many other votes, and decimals.
+_DENOMINATORS = (3_603_600, 1_000_000)
+
+
+def needs_single_precision(probabilities: Floats) -> bool:
+    """Whether calibration rows are in float32, or have ties at a value other than 0 and 1."""
+    if probabilities.dtype == np.float32:
+        return True
+    sample = probabilities[:: 1 + probabilities.size // _SAMPLED_VALUES]
+    values, counts = np.unique(sample, return_counts=True)
+    return bool((counts[_is_inside(values.astype(np.float32))] >= _TIED_VALUES).any())
+
+
+def in_single_precision(probabilities: Floats) -> Floats:
+    """Float64 values that are equal wherever their float32 values are.
+
+    Vote shares and numbers of up to six decimals get their exact value. Those that float32
+    cannot tell from 0 or 1 stay as they are, so that a confident model keeps its order.
+    """
+    values = probabilities.astype(np.float64, order="C")
+    for rows in row_blocks(values):
+        single = values[rows].astype(np.float32)
+        rounded = single.astype(np.float64)
+        for denominator in _DENOMINATORS:
+            simple = np.rint(rounded * denominator) / denominator
+            rounded = np.where(simple.astype(np.float32) == single, simple, rounded)
+        np.copyto(values[rows], rounded, where=_is_inside(single))
+    return values
+
+
+def below_tie(thresholds: Floats) -> Floats:
+    """Thresholds that keep the scores just above them, in whatever precision these come."""
+    return thresholds - np.minimum(1e-6, np.abs(thresholds) / 1000)
+
+
+def _is_inside(single: np.ndarray) -> np.ndarray:
+    return (single > 0) & (single < 1)
