@@ -40,6 +40,7 @@ rule write_report:
             ],
             watch=[
                 *sorted(PACKAGE.glob("study/*/templates")),
+                PACKAGE / "study/datasets/catalogue.toml",
                 *sorted(PACKAGE.glob("study/reference/*.csv")),
             ],
         ),
@@ -50,6 +51,7 @@ rule write_report:
     output:
         page="reports/report.html",
         claims=captioned("reports/tables/claims.csv", "A verdict on each claim.", "Report"),
+        summary="reports/summary.txt",
         origin="reports/provenance.json",
         latex_tables=[
             f"reports/latex/{name}.tex"

@@ -12,18 +12,20 @@ from PIL import Image
 from setrules.base.errors import InputError
 from setrules.base.storage import write_json
 from setrules.base.tables import read_table
+from setrules.base.text_table import TextTable
 from setrules.curves.metrics import METRICS, Metric
 from setrules.rules.registry import resolve_rule
 from setrules.study.classifiers.steps import train
 from setrules.study.datasets.dataset import save_dataset
 from setrules.study.datasets.readers import load_embedded
 from setrules.study.report.latex import latex
-from setrules.study.report.page import decide_claims, exhibits_of, render
+from setrules.study.report.opening import Opening
+from setrules.study.report.page import decide_claims, exhibits_of, parts_of, render
 from setrules.study.report.part import Run
 from setrules.study.report.provenance import provenance
 from setrules.study.report.rules import aliases, described_rules
 from setrules.study.selection.declaration import STUDY, SUMMARY_FIGURES
-from setrules.study.selection.names import PROTOCOLS
+from setrules.study.selection.names import DISPLAY_NAMES, PROTOCOLS
 from setrules.study.selection.steps import draw_summaries, evaluate, learn, tabulate
 from setrules.study.settings import Settings
 
@@ -70,7 +72,19 @@ def run_of(folder, name, dataset, rules):
 
 
 def page_of(run):
-    return render(run, decide_claims(run.tables), exhibits_of(run))
+    return render(run, opening_of(run), decide_claims(run.tables), exhibits_of(run))
+
+
+def opening_of(run):
+    return Opening.of(run, parts_of(run).values(), decide_claims(run.tables))
+
+
+def with_own_rules(run, *names):
+    return replace(run, rules={x: own | {"is_own": x in names} for x, own in run.rules.items()})
+
+
+def with_settings(run, **changed):
+    return replace(run, provenance=run.provenance | {"settings": run.settings | changed})
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +107,7 @@ def test_a_run_on_one_dataset_says_that_tests_need_more(run, page):
 
 def test_users_names_stay_text(run, page):
     assert page.count("<script") == 1 and NAME in html.unescape(page)
-    source = latex(exhibits_of(run)["table1_datasets"].values())
+    source = latex("table1_datasets", exhibits_of(run)["table1_datasets"], DISPLAY_NAMES)
     assert r"=\textless{}script\textgreater{}R\&D\_\$1 100\%" in source
     assert r"\toprule" in source
     assert run.tables["nauc"]["dataset"].iloc[0] == NAME
@@ -109,6 +123,57 @@ def test_the_page_needs_no_other_file_and_every_image_has_a_text(page):
 
 def test_every_table_of_results_is_also_saved_as_latex(run):
     assert set(exhibits_of(run)) == {*STUDY.exhibits, "usage"}
+
+
+def test_latex_tables_have_distinct_labels_and_display_names_but_keep_a_users_own():
+    table = TextTable(
+        "pe_star on letter data.", ["Rule", "usps"], [["pe_star", "1"], ["my svm", "2"]]
+    )
+    names = DISPLAY_NAMES | {"letter data": "letter data"}
+    source = latex("cells", {("a_b", "svm"): table, ("a b", "svm"): table}, names)
+    assert re.findall(r"label\{(.*)\}", source) == ["tab:cells-a-b-svm", "tab:cells-a-b-svm-1"]
+    for text in ("PE{*} on letter data.", "Rule & USPS", "PE{*} & 1", "my svm & 2"):
+        assert text in source
+
+
+def test_the_runs_rules_are_listed_with_their_references_and_a_variant_with_its_parameters(run):
+    variant = {"steep": {"rule": "raps", "parameters": {"penalty": 0.5}}}
+    rules = described_rules(Settings(rules=list(run.rules), custom_rules=variant).all_rules)
+    terms = dict(re.findall(r"<dt>(\w+)</dt><dd>(.*)</dd>", page_of(replace(run, rules=rules))))
+    assert "Ha 1997" in terms["ha"] and "Huang" in terms["saps"] and "lac" not in terms
+    assert "Your own" in terms["steep"] and "penalty: 0.5" in terms["steep"]
+
+
+def test_figures_are_numbered_once_and_in_order(page):
+    numbers = [int(n) for n in re.findall(r"<figcaption>(?:<b>)?Figure (\d+)", page)]
+    assert len(numbers) > 10 and numbers == list(range(1, len(numbers) + 1))
+
+
+@pytest.mark.parametrize(
+    "term", ["posteriors", "coverage", "scored rows", "out-of-fold", "exchangeable"]
+)
+def test_a_term_is_defined_where_it_is_first_used(page, term):
+    assert page.index(f"<i>{term}</i>") + 3 == page.index(term, page.index("<body>"))
+
+
+def test_a_run_on_the_users_own_data_opens_with_its_results(run):
+    own = with_settings(run, custom_datasets={NAME: {}})
+    header = html.unescape(page_of(own).split("<header>")[1].split("<details>")[0])
+    accuracy = f"{100 * run.tables['classifiers']['accuracy'].item():.1f}%"
+    assert f"Your dataset {NAME}" in header and accuracy in header
+    assert header.index("Your dataset") < header.index("Use the rule")
+    assert "not testable" not in header
+    text = opening_of(own).as_text()
+    assert text.startswith(f"- Your dataset {NAME}: ") and "Claims of" not in text
+
+
+def test_own_rules_lead_only_if_they_are_half_of_the_rules(run):
+    few = opening_of(with_own_rules(run, "saps", "u65"))
+    assert not few.own_first and "Claims of Le Capitaine 2014" in few.as_text()
+    areas = run.tables["nauc"].query("protocol == 'heldout'").set_index("rule")["nauc"]
+    assert f"is {100 * areas['saps']:.2f}%" in dict(few.own)["Your rule saps"]
+    assert "It has no area" in dict(few.own)["Your rule u65"]
+    assert opening_of(with_own_rules(run, "saps", "u65", "pe")).own_first
 
 
 def test_a_damaged_figure_is_named(run):
@@ -147,7 +212,7 @@ def test_a_classifier_without_errors_has_no_areas_and_says_so(tmp_path, rules):
     assert run.tables["nauc"]["nauc"].isna().all()
     page = page_of(run)
     assert ("the areas are undefined" in page) == ("ha" in rules)
-    assert "Which rule to use" not in page
+    assert "Use the rule" not in page
     figures = [tmp_path / path.rpartition("/")[2] for path in SUMMARY_FIGURES]
     draw_summaries.main(tables=list(tmp_path.glob("*.csv")), aliases=[], figures=figures)
     assert all(path.exists() for path in figures)

@@ -11,12 +11,14 @@ from setrules.study.selection import claims_findings, claims_printed
 from setrules.study.selection.rankings import rank_tables
 from setrules.study.selection.steps.tabulate import beside_printed
 from setrules.study.selection.summary import findings, recommendation
+from setrules.study.settings import Settings
 
 CLAIMS = {claim.test.__name__: claim for claim in claims_printed.CLAIMS + claims_findings.CLAIMS}
 DATASETS = list(printed_table("le-capitaine-table1")["dataset"])
 CLASSIFIERS = ["nb", "qb", "mlp", "svm"]
 WORST_FIRST = ["horiuchi", "entropy", "lc", "cr", "ha", "pe", "pe_star"]
 RULES = {name: {"needs_features": name == "pe_star"} for name in WORST_FIRST}
+SETTINGS = Settings(custom_classifiers={"scaled": {"estimator": "nb"}}).for_provenance()
 OVERLAPPING = ["vowel", "shuttle", "usps", "mnist", "dna"]
 
 
@@ -31,7 +33,13 @@ def tables_for(area, datasets=DATASETS):
         for rule in WORST_FIRST
     )
     nauc.columns = ["protocol", "dataset", "classifier", "rule", "accuracy", "nauc", "nauc_grid"]
-    return {"nauc": nauc, "datasets": printed_table("le-capitaine-table1"), **rank_tables(nauc)}
+    star = where(nauc, protocol="heldout", rule="pe_star").drop(columns="rule")
+    return {
+        "nauc": nauc,
+        "datasets": printed_table("le-capitaine-table1"),
+        "pe_star_readings": pd.concat(star.assign(infeasible=x) for x in ("cover", "lowest")),
+        **rank_tables(nauc),
+    }
 
 
 def as_the_paper_says(dataset, classifier, rule):
@@ -71,13 +79,12 @@ def verdict(name, tables):
     return CLAIMS[name].decide(tables).verdict
 
 
+@pytest.mark.filterwarnings("ignore:Precision loss")  # these leads are equal on all datasets
 @pytest.mark.parametrize(
     "name",
     [
         "proposed_rules_lead",
         "advantage_holds_out",
-        "ha_is_best_fixed_rule",
-        "ha_ranks_best_with_svm",
         "area_follows_classifier",
         "rules_spread_more_under_lb",
         "two_groups_of_datasets",
@@ -95,18 +102,44 @@ def with_ranks(tables, source, **ranks):
     return tables | {"ranks": changed}
 
 
+def test_ha_must_lead_each_fixed_rule(agreeing):
+    assert verdict("ha_is_best_fixed_rule", agreeing) == Verdict.REPRODUCED
+    last = tables_for(lambda d, c, rule: 0 if rule == "ha" else as_the_paper_says(d, c, rule))
+    assert verdict("ha_is_best_fixed_rule", last) == Verdict.NOT_REPRODUCED
+
+
 def test_significance_needs_the_critical_difference(agreeing, disagreeing):
-    far_ahead = with_ranks(agreeing, "paper", pe_star=1, pe=3, ha=4)
+    far_ahead = tables_for(lambda d, c, rule: 0 if rule == "pe" else as_the_paper_says(d, c, rule))
+    assert verdict("pe_star_beats_pe", far_ahead) == Verdict.REPRODUCED
+    assert verdict("pe_star_beats_pe", agreeing) == Verdict.PARTLY
+    assert verdict("pe_star_beats_fixed_rules", agreeing) == Verdict.INCONCLUSIVE
+
+    def in_turns(dataset, classifier, rule):
+        place = WORST_FIRST.index(rule)
+        return (place if place > 4 else (place + DATASETS.index(dataset)) % 5) / 10
+
+    assert verdict("pe_star_beats_fixed_rules", tables_for(in_turns)) == Verdict.REPRODUCED
     for name in ("pe_star_beats_fixed_rules", "pe_star_beats_pe"):
-        assert verdict(name, far_ahead) == Verdict.REPRODUCED
-        assert verdict(name, agreeing) == Verdict.PARTLY
         assert verdict(name, disagreeing) == Verdict.NOT_REPRODUCED
+
+
+def test_pe_star_leads_if_either_reading_does(disagreeing):
+    readings = disagreeing["pe_star_readings"]
+    better = readings.assign(nauc=readings["nauc"] + 0.2 * (readings["infeasible"] == "lowest"))
+    finding = CLAIMS["advantage_holds_out"].decide(disagreeing | {"pe_star_readings": better})
+    assert finding.verdict == Verdict.PARTLY
+    assert "“cover”" in finding.evidence and "“lowest”" in finding.evidence
+
+
+def test_a_lead_over_ha_that_no_test_can_tell_from_0_is_inconclusive():
+    tables = tables_for(lambda d, c, rule: 0.5 + 0.01 * (rule == "ha") * (DATASETS.index(d) - 4))
+    assert verdict("advantage_holds_out", tables) == Verdict.INCONCLUSIVE
 
 
 def test_rules_differ_only_if_the_tests_reject(agreeing):
     assert verdict("rules_differ", agreeing) == Verdict.REPRODUCED
     alike = agreeing | {"rank_tests": agreeing["rank_tests"].assign(p=0.4)}
-    assert verdict("rules_differ", alike) == Verdict.NOT_REPRODUCED
+    assert verdict("rules_differ", alike) == Verdict.INCONCLUSIVE
 
 
 def test_independence_of_accuracy(agreeing):
@@ -166,6 +199,9 @@ def test_the_bound_that_sees_labels_never_counts_as_reproducing_pe_star(shortfal
     bound = rows.assign(uses_true_label=True, nauc_grid=rows["printed"])
     tables["pe_star_variants"] = pd.concat([reading, bound])
     assert verdict("pe_star_values", tables) == expected
+    scatter = 0.3 * (-1) ** np.arange(len(reading))
+    tables["pe_star_variants"] = reading.assign(nauc_grid=reading["nauc_grid"] + scatter)
+    assert verdict("pe_star_values", tables) == Verdict.INCONCLUSIVE
 
 
 def test_counts_and_formulas():
@@ -208,7 +244,7 @@ def test_the_recommended_rule_follows_the_results(agreeing, disagreeing):
     assert recommendation(unsure, RULES)[0] == "ha"
 
 
-def test_a_verdict_that_rests_on_noise_says_so():
+def test_a_verdict_that_rests_on_noise_is_inconclusive(disagreeing):
     def ha_varies(dataset, classifier, rule):
         lucky = DATASETS.index(dataset) % 4 == CLASSIFIERS.index(classifier)
         return as_the_paper_says("vehicle", "qb", rule) + 0.1 * (rule == "ha" and lucky)
@@ -218,16 +254,36 @@ def test_a_verdict_that_rests_on_noise_says_so():
             classifier == "svm"
         )
 
-    claim = CLAIMS["ha_ranks_best_with_svm"]
-    assert "within noise" in claim.decide(tables_for(ha_varies)).evidence
-    assert "within noise" not in claim.decide(tables_for(ha_needs_svm)).evidence
+    assert verdict("ha_ranks_best_with_svm", tables_for(ha_varies)) == Verdict.INCONCLUSIVE
+    assert verdict("ha_ranks_best_with_svm", tables_for(ha_needs_svm)) == Verdict.REPRODUCED
+    assert verdict("ha_ranks_best_with_svm", disagreeing) == Verdict.NOT_REPRODUCED
 
 
 def test_the_summary_places_the_rules_and_names_the_largest_change(agreeing, disagreeing):
     stages = pd.DataFrame({"change": ["Start", "A", "B"], "rule": "ha", "mean_rank": [5, 4.5, 2]})
     others = {"stages": stages, "operating_points": pd.DataFrame(columns=["protocol", "rule"])}
     for tables, place in ((agreeing, "first"), (disagreeing, "last")):
-        found = dict(findings(tables | others | printed_again(nb=0), {}))
+        found = dict(findings(tables | others | printed_again(nb=0), SETTINGS))
         sentence = found["Its ranking of seven rules"]
-        assert f"PE* is first in print, {place} in our reconstruction, and {place} on" in sentence
-        assert "“B”: from a mean rank of 4.50 to 2.00" in sentence
+        assert "In print PE* is first" in sentence and f"“cover”, PE* is {place} and" in sentence
+        under = "Both readings are" if place == "first" else "Neither reading is"
+        assert f"{under} significantly better" in found["Le Capitaine's rule PE*"]
+        assert "“B” moves ha most: from a mean rank of 4.50 to 2.00" in sentence
+
+
+def test_the_gain_of_local_comes_with_its_median_and_without_cells_on_components(agreeing):
+    gains = {("usps", "scaled"): 0.3, ("usps", "svm"): 0.01, ("vowel", "nb"): 0.02}
+    points = pd.DataFrame(
+        [
+            ("heldout", *cell, rule, 0.5 + extra)
+            for cell, gain in gains.items()
+            for rule, extra in (("ha", 0), ("local", gain))
+        ],
+        columns=["protocol", "dataset", "classifier", "rule", "coverage_at_1.25"],
+    )
+    stages = pd.DataFrame(columns=["change", "rule", "mean_rank"])
+    others = {"stages": stages, "operating_points": points, "classifiers": points}
+    text = dict(findings(agreeing | others | printed_again(nb=0), SETTINGS))["Using the neighbours"]
+    assert "+2.0 points in the median cell and +11.0 on average" in text
+    assert "Only 20 principal components of usps are given to scaled" in text
+    assert text.endswith("the mean is +1.5.")

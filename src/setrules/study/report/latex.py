@@ -1,16 +1,44 @@
 """The report's tables as LaTeX."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 from setrules.base.text import latex_safe
 from setrules.base.text_table import TextTable
 
 
-def latex(tables: Iterable[TextTable]) -> str:
-    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\n".join(map(_latex_table, tables))
+def latex(name: str, tables: Mapping[Any, TextTable], display_names: Mapping[str, str]) -> str:
+    """Each table has the label tab:NAME, followed by its key if it has one: tab:cells-dna-svm."""
+    text = "% Needs \\usepackage{booktabs,graphicx}"
+    labels: set[str] = set()
+    for key, table in tables.items():
+        words = re.findall("[a-z0-9]+", f"{name} {key or ''}".lower())
+        label = "-".join(["tab:" + words[0], *words[1:]])
+        if label in labels:  # users' names may differ only in what a label cannot hold
+            label += f"-{len(labels)}"
+        labels.add(label)
+        text += "\n" + _latex_table(_with_names(table, display_names), label)
+    return text
 
 
-def _latex_table(table: TextTable) -> str:
+def _with_names(table: TextTable, names: Mapping[str, str]) -> TextTable:
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![\w-])({longest_first})(?![\w-])")
+
+    def shown(text: str) -> str:
+        return pattern.sub(lambda found: names.get(found[0], found[0]), text)
+
+    return replace(
+        table,
+        caption=shown(table.caption),
+        headings=list(map(shown, table.headings)),
+        rows=[[names.get(text, text) for text in row] for row in table.rows],
+    )
+
+
+def _latex_table(table: TextTable, label: str) -> str:
     head, rules, start = [], "", 1
     for name, width in table.groups:
         head.append(rf"\multicolumn{{{width}}}{{c}}{{{latex_safe(name)}}}")
@@ -24,6 +52,7 @@ def _latex_table(table: TextTable) -> str:
         r"\begin{table}[htbp]",
         r"\centering\small",
         rf"\caption{{{latex_safe(table.caption)}}}",
+        rf"\label{{{label}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Mapping
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from setrules.base import wording
 from setrules.base.storage import damaged
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
-from setrules.study.classifiers.settings import DESCRIPTIONS
 from setrules.study.registry import STUDIES
+from setrules.study.report.opening import Opening
 from setrules.study.report.part import Part, Run
 from setrules.study.report.verdicts import Tables, Verdict
 
@@ -38,7 +39,7 @@ def decide_claims(tables: Tables) -> pd.DataFrame:
 def exhibits_of(run: Run) -> dict[str, dict[Any, TextTable]]:
     """The page's tables that have rows, by name and key. One that stands alone has the key None."""
     found: dict[str, Any] = {"usage": _usage(run)}
-    for part in _parts_of(run).values():
+    for part in parts_of(run).values():
         found |= part.exhibits(run)
     keyed = {name: {None: x} if isinstance(x, TextTable) else x for name, x in found.items()}
     return {name: {key: x for key, x in own.items() if x.rows} for name, own in keyed.items()}
@@ -57,11 +58,24 @@ def _usage(run: Run) -> TextTable:
     return TextTable(caption, headings, rows)
 
 
-def _parts_of(run: Run) -> dict[str, Part]:
+def parts_of(run: Run) -> dict[str, Part]:
     return {name: part for name, part in PARTS.items() if name in run.settings["studies"]}
 
 
-def render(run: Run, claims: pd.DataFrame, exhibits: Mapping[str, Mapping[Any, TextTable]]) -> str:
+def _sections(parts: Mapping[str, Part]) -> list[tuple[str, str, str]]:
+    """The folder, template and title of each section."""
+    sections = [(name, *section) for name in parts for section in parts[name].sections.items()]
+    claims = [("report", "claims", "The papers' claims, one by one")]
+    has_claims = any(part.claims for part in parts.values())
+    return [*sections, *(claims if has_claims else []), ("report", "run", "About this run")]
+
+
+def render(
+    run: Run,
+    opening: Opening,
+    claims: pd.DataFrame,
+    exhibits: Mapping[str, Mapping[Any, TextTable]],
+) -> str:
     folders = {name: PackageLoader(f"setrules.study.{name}") for name in ("report", *STUDIES)}
     environment = Environment(
         loader=PrefixLoader(folders),
@@ -70,25 +84,21 @@ def render(run: Run, claims: pd.DataFrame, exhibits: Mapping[str, Mapping[Any, T
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    parts = _parts_of(run)
+    parts = parts_of(run)
     environment.globals.update(
         run=run,
         tables=run.tables,
         settings=run.settings,
         parts=parts,
-        sections=[
-            ("report", "claims", "The claims, one by one"),
-            *((name, *section) for name in parts for section in parts[name].sections.items()),
-            ("report", "run", "About this run"),
-        ],
-        findings=[x for part in parts.values() for x in part.findings(run.tables, run.settings)],
+        sections=_sections(parts),
+        opening=opening,
+        figure_number=count(1).__next__,
         references=[part.reference for part in PARTS.values() if part.reference],
         claims=claims,
-        classifier_descriptions=DESCRIPTIONS,
         exhibits=exhibits,
         image=lambda path: _embedded(path, run.figures[path]),
         captions={path: x for study in STUDIES.values() for path, x in study.figures.items()},
-        verdicts=list(Verdict),
+        Verdict=Verdict,
         where=where,
     )
     environment.filters.update(

@@ -8,13 +8,17 @@ from setrules.base.text_table import TextTable
 from setrules.study.report.rules import Described
 from setrules.study.report.verdicts import Claim, Tables
 
+Findings = Iterable[tuple[str, str]]  # headings, each with a sentence or two of plain text
 # Tables by the names in `Study.exhibits`. Where the reader picks one of several, each has a key.
 Exhibits = Mapping[str, TextTable | Mapping[Any, TextTable]]
 
 
 @dataclass(frozen=True)
 class Run:
-    """All that the report shows. `figures` holds PNG files by their path."""
+    """All that the report shows. `figures` holds PNG files by their path.
+
+    `descriptions` are of datasets, and `records` of jobs.
+    """
 
     tables: Tables
     figures: Mapping[str, bytes]
@@ -27,15 +31,42 @@ class Run:
     def settings(self) -> Mapping[str, Any]:
         return self.provenance["settings"]
 
+    @property
+    def members(self) -> dict[str, dict[str, bool]]:
+        """The run's datasets, classifiers and rules, each with whether it is the user's own."""
+        given = self.settings
+        files = [*given["custom_datasets"], *given["custom_posteriors"]]
+        models = given["custom_classifiers"]
+        return {
+            "dataset": {x["dataset"]: x["dataset"] in files for x in self.descriptions},
+            "classifier": {name: name in models for name in [*given["classifiers"], *models]},
+            "rule": {name: rule["is_own"] for name, rule in self.rules.items()},
+        }
+
+    def own(self, kind: str) -> list[str]:
+        return [name for name, is_own in self.members[kind].items() if is_own]
+
+    @property
+    def is_mostly_own(self) -> bool:
+        """Whether at least half of the datasets, the classifiers or the rules are the user's."""
+        return any(0 < len(x) <= 2 * len(self.own(kind)) for kind, x in self.members.items())
+
 
 @dataclass(frozen=True)
 class Part:
     # The title of each section, by the stem of its file in the study's folder `templates`.
-    # A template there called `opening` is put above the findings.
     sections: Mapping[str, str]
     exhibits: Callable[[Run], Exhibits]
-    # From the tables and the settings: headings for the summary, each with a sentence or two.
-    findings: Callable[[Tables, Mapping[str, Any]], Iterable[tuple[str, str]]]
+    # For the opening, from the tables and the settings. The first also ends a run on the terminal.
+    findings: Callable[[Tables, Mapping[str, Any]], Findings]
+    # What a reader should do. It is set off above the findings.
+    advice: Callable[[Run], Findings] = field(default=lambda run: ())
+    # What the user's own datasets, classifiers and rules gave.
+    own_findings: Callable[[Run], Findings] = field(default=lambda run: ())
+    # The terms that the opening needs, each with its meaning.
+    terms: Mapping[str, str] = field(default_factory=dict)
+    # How a paper would print the names in its tables. The LaTeX tables use these.
+    display_names: Mapping[str, str] = field(default_factory=dict)
     claims: Sequence[Claim] = ()
     # What its templates can use as `own.<name>`.
     helpers: Mapping[str, Any] = field(default_factory=dict)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from setrules.base.wording import listed
+
 # A run's tables by the stem of their CSV file. A study that did not run has none.
 Tables = Mapping[str, pd.DataFrame]
 Holds = bool | None
@@ -123,8 +125,9 @@ def by_cases(cases: Iterable[Holds], reproduced: float = 1.0, partly: float = 0.
 def tally(cases: Iterable[Holds]) -> str:
     """The cases counted, for a claim's evidence."""
     cases = list(cases)
-    holding, failing, open_ = (cases.count(outcome) for outcome in (True, False, None))
-    return f"By the 95% intervals, cases that hold: {holding}; fail: {failing}; are open: {open_}."
+    ways = {True: "for", False: "against", None: "open"}
+    counts = listed(f"{cases.count(way)} {word}" for way, word in ways.items() if way in cases)
+    return f"Cases by their 95% intervals: {counts}."
 
 
 def graded(share: float, reproduced: float = 1.0, partly: float = 0.5) -> Verdict:

@@ -1,26 +1,23 @@
 """Claims of Le Capitaine 2014 that concern its printed formulas and tables."""
 
-import pandas as pd
-
 from setrules.base.tables import where
-from setrules.base.wording import counted, listed, number, percent
+from setrules.base.wording import counted, listed, number, percent, with_interval
 from setrules.study.reference.printed import printed_table
-from setrules.study.report.verdicts import Claims, Finding, Tables, graded, require, verdict
-from setrules.study.selection.names import ALL, FIXED_RULES, PAPER, TABLE_2_CLASSIFIERS
-from setrules.study.selection.views import on_test_parts, ranks_of
+from setrules.study.report.verdicts import (
+    Claims,
+    Finding,
+    Tables,
+    any_of,
+    graded,
+    require,
+    verdict,
+    within,
+)
+from setrules.study.selection.leads import over_datasets
+from setrules.study.selection.names import ALL, FIXED_RULES, PAPER
+from setrules.study.selection.views import TOLERANCE, agreeing_cells, on_test_parts, ranks_of
 
 CLAIMS = Claims(PAPER)
-
-# How far an area may lie from the printed one, in points. The table has two decimals; the wider
-# limits are for rules whose area on the grid turns on rounding, and for PE's unknown search.
-TOLERANCE = {"cr": 0.2, "ha": 0.05, "horiuchi": 0.05, "lc": 2.5, "entropy": 0.4, "pe": 1.0}
-
-
-def agreeing_cells(table2: pd.DataFrame) -> pd.Series:
-    """For each cell of the paper's classifiers, whether all its rules are within tolerance."""
-    rows = where(table2, classifier=TABLE_2_CLASSIFIERS, rule=tuple(TOLERANCE)).dropna()
-    within = 100 * rows["difference"].abs() <= rows["rule"].map(TOLERANCE).astype(float)
-    return within.groupby([rows["classifier"], rows["dataset"]], sort=False).all()
 
 
 @CLAIMS.add(
@@ -135,15 +132,19 @@ def pe_star_values(tables: Tables) -> Finding:
     printed = on_test_parts(where(tables["table2"], rule="pe_star"), tables["datasets"]).dropna()
     require(len(printed), "pe_star on one of the paper's datasets with a test part")
     variants = where(tables["pe_star_variants"], uses_true_label=False)
-    variants = variants.merge(printed[["dataset", "classifier"]])
-    readings = variants.groupby(["neighbours", "infeasible"])["nauc_grid"].mean()
-    target = printed["printed"].mean()
-    gap = (readings - target).abs().min()
+    variants = variants.merge(printed[["dataset", "classifier", "printed"]])
+    variants["gap"] = variants["nauc_grid"] - variants["printed"]
+    by_reading = variants.set_index("dataset").groupby(["neighbours", "infeasible"])
+    readings, target = by_reading["nauc_grid"].mean(), printed["printed"].mean()
+    gaps = [over_datasets(gap) for _, gap in by_reading["gap"]]
+    close, near = (any_of(within(gap, bound) for gap in gaps) for bound in (0.01, 0.03))
+    nearest = min(gaps, key=lambda gap: abs(gap[0]))
     return Finding(
-        verdict(gap <= 0.01, partly=gap <= 0.03),
+        verdict(close, partly=near),
         f"On {counted(len(printed), 'cell')} with a test part the printed mean is "
         f"{percent(target)}. Our {len(readings)} readings of Algorithms 1 and 2 give "
-        f"{percent(readings.min())} to {percent(readings.max())}. Other readings are possible.",
+        f"{percent(readings.min())} to {percent(readings.max())}. The nearest differs by "
+        f"{with_interval(*nearest)} points, with its 95% interval. Other readings are possible.",
     )
 
 

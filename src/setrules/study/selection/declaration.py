@@ -6,66 +6,68 @@ from setrules.study.selection.names import ALL, DATASET_MEANS, RANKING_TITLES, r
 
 ILLUSTRATIONS = {
     "figures/paper1/figure1_rejection.png": Caption(
-        "Figure 1. Three ways not to name one class, on the toy problem; the upper row is a cut "
-        "along the dotted line. (a) Distance rejection gives no class where the mixture density "
-        "is below h; the black border comes from one threshold per class. (b) Chow's rule names "
-        "one class or all. (c) Ha's rule keeps the top class and every other above t.",
+        "Three ways not to name one class, on a toy problem (Le Capitaine's Fig. 1). The upper row "
+        "is a cut along the dotted line. (a) Distance rejection gives no class where the mixture "
+        "density is below h; the black border comes from one threshold per class. (b) Chow's rule "
+        "names one class or all. (c) Ha's rule keeps the top class and every other above t.",
         "Curves along a line and maps of the plane for distance rejection, Chow's rule and Ha's "
         "rule. The last two put bands of several classes along the class borders.",
     ),
     "figures/paper1/figure2_equivalence.png": Caption(
-        "Figure 2. The equivalence E(0.5, y) for six values of λ. Only λ = 1 is symmetric about "
-        "0.5. The values \N{MINUS SIGN}∞, 0 and 1 give the rules ha, lc and horiuchi.",
+        "The equivalence E(0.5, y), PE's measure of how alike two posteriors are, for six values "
+        "of λ (Le Capitaine's Fig. 2). Only λ = 1 is symmetric about 0.5. The values "
+        "\N{MINUS SIGN}∞, 0 and 1 give the rules ha, lc and horiuchi.",
         "Six curves over y from 0 to 1. For finite λ each peaks at 1 where y is 0.5, more sharply "
         "for lower λ.",
     ),
     "figures/paper1/figure3_toy_problem.png": Caption(
-        "Figure 3. The toy problem: (a) 500 rows of each class, (b) the true posteriors as "
-        "colours. Two printed covariances are not symmetric, so each is averaged with its "
-        "transpose.",
+        "The toy problem (Le Capitaine's Fig. 3): (a) 500 rows of each class, (b) the true "
+        "posteriors as colours. Two printed covariances are not symmetric, so each is averaged "
+        "with its transpose.",
         "A scatter plot of three overlapping classes, beside a map of their regions.",
     ),
     "figures/paper1/figure4_first_order.png": Caption(
-        "Figure 4. Equivalence of the two largest posteriors. PE selects a second class where it "
-        "exceeds t.",
+        "Equivalence of the two largest posteriors (Le Capitaine's Fig. 4). PE selects a second "
+        "class where it exceeds t.",
         "Six grey maps with bright bands along the class borders, which widen as λ grows.",
     ),
     "figures/paper1/figure5_second_order.png": Caption(
-        "Figure 5. Equivalence of the second and third posteriors. PE selects a third class where "
-        "both this and the value of Figure 4 exceed t.",
+        "Equivalence of the second and third posteriors (Le Capitaine's Fig. 5). PE selects a "
+        "third class where both this and the value in the figure above exceed t.",
         "Six grey maps: black but for one spot at negative λ, white with dark bands at positive λ.",
     ),
     "figures/paper1/figure6_area.png": Caption(
-        "Figure 6. The normalised area is the blue part of the grey box, here for Ha's rule on the "
-        "toy problem. The grid of thresholds cuts the curve's corner at large sizes.",
+        "The area is the blue part of the grey box, here for Ha's rule on a toy problem "
+        "(Le Capitaine's Fig. 6). The grid of thresholds cuts the curve's corner at large sizes.",
         "A curve of coverage against mean set size, with the area under it shaded.",
     ),
 }
 
 SUMMARY_FIGURES = {
     "figures/paper1/figure7_rank_gaps.png": Caption(
-        "Figure 7. By how many mean ranks the row's rule leads the column's, per classifier, under "
-        "the paper's protocol. The best rule is on top, with its mean rank in brackets. A frame "
-        "marks a lead that reaches the Bonferroni-Dunn critical difference (CD).",
+        "By how many mean ranks the row's rule leads the column's, per classifier, under the "
+        "paper's protocol (Le Capitaine's Fig. 7). The best rule is on top, with its mean rank in "
+        "brackets. A frame marks a lead that reaches the Bonferroni-Dunn critical difference (CD).",
         "Matrices of signed rank differences between rules, one per classifier.",
     ),
     "figures/paper1/figure8_rank_gaps.png": Caption(
-        "Figure 8. The same over all cells: for the printed table, for our run of the paper's "
-        "protocol, and on held-out rows.",
+        "The same over all cells (Le Capitaine's Fig. 8): for the printed table, for our run of "
+        "the paper's protocol, and on held-out rows.",
         "Matrices of signed rank differences between rules, one per source of areas.",
     ),
     "figures/selection/differences.png": Caption(
-        "Our Table 2 minus the printed one. Pale cells agree; red ones are lower here, and blue "
-        "ones higher.",
+        "Our areas minus those printed in Le Capitaine's Table 2, in points. A frame marks a "
+        "dataset on which the five fixed rules and PE all match. The colours stop at ±30.",
         "A heat map per classifier, with a row per rule and a column per dataset.",
     ),
     "figures/selection/stages.png": Caption(
-        "Mean ranks as the protocol changes, one thing at a time.",
+        "Mean ranks as the protocol changes, one thing at a time. PE* has this run's reading.",
         "One line per rule, tracing its mean rank from the paper's protocol to the held-out one.",
     ),
     "figures/selection/grid_step.png": Caption(
         "The area on finer and finer grids of thresholds, and the exact area, averaged over the "
-        "datasets.",
+        "datasets. The paper states no grid; the dotted step, 0.01, is the one that gives its "
+        "printed values.",
         "One panel per classifier, with a line per fixed rule of area against grid step.",
     ),
     "figures/selection/lambda.png": Caption(
@@ -74,8 +76,8 @@ SUMMARY_FIGURES = {
         "One panel per classifier, with the exact area and the grid area against λ.",
     ),
     "figures/selection/threshold_area.png": Caption(
-        "Eq. (43) and the exact area against how many classes a rule selects, averaged over the "
-        "cells. The rule “everything” always selects all classes.",
+        "The paper's eq. (43) and the exact area against how many classes a rule selects, averaged "
+        "over the cells. The rule “everything” always selects all classes.",
         "Two scatter plots with a point per rule. Selecting everything scores 100% by eq. (43) "
         "and 50% by the exact area.",
     ),
@@ -91,7 +93,7 @@ SUMMARY_FIGURES = {
     ),
     "figures/selection/gains.png": Caption(
         "What each rule covers beyond ha with sets of the same mean size, on held-out rows. Each "
-        "dot is one dataset and classifier.",
+        "dot is one cell. The mean and the median differ where a few cells gain much.",
         "A strip of dots per rule around a line at zero, sorted by mean gain.",
     ),
 }
@@ -138,6 +140,7 @@ TABLES = {
     "grid_steps": "The area on finer and finer grids of thresholds.",
     "threshold_areas": "Eq. (43) beside the share of classes that a rule selects.",
     "formula_checks": "PE's distance from its special cases, and the range of eq. (26).",
+    "pe_star_readings": "PE*'s exact area on held-out rows, under both readings of `infeasible`.",
     "pe_star_variants": "Readings of PE*, and a bound that is given the true label.",
 }
 
@@ -172,7 +175,7 @@ STUDY = Study(
     exhibits=(
         *("table1_datasets", "table2_areas", "table3_friedman", "stages", "rank_tests", "rankings"),
         *("classifiers", "calibration", "cells", "operating_points", "set_quality", "guarantees"),
-        "local_rule",
+        *("local_rule", "pe_star_readings"),
     ),
     reserved_names=(ALL, DATASET_MEANS, DATASET_MEANS.replace(" ", "_")),
 )

@@ -46,6 +46,21 @@ RANKING_TITLES = {
     "extended": "Held out, all rules",
 }
 
+# As a paper would print them. A name that is not here is printed as it is.
+DISPLAY_NAMES = {
+    **{name: name.upper() for name in ("lb", "nb", "qb", "mlp", "svm", "usps", "mnist", "dna")},
+    **{name: name.upper() for name in ("cr", "lc", "pe", "lac", "aps", "raps", "saps")},
+    **{name: name.title() for name in ("chow", "ha", "horiuchi", "entropy", "local", "vehicle")},
+    **{name: name.title() for name in ("segment", "vowel", "letter", "shuttle", "satimage")},
+    "pe_star": "PE*",
+    "topk": "Top-k",
+    "aps_random": "Randomised APS",
+    "f_beta": "F-measure",
+    "knn": "k-NN vote",
+    "nauc": "nAUC",
+    "nauc_grid": "nAUC on the grid",
+}
+
 
 def rank_figure(source: str, scope: str) -> str:
     return f"figures/ranks/{source}/{'dataset_means' if scope == DATASET_MEANS else scope}.png"

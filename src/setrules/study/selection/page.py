@@ -1,9 +1,12 @@
 """The study's part of the report."""
 
+from setrules.study.classifiers.settings import DESCRIPTIONS
 from setrules.study.report.part import Exhibits, Part, Run
 from setrules.study.report.rules import aliases
 from setrules.study.selection import claims_findings, claims_printed, declaration, names, summary
+from setrules.study.selection.components import components_note, on_components
 from setrules.study.selection.exhibits import replication, results
+from setrules.study.selection.own_results import own_findings
 from setrules.study.selection.views import without_aliases
 
 
@@ -29,23 +32,42 @@ def exhibits(run: Run) -> Exhibits:
         "operating_points": results.operating_points(tables),
         "set_quality": results.set_quality(tables),
         "guarantees": results.guarantees(tables, run.settings["guarantee"]["confidence"]),
-        "local_rule": results.local_rule(tables),
+        "pe_star_readings": results.pe_star_readings(tables),
+        "local_rule": results.local_rule(tables, on_components(tables, run.settings)),
     }
 
 
 PART = Part(
     sections={
         "rules": "Rules, areas and data",
-        "replication": "The first paper's tables",
-        "why": "Why the conclusions move",
         "heldout": "Results on held-out rows",
         "cells": "Each dataset and classifier",
         "beyond": "Later rules and guarantees",
+        "replication": "The first paper's tables",
+        "why": "Why its conclusions move",
     },
     exhibits=exhibits,
     findings=summary.findings,
+    advice=summary.advice,
+    own_findings=own_findings,
+    terms={
+        "area": "The area under a rule's curve of coverage against set size. Larger is better, and "
+        "100% is the most. Differences are in percentage points.",
+        "held-out rows": "Rows on which nothing was fitted or chosen.",
+        "cell": "One dataset with one classifier.",
+        "ha, PE, PE*": "Ha's rule keeps each class whose posterior passes a threshold. "
+        "Le Capitaine proposes PE, a family of rules that includes it, and PE*, which picks a "
+        "member for each row.",
+    },
+    display_names=names.DISPLAY_NAMES,
     claims=(*claims_printed.CLAIMS, *claims_findings.CLAIMS),
-    helpers={"declaration": declaration, "names": names, "summary": summary},
+    helpers={
+        "declaration": declaration,
+        "names": names,
+        "summary": summary,
+        "classifiers": DESCRIPTIONS,
+        "components_note": lambda run: components_note(on_components(run.tables, run.settings)),
+    },
     reference="H. Le Capitaine. A unified view of class-selection with probabilistic classifiers. "
     "Pattern Recognition, 2014.",
 )

@@ -6,17 +6,22 @@ from typing import Any
 import pandas as pd
 
 from setrules.base.tables import where
-from setrules.base.wording import counted, number, p_is, percent
+from setrules.base.wording import counted, listed, number, p_is, percent
+from setrules.study.report.part import Run
 from setrules.study.report.rules import Described
 from setrules.study.report.verdicts import Tables
-from setrules.study.selection import names
-from setrules.study.selection.claims_findings import ALPHA
-from setrules.study.selection.claims_printed import agreeing_cells
+from setrules.study.selection import leads, names
+from setrules.study.selection.components import components_note, on_components
+from setrules.study.selection.leads import ALPHA, FEWEST_DATASETS
 from setrules.study.selection.names import ALL, DATASET_MEANS, FIXED_RULES, QUALITY_SIZE
-from setrules.study.selection.views import by_cell, gains_over_ha, ranks_of
+from setrules.study.selection.views import agreeing_cells, by_cell, gains_over_ha, ranks_of
 
+_READINGS_AHEAD = (
+    "Neither reading is significantly better than ha.",
+    "Only one reading is significantly better than ha.",
+    "Both readings are significantly better than ha.",
+)
 _PLACES = ("first", "second", "third", "fourth", "fifth", "sixth", "last")
-_FEWEST_DATASETS = 6  # with fewer, a signed-rank test cannot reach 5%
 
 
 def recommendation(tables: Tables, rules: Described) -> tuple[str, str] | None:
@@ -44,7 +49,7 @@ def recommendation(tables: Tables, rules: Described) -> tuple[str, str] | None:
         f"{percent(areas['ha'], 2)}% for ha and {percent(areas[rival], 2)}% for {rival}, the "
         f"best of the {counted(len(areas) - 1, 'other rule')} that need only posteriors."
     )
-    if datasets < _FEWEST_DATASETS:
+    if datasets < FEWEST_DATASETS:
         cells = where(tables["intervals"], protocol="heldout", area="nauc", rule=rival)
         ahead = cells["difference_low"].dropna() > 0
         caveat = (
@@ -59,24 +64,47 @@ def recommendation(tables: Tables, rules: Described) -> tuple[str, str] | None:
     return best, f"{measured} That gap is significant ({p_is(p)}, unadjusted)."
 
 
+def advice(run: Run) -> Iterator[tuple[str, str]]:
+    if found := recommendation(run.tables, run.rules):
+        rule, reason = found
+        how = "Keep the top class, and every other class whose probability exceeds a threshold. "
+        yield f"Use the rule {rule}", how + reason if rule == "ha" else reason
+
+
 def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    yield from _first_paper(tables)
-    yield from _local_rule(gains_over_ha(tables["operating_points"]))
+    yield from _pe_star(leads.pe_star_leads(tables))
+    yield from _first_paper(tables, settings["rule_settings"]["pe_star"]["infeasible"])
+    yield from _local_rule(tables, settings)
 
 
-def _first_paper(tables: Tables) -> Iterator[tuple[str, str]]:
+def _first_paper(tables: Tables, reading: str) -> Iterator[tuple[str, str]]:
     if len(agrees := agreeing_cells(tables["table2"])):
-        sentence = f"{agrees.sum()} of {counted(len(agrees), 'cell')} match it, PE* aside."
-        yield "Le Capitaine's table of areas", sentence
-    ranks = {s: ranks_of(tables["ranks"], s, ALL) for s in ("printed", "paper", "heldout")}
+        sentence = f"We match it in {agrees.sum()} of {counted(len(agrees), 'cell')}, PE* aside."
+        yield "The paper's table of areas", sentence
+    ranks = {s: ranks_of(tables["ranks"], s, ALL) for s in ("printed", "paper")}
     if any(set(own.index) != set(names.TABLE_2_RULES) for own in ranks.values()):
         return
-    star, ha = ({s: _place(own, rule) for s, own in ranks.items()} for rule in ("pe_star", "ha"))
+    star, ha = ([_place(own, rule) for own in ranks.values()] for rule in ("pe_star", "ha"))
     yield (
         "Its ranking of seven rules",
-        f"PE* is {star['printed']} in print, {star['paper']} in our reconstruction, and "
-        f"{star['heldout']} on held-out rows. Ha's rule is {ha['printed']}, {ha['paper']} and "
-        f"{ha['heldout']}.{_largest_move(tables['stages'])}",
+        f"In print PE* is {star[0]} and ha {ha[0]}. When we repeat the paper's test, with the "
+        f"reading “{reading}”, PE* is {star[1]} and ha {ha[1]}.{_largest_move(tables['stages'])}",
+    )
+
+
+def _pe_star(readings: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    if readings.empty:
+        return
+    if len(readings.index.unique("dataset")) < FEWEST_DATASETS:
+        conclusion = "These are too few datasets to test whether it is better."
+    else:
+        wins = sum(leads.is_lead(readings[name]) is True for name in readings)
+        conclusion = _READINGS_AHEAD[wins]
+    measured = listed(f"{leads.tested_lead(readings[name])} under “{name}”" for name in readings)
+    yield (
+        "Le Capitaine's rule PE*",
+        f"The paper leaves one step open, which we read in two ways. {conclusion} On held-out "
+        f"rows the area minus ha's, in points, is {measured}.",
     )
 
 
@@ -91,26 +119,27 @@ def _largest_move(stages: pd.DataFrame) -> str:
         return ""
     change = moves.idxmax()
     return (
-        f" The change that moves ha most is “{change}”: from a mean rank of "
+        f" Of our changes to that test, “{change}” moves ha most: from a mean rank of "
         f"{number(ranks.shift()[change])} to {number(ranks[change])}, where 1 is best."
     )
 
 
-def _local_rule(gains: pd.DataFrame) -> Iterator[tuple[str, str]]:
+def _local_rule(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    gains = gains_over_ha(tables["operating_points"])
     if "local" not in gains:
         return
     gain = gains["local"]
-    sentence = (
-        f"At a mean size of {QUALITY_SIZE:g}, the rule local changes coverage by "
-        f"{percent(gain.mean(), signed=True)} points against ha (better in {sum(gain > 0)} of "
-        f"{counted(len(gain), 'cell')}, worse in {sum(gain < 0)})"
+    mean, median = (percent(x, signed=True) for x in (gain.mean(), gain.median()))
+    text = (
+        "The rule local blends the posteriors with a vote of the nearest training rows. With sets "
+        f"of mean size {QUALITY_SIZE:g}, it changes ha's coverage by {median} points in the median "
+        f"cell and {mean} on average (better in {sum(gain > 0)} of {counted(len(gain), 'cell')})."
     )
-    if len(means := gain.groupby("classifier").mean()) > 1:
-        sentence += (
-            f": from {percent(means.max(), signed=True)} with {means.idxmax()} to "
-            f"{percent(means.min(), signed=True)} with {means.idxmin()}"
-        )
-    yield "If you can use the nearest training rows", f"{sentence}."
+    reduced = on_components(tables, settings)
+    text = f"{text} {components_note(reduced)}".strip()
+    if 0 < len(rest := gain[~gain.index.isin(reduced)]) < len(gain):
+        text += f" Without those cells the mean is {percent(rest.mean(), signed=True)}."
+    yield "Using the neighbours", text
 
 
 def grid_shortfall(tables: Tables) -> tuple[float, float]:

@@ -7,6 +7,10 @@ import pandas as pd
 from setrules.base.tables import where
 from setrules.study.selection.names import QUALITY_SIZE, TABLE_2_CLASSIFIERS
 
+# How far an area may lie from the printed one, in points. The table has two decimals; the wider
+# limits are for rules whose area on the grid turns on rounding, and for PE's unknown search.
+TOLERANCE = {"cr": 0.2, "ha": 0.05, "horiuchi": 0.05, "lc": 2.5, "entropy": 0.4, "pe": 1.0}
+
 
 def by_cell(table: pd.DataFrame, value: str, rules: Collection[str]) -> pd.DataFrame:
     """A column per rule, without the cells whose areas are undefined since C0 = 1."""
@@ -42,3 +46,10 @@ def on_test_parts(table: pd.DataFrame, datasets: pd.DataFrame) -> pd.DataFrame:
 
 def ranks_of(ranks: pd.DataFrame, source: str, scope: str) -> pd.Series:
     return where(ranks, source=source, classifier=scope).set_index("rule")["mean_rank"]
+
+
+def agreeing_cells(table2: pd.DataFrame) -> pd.Series:
+    """For each cell of the paper's classifiers, whether all its rules are within tolerance."""
+    rows = where(table2, classifier=TABLE_2_CLASSIFIERS, rule=tuple(TOLERANCE)).dropna()
+    within = 100 * rows["difference"].abs() <= rows["rule"].map(TOLERANCE).astype(float)
+    return within.groupby([rows["classifier"], rows["dataset"]], sort=False).all()

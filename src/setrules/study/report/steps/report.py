@@ -1,4 +1,4 @@
-"""Decide the papers' claims, and write the report, its LaTeX tables and the provenance."""
+"""Decide the papers' claims, and write the report, its summary, LaTeX tables and provenance."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 from setrules.base.storage import read_json, write_json, write_text
 from setrules.base.tables import read_table, write_table
 from setrules.study.report.latex import latex
-from setrules.study.report.page import decide_claims, exhibits_of, render
+from setrules.study.report.opening import Opening
+from setrules.study.report.page import decide_claims, exhibits_of, parts_of, render
 from setrules.study.report.part import Run
 from setrules.study.report.provenance import provenance
 
@@ -22,6 +23,7 @@ def main(
     rules: dict[str, Any],
     page: Path,
     claims: Path,
+    summary: Path,
     origin: Path,
     latex_tables: list[Path],
 ) -> None:
@@ -34,8 +36,13 @@ def main(
     made_from = provenance(settings, map(read_json, statuses), described, libraries)
     run = Run(frames, images, made_from, described, records, rules)
     decided, exhibits = decide_claims(frames), exhibits_of(run)
+    parts = parts_of(run).values()
+    opening = Opening.of(run, parts, decided)
+    names = {name: shown for part in parts for name, shown in part.display_names.items()}
+    names |= {name: name for kind in run.members for name in run.own(kind)}
     for path in latex_tables:
-        write_text(path, latex(exhibits[path.stem].values()))
+        write_text(path, latex(path.stem, exhibits[path.stem], names))
+    write_text(summary, opening.as_text())
     write_table(claims, decided)
     write_json(origin, run.provenance, indent=2)
-    write_text(page, render(run, decided, exhibits))
+    write_text(page, render(run, opening, decided, exhibits))

@@ -19,5 +19,5 @@ for (const picker of document.querySelectorAll(".picker")) {
 }
 
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("section:not(#run) details")) details.open = true;
+  for (const details of document.querySelectorAll("header details, section:not(#run) details")) details.open = true;
 });

@@ -22,7 +22,8 @@ def datasets(tables: Tables, sources: dict[str, str]) -> TextTable:
         ]
         rows.append([name, sources.get(name, "your file"), *cells])
     headings = ["Dataset", "Source", "Training rows", "Test rows", "Classes", "Features"]
-    return TextTable("Table 1, counted from the data.", headings, rows, labels=2)
+    caption = "The datasets, counted from the data (Le Capitaine's Table 1)."
+    return TextTable(caption, headings, rows, labels=2)
 
 
 def table_2(tables: Tables) -> dict[str, TextTable]:
@@ -43,7 +44,7 @@ def table_2(tables: Tables) -> dict[str, TextTable]:
             if rule in printed.index:
                 values = printed.loc[rule].reindex(names)
                 rows.append(["", "printed", *(percent(x, 2) for x in values)])
-        caption = f"Table 2 for {classifier}: nauc_grid in percent"
+        caption = f"Le Capitaine's Table 2 for {classifier}: nauc_grid in percent"
         if len(printed):
             caption += f", above the printed {PRINTED_CLASSIFIER[classifier]} rows"
         caption += ". Our best is bold. PE's λ is the best in hindsight on the scored rows."
@@ -69,7 +70,7 @@ def table_3(tables: Tables) -> TextTable:
     headings = ["Block", "As printed|χ²", "As printed|F"]
     headings += ["From the printed Table 2|χ²", "From the printed Table 2|F"]
     headings += [f"Our run of the paper's protocol|{x}" for x in ("classifier", "χ²", "F", "p")]
-    caption = "Table 3: Friedman's χ² and Iman and Davenport's F for the paper's seven rules."
+    caption = "Friedman's χ² and Iman and Davenport's F for seven rules (Le Capitaine's Table 3)."
     return TextTable(caption, headings, rows, grouped=True)
 
 

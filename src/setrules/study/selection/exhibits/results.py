@@ -6,10 +6,12 @@ import pandas as pd
 
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
-from setrules.base.wording import counted, number, p_value, percent, with_interval
+from setrules.base.wording import counted, number, p_value, percent, stated_percent, with_interval
 from setrules.curves.metrics import METRICS
 from setrules.study.report.verdicts import Tables
 from setrules.study.selection import names
+from setrules.study.selection.components import components_note
+from setrules.study.selection.leads import over_datasets, pe_star_leads, tested_lead
 from setrules.study.selection.names import QUALITY_SIZE, RANKING_TITLES
 from setrules.study.selection.views import gains_over_ha
 
@@ -124,7 +126,7 @@ def guarantees(tables: Tables, confidence: float) -> TextTable:
     table = tables["guarantees"]
     kinds = {
         "marginal": "On average",
-        "confident": f"With {100 * confidence:g}% confidence",
+        "confident": f"With {stated_percent(confidence)} confidence",
         "per class": "For each class",
     }
     columns = ["coverage", "mean_size", "worst_class_coverage"]
@@ -136,22 +138,43 @@ def guarantees(tables: Tables, confidence: float) -> TextTable:
             coverage, size, worst = means.loc[rule, kind]
             rows[-1] += [percent(coverage), number(size), percent(worst)]
     headings = ["Rule", *(f"{kind}|{METRICS[x].title}" for kind in kinds.values() for x in columns)]
-    level = f"{100 * table['level'].max():g}%"
-    caption = f"Rules calibrated for {level} coverage: what they achieve, over {_cells(table)}."
+    level = stated_percent(table["level"].max())
+    caption = f"Thresholds set for {level} coverage: what they achieve, over {_cells(table)}."
     if len(refused := table[table["coverage"].isna()]):
         caption += f" In {_cells(refused)}, a guarantee had too few rows and is not in its mean."
     return TextTable(caption, headings, rows, grouped=True)
 
 
-def local_rule(tables: Tables) -> TextTable:
+def local_rule(tables: Tables, reduced: list[tuple[str, str]]) -> TextTable:
+    """`reduced` are the cells whose classifier sees principal components only."""
     gains = gains_over_ha(tables["operating_points"])
     rules = [rule for rule in ("local", "knn") if rule in gains]
     groups = [*gains.groupby("classifier", sort=False), ("all", gains)] if rules else []
+    if rules and 0 < len(rest := gains[~gains.index.isin(reduced)]) < len(gains):
+        groups.append(("all that see every feature", rest))
     rows = []
     for classifier, own in groups:
         rows.append([classifier, str(len(own))])
         for gain in (own[rule] for rule in rules):
-            rows[-1] += [percent(gain.mean(), 2, signed=True), f"{sum(gain > 0)} / {sum(gain < 0)}"]
-    headings = [f"{rule}|{name}" for rule in rules for name in ("gain", "won / lost")]
+            rows[-1] += [percent(x, 2, signed=True) for x in (gain.mean(), gain.median())]
+            rows[-1].append(f"{sum(gain > 0)} / {sum(gain < 0)}")
+    headings = [f"{rule}|{name}" for rule in rules for name in ("mean", "median", "won / lost")]
     caption = f"Coverage gained over ha at a mean size of {QUALITY_SIZE:g}, in points."
+    caption = f"{caption} {components_note(reduced)}".strip()
     return TextTable(caption, ["Classifier", "Cells", *headings], rows, grouped=True)
+
+
+def pe_star_readings(tables: Tables) -> TextTable:
+    rows = []
+    for reading, leads in pe_star_leads(tables).items():
+        means = leads.groupby("dataset").mean().round(12)
+        if len(means):
+            won_and_lost = f"{sum(means > 0)} / {sum(means < 0)}"
+            _, low, high = (percent(x, 2, signed=True) for x in over_datasets(means))
+            rows.append([reading, tested_lead(means), f"{low} to {high}", won_and_lost])
+    caption = (
+        "PE*'s exact area minus ha's on held-out rows, in points, under each reading. Datasets are "
+        "averaged over their classifiers. The signed-rank test gives p. The interval is Student's, "
+        "which one outlying dataset can widen past 0 although p is small."
+    )
+    return TextTable(caption, ["Reading", "Mean", "95% interval", "Datasets won / lost"], rows)

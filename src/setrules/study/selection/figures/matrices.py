@@ -14,19 +14,25 @@ from matplotlib.patches import Rectangle
 
 from setrules.base.wording import number
 from setrules.plots.style import INK, styled
+from setrules.study.selection.names import TABLE_2_RULES
+from setrules.study.selection.views import agreeing_cells
 
 
 @styled()
 def difference_figure(table2: pd.DataFrame) -> Figure:
-    """Ours minus printed, with a panel per classifier."""
+    """Ours minus printed, with a panel per classifier and a frame on each cell that agrees."""
     blocks = list(table2.groupby(["classifier", "printed_classifier"], sort=False))
-    datasets, rules = table2["dataset"].unique(), table2["rule"].unique()
+    datasets, agrees = table2["dataset"].unique(), agreeing_cells(table2)
+    rules = [rule for rule in TABLE_2_RULES if rule in set(table2["rule"])]
     width, height = max(0.34 * len(datasets) + 0.7, 2.4), 0.2 * len(rules) + 0.85
     figure, panels = _panels(len(blocks), width, height)
     for axes, ((ours, printed), block) in zip(panels, blocks, strict=True):
         wide = block.pivot(index="rule", columns="dataset", values="difference")
         mesh = _draw_matrix(axes, 100 * wide.reindex(index=rules, columns=datasets), reach=30)
-        axes.set_title(f"{ours} minus the printed {printed}")
+        for column, dataset in enumerate(datasets):
+            if agrees.get((ours, dataset)):
+                _frame(axes, column, 0, height=len(set(rules) - {"pe_star"}))
+        axes.set_title(f"Our {ours} minus the printed {printed}")
     _draw_key(figure, mesh, "Ours is lower  ←  points of area  →  ours is higher", extend="both")
     return figure
 
@@ -45,8 +51,8 @@ def rank_gap_figure(rankings: Mapping[str, tuple[pd.Series, float]]) -> Figure:
         np.fill_diagonal(leads, np.nan)
         rows = [f"{rule} ({number(rank)})" for rule, rank in ranks.items()]
         mesh = _draw_matrix(axes, pd.DataFrame(leads, rows, ranks.index), reach)
-        for corner in np.argwhere(cd <= leads.T) - 0.46:
-            axes.add_patch(Rectangle(corner, 0.92, 0.92, fill=False, color=INK, in_layout=False))
+        for row, column in np.argwhere(leads >= cd):
+            _frame(axes, column, row)
         axes.set_title(title if np.isnan(cd) else f"{title} (CD = {cd:.2f})")
     _draw_key(figure, mesh, "The row's rule is worse  ←  ranks  →  it is better")
     return figure
@@ -75,6 +81,11 @@ def _draw_matrix(axes: Axes, values: pd.DataFrame, reach: float) -> QuadMesh:
     axes.spines[:].set_visible(False)
     axes.invert_yaxis()
     return mesh
+
+
+def _frame(axes: Axes, column: int, row: int, height: int = 1) -> None:
+    corner = column - 0.46, row - 0.46
+    axes.add_patch(Rectangle(corner, 0.92, height - 0.08, fill=False, color=INK, in_layout=False))
 
 
 def _draw_key(figure: Figure, mesh: QuadMesh, label: str, extend: str = "neither") -> None:

@@ -34,7 +34,7 @@ def stages_figure(stages: pd.DataFrame) -> Figure:
 @styled()
 def grid_step_figure(steps: pd.DataFrame) -> Figure:
     """The area on finer and finer grids, by classifier and averaged over datasets."""
-    labels = "Step of the threshold grid (dotted: the paper's)", "Mean area (%)"
+    labels = "Step of the threshold grid (dotted: matches the printed table)", "Mean area (%)"
     figure, panels = faceted(steps, "classifier", *labels)
     for axes, rows in panels:
         for rule, own in rows.groupby("rule", sort=False):
@@ -132,6 +132,7 @@ def gain_figure(gains: pd.DataFrame) -> Figure:
         places = np.tile(np.arange(points.shape[1]) + offset, len(rows))
         axes.plot(rows.to_numpy().ravel(), places, "o", ms=2.6, color=colour, gid=classifier)
     axes.plot(points.mean(), range(points.shape[1]), "|", color=INK, ms=15, mew=1.8, gid="mean")
+    axes.plot(points.median(), range(points.shape[1]), "D", color=INK, mfc="w", ms=4, gid="median")
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_xscale("symlog", linthresh=1)
     reach = 1.3 * max(points.abs().max().max(), 1)
@@ -140,7 +141,7 @@ def gain_figure(gains: pd.DataFrame) -> Figure:
     axes.set(ylim=(points.shape[1] - 0.5, -0.5), xlim=(-reach, reach))
     axes.set_xlabel(f"Coverage at mean size {QUALITY_SIZE:g} minus ha's (points, log beyond ±1)")
     axes.grid(axis="x")
-    return with_legend(figure, columns=6)
+    return with_legend(figure, columns=7)
 
 
 def _set_ticks(axes: Axes, ticks: Sequence[float]) -> None:
