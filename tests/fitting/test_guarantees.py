@@ -9,10 +9,11 @@ from scipy.special import softmax
 from setrules.base.errors import InputError, InputWarning
 from setrules.fitting.guarantees import (
     TooFewRows,
+    TrueScores,
     conformal_cut,
     cut_rank,
-    per_class_cut,
     rows_needed,
+    stratified_cut,
 )
 from setrules.fitting.surprises import warn_of_large_tie
 from tests.scoring import RULES, class_scores
@@ -31,6 +32,11 @@ def population(kind):
     return p, labels, rng.random(POPULATION), rng.random(POPULATION)
 
 
+def per_class_cut(scores, labels, classes, level, tie_draws=None):
+    parts = {name: np.flatnonzero(labels == j) for j, name in enumerate(classes)}
+    return stratified_cut(TrueScores(scores, tie_draws), level, None, parts, None)
+
+
 def true_scores(rule, kind):
     p, labels, ids, _ = population(kind)
     return class_scores(RULES[rule], p, ids)[np.arange(POPULATION), labels]
@@ -41,7 +47,9 @@ def coverages(rule, kind, n, level, confidence=None, break_ties=False):
     scores, ties = true_scores(rule, kind), population(kind)[3]
     results = []
     for rows in np.random.default_rng(2).integers(POPULATION, size=(TRIALS, n)):
-        cut = conformal_cut(scores[rows], level, confidence, ties[rows] if break_ties else None)
+        cut = conformal_cut(
+            TrueScores(scores[rows], ties[rows] if break_ties else None), level, confidence
+        )
         results.append(cut.keeps(scores[:, None], ties).mean())
     return np.array(results)
 
@@ -52,7 +60,7 @@ def margin(samples):
 
 
 def test_of_39_scores_at_90_percent_the_cut_is_the_36th():
-    assert conformal_cut(-np.arange(1.0, 40), 0.9).threshold == -36
+    assert conformal_cut(TrueScores(-np.arange(1.0, 40)), 0.9).threshold == -36
 
 
 @pytest.mark.parametrize("percent", [7, 28, 55, 70, 90, 95, 99])
@@ -74,15 +82,15 @@ def test_the_rank_with_confidence_is_the_least_that_meets_the_binomial_bound(n, 
 )
 def test_too_few_rows_says_how_many_are_needed(level, confidence, needed):
     assert rows_needed(level, confidence) == needed
-    assert conformal_cut(np.arange(float(needed)), level, confidence).threshold == 0
+    assert conformal_cut(TrueScores(np.arange(float(needed))), level, confidence).threshold == 0
     with pytest.raises(TooFewRows, match=f"at least {needed} calibration rows"):
-        conformal_cut(np.arange(needed - 1.0), level, confidence)
+        conformal_cut(TrueScores(np.arange(needed - 1.0)), level, confidence)
 
 
 @pytest.mark.parametrize("level", [0, 1, -0.1, 90, np.nan])
 def test_a_level_outside_the_unit_interval_is_refused(level):
     with pytest.raises(InputError, match="above 0 and below 1"):
-        conformal_cut(np.arange(100.0), level)
+        conformal_cut(TrueScores(np.arange(100.0)), level)
 
 
 @pytest.mark.parametrize("rule", NESTED)
@@ -123,7 +131,7 @@ def test_coverage_holds_and_is_tight_in_each_class(rule):
 
 
 def test_a_forced_top_class_survives_random_ties():
-    cut = conformal_cut(np.full(50, np.inf), 0.5, tie_draws=np.linspace(0.01, 0.99, 50))
+    cut = conformal_cut(TrueScores(np.full(50, np.inf), np.linspace(0.01, 0.99, 50)), 0.5)
     assert cut.keeps(np.array([[np.inf, 0.4]]), np.array([0.999])).tolist() == [[True, False]]
 
 
@@ -138,7 +146,7 @@ def test_a_class_with_too_few_rows_is_in_every_set_and_named():
 def test_only_a_large_tie_warns():
     def check(kind, ties):
         scores = population(kind)[0]
-        cut = conformal_cut(true_scores("lac", kind), 0.99, tie_draws=ties)
+        cut = conformal_cut(TrueScores(true_scores("lac", kind), ties), 0.99)
         warn_of_large_tie(cut, scores, ties)
 
     check("smooth", None)

@@ -8,19 +8,24 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import check_is_fitted
 
 from setrules.api.fitting import fitted_limits
-from setrules.api.training import Training
+from setrules.api.training import Trained, Training, already_trained
 from setrules.api.wrapper import Calibrator, SetWrapper
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.base.folds import assign_folds
 from setrules.base.seeds import derive_seed
-from setrules.fitting.checks import AnyRows, check_flags, checked_labelled_rows, with_features
+from setrules.fitting.checks import AnyRows, check_flags, checked_rows, with_features
+from setrules.fitting.cross_conformal import CrossConformal, check_for_cv
+from setrules.fitting.cut_rule import CutRule
+from setrules.fitting.cuts import SubgroupCuts
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
+from setrules.fitting.keys import Keys
 from setrules.fitting.procedure import Procedure
+from setrules.fitting.splits import count_groups
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
@@ -49,6 +54,9 @@ class SetClassifier(SetWrapper):
         rows for the coverage, a warning says so and every set holds every class.
     confidence, per_class, keep_top, break_ties, parameters
         As for `fit_rule`.
+    cv : int or splitter, optional
+        Keep no rows back: train on each of so many folds, and make cross-conformal sets. They
+        usually have about the coverage asked for, but only 1 - 2 (1 - coverage) is proven.
     calibration_size : float
         The share of the rows that is kept from an unfitted classifier, at random.
     random_state : int, RandomState or None
@@ -89,6 +97,7 @@ class SetClassifier(SetWrapper):
     keep_top: bool = False
     break_ties: bool = False
     parameters: Mapping[str, Any] | None = None
+    cv: Any = None
     calibration_size: float = 0.25
     random_state: Any = 0
 
@@ -97,13 +106,44 @@ class SetClassifier(SetWrapper):
         probabilities = super().predict_proba(X)
         return self._learned.posteriors(_for_rule(self._learned, Rows(probabilities), X))
 
-    def _calibrator(self, seed: int) -> Calibrator:
+    def predict_set(self, X: Any, ids: Keys = None, *, by: Keys = None) -> Bools:
+        """Each row's set, as a mask (n, c) with columns in the order of `classes_`."""
+        check_is_fitted(self)
+        if self._cross is None:
+            return super().predict_set(X, ids, by=by)
+        cross, models = self._cross
+        by_fold = [checked_rows(model.posteriors(X, self.classes_)) for model in models]
+        return cross.select(by_fold, ids, self._subgroups(X, by))
+
+    def _procedure(self, seed: int) -> Procedure:
         check_flags(keep_top=self.keep_top, break_ties=self.break_ties)
         rule = resolve_rule(self.rule, self.parameters, self.keep_top, seed)
         goal = Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
         if rule.has_threshold and not goal.choices:
             goal = replace(goal, coverage=_DEFAULT_COVERAGE)
-        return partial(self._calibrate, Procedure(rule, goal, self.break_ties))
+        return Procedure(rule, goal, self.break_ties)
+
+    def _calibrator(self, seed: int) -> Calibrator:
+        return partial(self._calibrate, self._procedure(seed))
+
+    def _fit(self, rows: Training, calibrate: Calibrator, seed: int) -> None:
+        self._cross: tuple[CrossConformal, list[Trained]] | None = None
+        if self.cv is None:
+            return super()._fit(rows, calibrate, seed)
+        check_for_cv(procedure := self._procedure(seed))
+        if already_trained(self.estimator):
+            raise InputError("cv trains the classifier on each fold, so it needs an unfitted one.")
+        folds = rows.folds(self.cv, seed)
+        self._adopt(rows.train(self.estimator), rows.y)
+        out_of_fold, models = rows.out_of_fold(self.estimator, folds, self.classes_)
+        pooled, cross = (
+            calibrate(out_of_fold, rows.X, None),
+            CrossConformal.fit(procedure, out_of_fold),
+        )
+        self.rule_ = replace(
+            pooled, goal={**pooled.goal, "cv": len(models)}, guarantee=cross.guarantee
+        )
+        self._cross = cross, models
 
     def _calibrate(
         self, procedure: Procedure, rows: LabelledRows, X: Any, training: Training | None
@@ -125,18 +165,14 @@ class SetClassifier(SetWrapper):
 
     def _out_of_fold(self, rule: Rule, training: Training) -> LabelledRows:
         """The training rows, each with the posteriors of a classifier that has not seen it."""
-        X, y = training.X, training.y
-        if len(y) < 2:
-            raise InputError(f"The rule {rule.name} cannot learn from n_samples={len(y)}.")
+        n, groups = len(training.y), training.keys["groups"]
+        if count_groups(n, groups) < 2:
+            raise InputError(f"The rule {rule.name} cannot learn from n_samples={n} in one group.")
         random = np.random.default_rng(derive_seed(rule.draws.seed, "folds"))
-        folds = assign_folds(y, np.arange(len(y)), _INNER_FOLDS, random)
-        probabilities = np.empty((len(y), len(self.classes_)))
-        for fold in np.unique(folds):
-            own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-            trained = training.take(others).train(self.estimator)
-            probabilities[own] = trained.posteriors(_safe_indexing(X, own), self.classes_)
-        rows = checked_labelled_rows(probabilities, y, self.classes_)
-        return _for_rule(rule, replace(rows, folds=folds), X)
+        groups = np.arange(n) if groups is None else groups
+        folds = assign_folds(training.y, groups, _INNER_FOLDS, random)
+        rows = training.out_of_fold(self.estimator, folds, self.classes_)[0]
+        return _for_rule(rule, rows, training.X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -157,7 +193,9 @@ def _or_full_sets(
         return fit(rows)
     except TooFewRows as error:
         warnings.warn(f"{error} Every set will hold every class.", InputWarning, stacklevel=3)
-        full = Procedure(resolve_rule("ha"), Goal(threshold=-np.inf)).fit(rows)
+        full = Procedure(resolve_rule("ha"), Goal(threshold=-np.inf)).fit(replace(rows, by=None))
+        if rows.by is not None:
+            full = replace(full, _selector=CutRule(resolve_rule("ha"), SubgroupCuts({})))
         return replace(full, goal=goal, guarantee="Every set holds every class.")
 
 

@@ -6,21 +6,23 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from setrules.base.errors import InputError
 from setrules.curves.metrics import Sets
 from setrules.fitting.checks import (
+    calibration_rows,
     check_flags,
     checked_labelled_rows,
     checked_seed,
     warn_of_absent_classes,
     with_features,
-    with_useful_ids,
 )
-from setrules.fitting.expectation import discounted_coverage, measure
+from setrules.fitting.expectation import discounted_coverage, expectation
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
+from setrules.fitting.keys import Keys, named_keys, with_keys
 from setrules.fitting.limits import rule as limits
-from setrules.fitting.precision import in_single_precision, needs_single_precision
 from setrules.fitting.procedure import Procedure
+from setrules.fitting.splits import one_per_group
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows
 
@@ -43,6 +45,8 @@ def fit_rule(
     parameters: Mapping[str, Any] | None = None,
     ids: Iterable[object] | None = None,
     features: Any = None,
+    groups: Keys = None,
+    by: Keys = None,
     seed: int = 0,
 ) -> FittedRule:
     """Set a rule's threshold for one goal, on rows that the classifier never saw.
@@ -78,6 +82,11 @@ def fit_rule(
         They let equal rows get different random draws, which come from a row's posteriors and id.
     features : array or data frame of shape (n, d), optional
         For a rule that takes them.
+    groups : n values, optional
+        Rows with one value belong together, as a patient's do. No split divides a group, and the
+        guarantee is for a row of a new group.
+    by : n values, optional
+        A key that new rows have too, such as a site. The coverage then holds for each value.
     seed : int
         For the random draws, and for the rows from which a rule learns.
 
@@ -101,12 +110,13 @@ def fit_rule(
     goal = Goal(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
     procedure = Procedure(found, goal, break_ties)
-    rows = checked_labelled_rows(probabilities, labels, classes, ids)
+    rows = with_keys(checked_labelled_rows(probabilities, labels, classes, ids), groups, by)
     if found.needs_features:
         rows = with_features(rows, features, found.name)
     if not per_class:  # a cut per class has its own warning
         warn_of_absent_classes(rows)
-    return procedure.fit(rows)
+    fitted = procedure.fit(rows)
+    return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups, by=by)})
 
 
 def fit_limits(
@@ -123,6 +133,8 @@ def fit_limits(
     rejection_size: int | None = None,
     classes: Iterable[Hashable] | None = None,
     ids: Iterable[object] | None = None,
+    groups: Keys = None,
+    by: Keys = None,
     seed: int = 0,
 ) -> FittedRule:
     """The rule with the least error + class_cost (mean size - 1) that keeps to all the limits.
@@ -133,6 +145,8 @@ def fit_limits(
     ----------
     probabilities, labels, classes, ids, seed
         Shapes (n, c) and (n,), of rows that the classifier never saw. As for `fit_rule`.
+    groups : n values, optional
+        As for `fit_rule`. One random row of each group is used. `by` is refused.
     error : float, optional
         Limit on the share of sets that lack the true class.
     mean_size : float, optional
@@ -162,7 +176,7 @@ def fit_limits(
     array([[ True,  True],
            [ True, False]])
     """
-    rows = checked_labelled_rows(probabilities, labels, classes, ids)
+    rows = with_keys(checked_labelled_rows(probabilities, labels, classes, ids), groups, by)
     warn_of_absent_classes(rows)
     goal = {
         "error": error,
@@ -174,22 +188,27 @@ def fit_limits(
         "class_cost": class_cost,
         "rejection_size": rejection_size,
     }
-    return fitted_limits(rows, goal, checked_seed(seed))
+    fitted = fitted_limits(rows, goal, checked_seed(seed))
+    return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups)})
 
 
 def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> FittedRule:
     """`goal` holds arguments of `fit_limits`, with None for those that were not given."""
     given = {name: value for name, value in goal.items() if value is not None}
-    rows = with_useful_ids(rows, randomised=True)
-    if single := needs_single_precision(rows.probabilities):
-        rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
+    if rows.by is not None:
+        raise InputError("Limits have no guarantee with `by`. Fit a rule for each subgroup.")
+    rows, single = calibration_rows(rows, randomised=True)
+    own = rows if rows.groups is None else rows.take(one_per_group(rows.groups, seed))
     rule = limits.fit_limits(
-        rows.probabilities, rows.labels, rows.classes, ids=rows.ids, seed=seed, **given
+        own.probabilities, own.labels, own.classes, ids=own.ids, seed=seed, **given
     )
     if rule.confidence is None:
         given.pop("confidence", None)
     sets = Sets.from_mask(rule.predict(rows.probabilities, rows.ids), rows.labels)
-    expected = measure(sets, len(rows.classes)) | {"rejection": rule.expected.rejection}
-    if rule.fitted_per_class.any():
-        expected |= discounted_coverage(sets, rule.fitted_per_class)
-    return FittedRule(rows.classes, given, rule.guarantee, expected, rule, rule.uses_ids, single)
+    expected = expectation(sets, rows) | {"rejection": rule.expected.rejection}
+    guarantee = rule.guarantee
+    if rows.groups is not None:
+        guarantee += " They are one random row of each group, so this is for rows of new groups."
+    elif rule.fitted_per_class.any():
+        expected |= discounted_coverage(sets, rule.fitted_per_class, rows.labels)
+    return FittedRule(rows.classes, given, guarantee, expected, rule, rule.uses_ids, single)

@@ -12,7 +12,7 @@ from setrules.curves.exact import Curve
 from setrules.fitting.checks import checked_labelled_rows, checked_rows, checked_seed
 from setrules.fitting.cuts import best_tradeoff_cut, cost_threshold, mean_size_cut
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import conformal_cut, conformal_thresholds
+from setrules.fitting.guarantees import TrueScores, conformal_cut, conformal_thresholds
 from setrules.fitting.precision import below_tie, needs_single_precision
 from setrules.fitting.surprises import warn_of_large_tie, warn_unless_costs_are_minimised
 from setrules.rules.registry import RuleLike, resolve_rule
@@ -176,7 +176,7 @@ def threshold_for_coverage(
     if levels.ndim:
         thresholds = conformal_thresholds(calibration.true_scores, levels, confidence)
     else:
-        cut = conformal_cut(calibration.true_scores, highest, confidence)
+        cut = conformal_cut(TrueScores(calibration.true_scores), highest, confidence)
         warn_of_large_tie(cut, calibration.scores)
         thresholds = np.array(cut.strict_threshold)
     if needs_single_precision(rows.probabilities):

@@ -3,30 +3,37 @@
 import math
 import warnings
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
-from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils import check_random_state, get_tags, indexable
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from setrules.api.training import Training, already_trained
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.api.training import Trained, Training, already_trained
+from setrules.base.arrays import Bools, Floats, Ints, column_names
 from setrules.base.errors import InputError, InputWarning
-from setrules.base.names import some_of
+from setrules.base.names import some_of, unknown_name
 from setrules.base.seeds import derive_seed
+from setrules.base.wording import counted
 from setrules.curves.metrics import u65_gain
-from setrules.fitting.checks import checked_labelled_rows, label_columns, warn_of_absent_classes
+from setrules.fitting.checks import checked_ids, label_columns, warn_of_absent_classes
 from setrules.fitting.cuts import as_fraction
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.splits import shuffled
+from setrules.fitting.keys import Keys, checked_keys, named_keys
+from setrules.fitting.splits import count_groups, split_off
 from setrules.rules.rows import LabelledRows
 
 Calibrator = Callable[[LabelledRows, Any, Training | None], FittedRule]
@@ -39,6 +46,8 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
     calibration_size: float
     random_state: Any
 
+    __metadata_request__fit: ClassVar = {"groups": True}  # as scikit-learn's splitters do
+
     @abstractmethod
     def _calibrator(self, seed: int) -> Calibrator:
         """Check the parameters, and return what fits the rule.
@@ -46,11 +55,22 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         That takes the calibration rows, their features, and the training rows if there are any.
         """
 
-    def fit(self, X: Any, y: ArrayLike, ids: Iterable[object] | None = None, **params: Any) -> Self:
-        """Train the classifier unless it is fitted, then calibrate. For `ids` see `fit_rule`.
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        ids: Keys = None,
+        *,
+        groups: Keys = None,
+        by: Keys = None,
+        **params: Any,
+    ) -> Self:
+        """Train the classifier unless it is fitted, then calibrate.
 
-        `params`, such as `sample_weight`, go to the classifier's `fit`, or are routed there if
-        scikit-learn's metadata routing is on. In the calibration every row counts once.
+        For `ids`, `groups` and `by` see `fit_rule`. `by` may also name a column of a data frame X,
+        which `predict_set` then reads too. `params`, such as `sample_weight`, go to the
+        classifier's `fit`, or are routed there if scikit-learn's metadata routing is on. In the
+        calibration every row counts once.
         """
         seed = self._seed()
         calibrate = self._calibrator(seed)
@@ -61,33 +81,37 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
             )
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
+        X, labels = indexable(X, labels)
+        self._by_column = by if isinstance(by, str) else None
+        by, n = self._subgroups(X, by), len(labels)
         _warn_if_weights(ids := None if ids is None else list(ids))
-        X, labels, ids = indexable(X, labels, ids)
-        training, trained = None, already_trained(self.estimator)
-        if trained is None:
-            train, held = self._split(len(labels), seed)
-            training = Training(X, labels, self._routed(params, len(labels))).take(train)
-            trained = training.train(self.estimator)
-        elif unused := [name for name, value in params.items() if value is not None]:
-            message = f"The classifier is fitted already, so {some_of(unused)} has no effect."
-            warnings.warn(message, InputWarning, stacklevel=2)
-        self._trained, self.estimator_ = trained, trained.classifier
-        self.classes_ = self._all_classes(labels)
-        if training:
-            X, labels = _safe_indexing(X, held), labels[held]
-            ids = None if ids is None else _safe_indexing(ids, held)
-        probabilities = trained.posteriors(X, self.classes_)
-        rows = checked_labelled_rows(probabilities, labels, self.classes_, ids)
-        if not training:
-            _warn_if_seen(rows)
-        warn_of_absent_classes(rows)
-        self.rule_ = calibrate(rows, X, training)
+        keys = {"ids": checked_ids(ids, n)}
+        keys |= checked_keys(n, keys["ids"], groups, by)
+        self._fit(Training(X, labels, self._routed(params, groups, n), keys), calibrate, seed)
+        goal = {**self.rule_.goal, **named_keys(groups=groups, by=by)}
+        self.rule_: FittedRule = replace(self.rule_, goal=goal)
         return self
 
-    def predict_set(self, X: Any, ids: Iterable[object] | None = None) -> Bools:
+    def _fit(self, rows: Training, calibrate: Calibrator, seed: int) -> None:
+        training, held, trained = None, rows, already_trained(self.estimator)
+        if trained is None:
+            training, held = map(rows.take, self._split(len(rows.y), rows.keys["groups"], seed))
+            trained = training.train(self.estimator)
+        self._adopt(trained, rows.y)
+        calibration = held.labelled(trained.posteriors(held.X, self.classes_), self.classes_)
+        if not training:
+            _warn_if_seen(calibration)
+        warn_of_absent_classes(calibration)
+        self.rule_ = calibrate(calibration, held.X, training)
+
+    def _adopt(self, trained: Trained, labels: NDArray[Any]) -> None:
+        self._trained, self.estimator_ = trained, trained.classifier
+        self.classes_ = self._all_classes(labels)
+
+    def predict_set(self, X: Any, ids: Keys = None, *, by: Keys = None) -> Bools:
         """Each row's set, as a mask (n, c) with columns in the order of `classes_`."""
         probabilities = self.predict_proba(X)
-        return self.rule_.predict_set(probabilities, ids, features=X)
+        return self.rule_.predict_set(probabilities, ids, features=X, by=self._subgroups(X, by))
 
     def predict_proba(self, X: Any) -> Floats:
         """The classifier's posteriors (n, c)."""
@@ -99,13 +123,15 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         columns = self.predict_proba(X).argmax(axis=1)
         return self.classes_[columns]
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, *, by: Keys = None
+    ) -> float:
         """The sets' mean u65: 1 for the true class alone, 0.65 for a pair with it, 0 for a miss.
 
         Accuracy would ignore the rule, and coverage would favour selecting every class. A label
         that is none of `classes_` is a miss.
         """
-        mask = self.predict_set(X)
+        mask = self.predict_set(X, by=by)
         columns = label_columns(column_or_1d(y), self.rule_.classes, len(mask), others=True)
         covered = mask[np.arange(len(mask)), columns] & (columns >= 0)
         gains = covered * u65_gain(np.maximum(mask.sum(axis=1), 1))
@@ -140,26 +166,45 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _routed(self, params: dict[str, Any], n: int) -> dict[str, Any]:
-        """The arguments for the classifier's `fit`."""
-        weights = params.get("sample_weight")
-        if weights is not None and np.ndim(weights) and len(weights) != n:
-            raise InputError(f"There are {n} rows but {len(weights)} weights.")
-        if get_config()["enable_metadata_routing"]:
-            return process_routing(self, "fit", **params).estimator.fit
-        return {name: value for name, value in params.items() if value is not None}
+    def _subgroups(self, X: Any, by: Keys) -> Any:
+        """`by` itself, or the column of X that it names, now or in `fit`."""
+        by = self._by_column if by is None else by
+        if not isinstance(by, str):
+            return by
+        if by not in (names := column_names(X) or []):
+            raise unknown_name("column of X for `by`", by, map(str, names))
+        return X[by]
 
-    def _split(self, n: int, seed: int) -> tuple[Ints, Ints]:
+    def _routed(self, params: dict[str, Any], groups: Keys, n: int) -> dict[str, Any]:
+        """The arguments for the classifier's `fit`."""
+        params = {name: value for name, value in params.items() if value is not None}
+        if already_trained(self.estimator):
+            if params:
+                message = f"The classifier is fitted already, so {some_of(params)} has no effect."
+                warnings.warn(message, InputWarning, stacklevel=3)
+            return {}
+        if np.ndim(weights := params.get("sample_weight", 1)) and len(weights) != n:
+            raise InputError(f"There are {n} rows but {len(weights)} weights.")
+        if not get_config()["enable_metadata_routing"]:
+            return params
+        if groups is not None and get_routing_for_object(self.estimator).consumes(
+            "fit", ["groups"]
+        ):
+            params["groups"] = groups
+        return process_routing(self, "fit", **params).estimator.fit
+
+    def _split(self, n: int, groups: Ints | None, seed: int) -> tuple[Ints, Ints]:
         """Not stratified: a split that reads the labels would leave the rows not exchangeable."""
         if not 0 < self.calibration_size < 1:
             raise InputError(
                 f"calibration_size must be above 0 and below 1, not {self.calibration_size!r}."
             )
-        held = math.ceil(as_fraction(self.calibration_size) * n)
-        if held >= n:
-            raise InputError(f"With n_samples={n}, no row is left to train the classifier.")
-        order = shuffled(n, derive_seed(seed, "calibration"))
-        return np.sort(order[held:]), np.sort(order[:held])
+        count = count_groups(n, groups)
+        if (held := math.ceil(as_fraction(self.calibration_size) * count)) >= count:
+            size = f"n_samples={n}" if groups is None else counted(count, "group")
+            raise InputError(f"With {size}, no row is left to train the classifier.")
+        calibration, training = split_off(n, held, derive_seed(seed, "calibration"), groups)
+        return training, np.sort(calibration)
 
     def _all_classes(self, labels: NDArray[Any]) -> NDArray[Any]:
         known = self._trained.classes

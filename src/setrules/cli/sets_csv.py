@@ -2,18 +2,17 @@
 
 import csv
 import warnings
-from itertools import pairwise
 from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from setrules.base.arrays import Bools, Floats
+from setrules.base.arrays import Bools
 from setrules.base.errors import InputWarning
 from setrules.base.text import spreadsheet_safe
 from setrules.curves.ranking import row_blocks
+from setrules.fitting.new_rows import ranked_names
 from setrules.user_files.posteriors import PosteriorFile
 from setrules.user_files.table import looks_numeric
 
@@ -22,7 +21,7 @@ _OWN_COLUMNS = ("size", "set")
 
 def write_sets(stream: TextIO, table: PosteriorFile, sets: Bools) -> None:
     """Write the file's other columns, then each set's size and its classes, likeliest first."""
-    names = np.array(_joinable(table.classes), dtype=object)
+    names = _joinable(table.classes)
     # Numbers alone, as in -1|1, call nothing, and an apostrophe would spoil the first name.
     formulas = not all(map(looks_numeric, names)) and any(
         spreadsheet_safe(f"{name}|") != f"{name}|" for name in names
@@ -31,7 +30,7 @@ def write_sets(stream: TextIO, table: PosteriorFile, sets: Bools) -> None:
     writer.writerow(_header(table.others.column_names))
     for rows in row_blocks(table.probabilities):
         others = table.others.slice(rows.start, rows.stop - rows.start)
-        joined = _joined(names, table.probabilities[rows], sets[rows])
+        joined = list(map("|".join, ranked_names(names, table.probabilities[rows], sets[rows])))
         columns = [
             *map(_safe_cells, others.columns),
             np.count_nonzero(sets[rows], axis=1).tolist(),
@@ -59,13 +58,6 @@ def _joinable(classes: tuple[str, ...]) -> list[str]:
     message = "A class name holds '|', which also joins a set: in names it is written '\\|'."
     warnings.warn(message, InputWarning, stacklevel=2)
     return [name.replace("\\", "\\\\").replace("|", "\\|") for name in classes]
-
-
-def _joined(names: NDArray[np.object_], probabilities: Floats, sets: Bools) -> list[str]:
-    rows, columns = np.nonzero(sets)
-    members = names[columns[np.lexsort((-probabilities[rows, columns], rows))]].tolist()
-    starts = np.searchsorted(rows, np.arange(len(sets) + 1)).tolist()
-    return ["|".join(members[start:end]) for start, end in pairwise(starts)]
 
 
 def _safe_cells(column: pa.ChunkedArray) -> list[str]:

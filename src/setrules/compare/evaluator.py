@@ -1,7 +1,7 @@
 """The one evaluator of rules on labelled rows. `compare_rules` and the studies both use it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -60,13 +60,13 @@ class Evaluator:
         self, outcome: Nested, goal: Goal, parts: Iterable[Bools], tie_draws: Floats | None = None
     ) -> Sets:
         """The sets of each part of the rows, at the cut that the other rows give for the goal."""
-        labels, mask = self.rows.labels, np.empty(self.rows.probabilities.shape, dtype=bool)
+        mask = np.empty(self.rows.probabilities.shape, dtype=bool)
+        rows = replace(self.rows, probabilities=np.empty((len(mask), 0)))  # a cut reads none
         for part in parts:
             own, others = (None if tie_draws is None else tie_draws[x] for x in (part, ~part))
-            scored = outcome.rows.take(~part)
-            cut = goal.calibrated_cut(scored, labels[~part], self.rows.classes, others)
-            mask[part] = cut.keeps(outcome.by_column[part], own)
-        return Sets.from_mask(mask, labels)
+            cut = goal.calibrated_cut(outcome.rows.take(~part), rows.take(~part), others)
+            mask[part] = cut.for_rows(rows.take(part).by).keeps(outcome.by_column[part], own)
+        return Sets.from_mask(mask, rows.labels)
 
 
 def areas(outcome: Outcome) -> dict[str, float]:

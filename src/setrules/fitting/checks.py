@@ -16,6 +16,7 @@ from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
 from setrules.base.probabilities import checked_probabilities
+from setrules.fitting.precision import in_single_precision, needs_single_precision
 from setrules.rules.rows import Classes, LabelledRows, Rows
 
 AnyRows = TypeVar("AnyRows", bound=Rows)
@@ -30,6 +31,13 @@ def warn_of_absent_classes(rows: LabelledRows) -> None:
             InputWarning,
             stacklevel=3,
         )
+
+
+def calibration_rows(rows: LabelledRows, randomised: bool) -> tuple[LabelledRows, bool]:
+    """The rows as a fitted rule will read new ones, and whether that is in single precision."""
+    if single := needs_single_precision(rows.probabilities):
+        rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
+    return with_useful_ids(rows, randomised), single
 
 
 def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:

@@ -1,11 +1,12 @@
 """A rule at a fixed cut: all that is needed to give a new row its set."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats
-from setrules.fitting.cuts import Cut
+from setrules.fitting.cuts import Cut, SubgroupCuts
 from setrules.rules.rows import Rows
 from setrules.rules.rule import Rule
 
@@ -15,7 +16,7 @@ class CutRule:
     """`sample` holds a few calibration rows, on which a saved copy is checked."""
 
     rule: Rule
-    cut: Cut
+    cut: Cut | SubgroupCuts
     sample: Rows | None = None
 
     @property
@@ -27,12 +28,13 @@ class CutRule:
         for span in self.rule.blocks(rows):
             block = rows.take(span)
             draws = tie_draws(self.rule, block, self._breaks_ties)
-            sets[span] = self.cut.keeps(self.rule.scores(block), draws)
+            sets[span] = self.cut.for_rows(block.by).keeps(self.rule.scores(block), draws)
         return sets
 
-    @property
+    @cached_property
     def _breaks_ties(self) -> bool:
-        return not np.isin(self.cut.ties_kept, (0, 1)).all()
+        cuts = self.cut.cuts.values() if isinstance(self.cut, SubgroupCuts) else [self.cut]
+        return not all(np.isin(cut.ties_kept, (0, 1)).all() for cut in cuts)
 
 
 def tie_draws(rule: Rule, rows: Rows, break_ties: bool) -> Floats | None:

@@ -1,10 +1,12 @@
 """Choosing a rule's operating point (Le Capitaine 2014, sections 2 and 5.2)."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
 from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
@@ -29,10 +31,33 @@ class Cut:
         draws = 1.0 if tie_draws is None else tie_draws[:, None]
         return (scores > self.threshold) | ((scores == self.threshold) & (draws <= self.ties_kept))
 
+    def for_rows(self, by: NDArray[np.str_] | None) -> "Cut":
+        return self
+
     @property
     def strict_threshold(self) -> float:
         """For one threshold and no random ties, the t at which `scores > t` gives the same sets."""
         return float(np.nextafter(self.threshold, -np.inf) if self.ties_kept else self.threshold)
+
+
+@dataclass(frozen=True)
+class SubgroupCuts:
+    """A cut for each subgroup (Vovk 2012). Any other subgroup gets every class."""
+
+    cuts: Mapping[str, Cut]
+
+    def for_rows(self, by: NDArray[np.str_] | None) -> Cut:
+        """One cut whose fields have a row for each row."""
+        assert by is not None
+        names, name_of = np.unique(by, return_inverse=True)
+        cuts = [self.cuts.get(name, EVERY_CLASS) for name in names.tolist()]
+        fields = np.broadcast_arrays(
+            *(np.atleast_1d(x) for cut in cuts for x in vars(cut).values())
+        )
+        return Cut(np.array(fields[::2])[name_of], np.array(fields[1::2])[name_of])
+
+
+EVERY_CLASS = Cut(-np.inf, 1.0)
 
 
 def as_fraction(number: float) -> Fraction:

@@ -5,35 +5,66 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from setrules.base.arrays import Bools
+from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.intervals import TAIL, clopper_pearson
 from setrules.curves.metrics import Sets, set_metrics
+from setrules.fitting.splits import rows_by_value
+from setrules.rules.rows import LabelledRows
 
 
 def measure(sets: Sets, n_classes: int) -> dict[str, Any]:
-    n, mean = len(sets.sizes), float(sets.sizes.mean())
-    margin = float(-ndtri(TAIL) * sets.sizes.std(ddof=1) / np.sqrt(n)) if n > 1 else np.inf
     return {
-        "rows": n,
+        "rows": len(sets.sizes),
         **set_metrics(sets),
-        "coverage_interval": list(clopper_pearson(int(sets.covered.sum()), n)),
-        "mean_size_interval": [max(mean - margin, 0.0), min(mean + margin, float(n_classes))],
+        **_means(sets.covered, sets.sizes, n_classes),
     }
 
 
-def discounted_coverage(sets: Sets, own_cut: Bools) -> dict[str, Any]:
-    """The coverage to expect where the classes `own_cut` (c,) have a cut from these very rows.
+def expectation(sets: Sets, rows: LabelledRows) -> dict[str, Any]:
+    """`measure`, with the figures of each subgroup. Groups count alike, and once in an interval."""
+    expected = measure(sets, len(rows.classes))
+    if rows.groups is not None:
+        group_of = np.unique(rows.groups, return_inverse=True)[1]
+        covered, sizes = (
+            np.bincount(group_of, x) / np.bincount(group_of) for x in (sets.covered, sets.sizes)
+        )
+        expected |= {"groups": len(sizes), **_means(covered, sizes, len(rows.classes))}
+    if rows.by is not None:
+        expected["subgroups"] = {
+            name: {
+                "rows": len(own),
+                "coverage": float(sets.covered[own].mean()),
+                "mean_size": float(sets.sizes[own].mean()),
+            }
+            for name, own in rows_by_value(rows.by).items()
+        }
+    return expected
 
-    A cut at the k-th of a class's n scores covers k/n of them, but k/(n + 1) of new rows. Over
-    many small classes, that bias outgrows the interval.
+
+def discounted_coverage(sets: Sets, own_cut: Bools, strata: Ints) -> dict[str, Any]:
+    """The coverage to expect where the strata `own_cut` have a cut from these very rows.
+
+    A cut at the k-th of a stratum's n scores covers k/n of them, but k/(n + 1) of new rows. Over
+    many small strata, that bias outgrows the interval.
     """
-    labels, covered = sets.labels, sets.covered
-    counts = np.bincount(labels, minlength=len(own_cut))
-    present = counts > 0
-    shares = np.bincount(labels, covered, len(own_cut))[present] / (counts + own_cut)[present]
-    hits = min(float(shares @ counts[present]), len(labels))
+    counts = np.bincount(strata)[strata]
+    chances, labels = sets.covered * counts / (counts + own_cut[strata]), sets.labels
+    hits, rows = min(float(chances.sum()), len(labels)), np.bincount(labels)
     return {
         "coverage": hits / len(labels),
-        "worst_class_coverage": float(shares.min()),
+        "worst_class_coverage": float(
+            (np.bincount(labels, chances)[rows > 0] / rows[rows > 0]).min()
+        ),
         "coverage_interval": list(clopper_pearson(hits, len(labels))),
+    }
+
+
+def _means(covered: Floats | Bools, sizes: Floats | Ints, n_classes: int) -> dict[str, Any]:
+    n, mean = len(sizes), float(sizes.mean())
+    margin = float(-ndtri(TAIL) * sizes.std(ddof=1) / np.sqrt(n)) if n > 1 else np.inf
+    return {
+        "coverage": float(covered.mean()),
+        "mean_size": mean,
+        "coverage_interval": list(clopper_pearson(min(covered.sum().item(), n), n)),
+        "mean_size_interval": [max(mean - margin, 0.0), min(mean + margin, float(n_classes))],
     }

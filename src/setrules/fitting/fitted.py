@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -16,9 +16,11 @@ from setrules.base.storage import write_text
 from setrules.fitting import rule_file
 from setrules.fitting.checks import check_flags, checked_rows, in_order, with_features
 from setrules.fitting.cut_rule import CutRule
+from setrules.fitting.cuts import SubgroupCuts
 from setrules.fitting.limits.rule import LimitRule
+from setrules.fitting.new_rows import as_table, from_logits, ranked_names, with_subgroups
 from setrules.fitting.precision import in_single_precision
-from setrules.rules.rows import Classes
+from setrules.rules.rows import Classes, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,8 @@ class FittedRule:
         sets, `u65`, `u80` and `worst_class_coverage`, as measured on so many `rows`.
     feature_names : tuple or None
         For a rule that takes features, their names, if they were given as a data frame.
+    softmax : bool
+        The rule was fitted by `setrules fit --softmax`, and takes logits.
 
     Examples
     --------
@@ -57,6 +61,7 @@ class FittedRule:
     _uses_ids: bool = field(repr=False)
     _single_precision: bool = field(repr=False)
     feature_names: tuple[str, ...] | None = field(default=None, repr=False)
+    softmax: bool = field(default=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -65,9 +70,16 @@ class FittedRule:
 
     @property
     def threshold(self) -> Any:
-        """The cut on the rule's scores: a number, an array with one per class, or None."""
+        """The cut on the rule's scores: a number, an array with one per class, or None.
+
+        For a rule that was fitted with `by`, it is a dict with one of these for each subgroup.
+        """
         own = self._selector
-        return own.cut.threshold if isinstance(own, CutRule) and own.rule.has_threshold else None
+        if not isinstance(own, CutRule) or not own.rule.has_threshold:
+            return None
+        if isinstance(own.cut, SubgroupCuts):
+            return {name: cut.threshold for name, cut in own.cut.cuts.items()}
+        return own.cut.threshold
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -75,37 +87,63 @@ class FittedRule:
         return self._selector.rule.parameters if isinstance(self._selector, CutRule) else {}
 
     def predict_set(
-        self, probabilities: ArrayLike, ids: Iterable[object] | None = None, *, features: Any = None
+        self, probabilities: ArrayLike, ids: Any = None, *, features: Any = None, by: Any = None
     ) -> Bools:
         """The sets for posteriors (n, c), as a mask (n, c) with columns in the order of `classes`.
 
         A data frame's columns are matched by name. No row's set depends on the other rows.
         `ids` count only if the rule draws at random and was fitted with ids, and `features`
-        only if the rule takes them.
+        only if the rule takes them. A rule that was fitted with `by` needs it here.
+
+        One row may be given as c numbers or as a dict by class, with one id and one `by`. Its mask
+        has shape (c,).
         """
+        rows, alone = self._new_rows(probabilities, ids, features, by)
+        sets = self._selector.select(rows)
+        return sets[0] if alone else sets
+
+    def predict_classes(
+        self, probabilities: ArrayLike, ids: Any = None, *, features: Any = None, by: Any = None
+    ) -> list[Any]:
+        """Each row's set as a list of class names, likeliest first. One row gives one list.
+
+        The arguments are those of `predict_set`.
+        """
+        rows, alone = self._new_rows(probabilities, ids, features, by)
+        lists = ranked_names(self.classes, rows.probabilities, self._selector.select(rows))
+        return lists[0] if alone else lists
+
+    def _new_rows(self, table: Any, ids: Any, features: Any, by: Any) -> tuple[Rows, bool]:
+        """The rows as the calibration rows were read, and whether one row was given on its own."""
+        table, alone = as_table(table, self.classes)
+        if alone:
+            ids, features, by = (None if x is None else [x] for x in (ids, features, by))
         if self._uses_ids and ids is None:
             warnings.warn(
                 "This rule was fitted with random draws from each row's id, which these rows "
                 "lack. Equal rows now share a draw, and many such rows can move the coverage.",
                 InputWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
         # Draws must come from where they came in the calibration, or the guarantee is void.
-        own_ids = ids if self._uses_ids else None
-        rows = checked_rows(in_order(probabilities, self.classes, "class"), own_ids)
+        rows = checked_rows(
+            from_logits(table) if self.softmax else table, ids if self._uses_ids else None
+        )
         if (c := rows.probabilities.shape[1]) != len(self.classes):
             raise InputError(
                 f"The rule has {len(self.classes)} classes, but there are {c} columns."
             )
         if self._single_precision:
             rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
-        if isinstance(self._selector, LimitRule):
-            return self._selector.predict(rows.probabilities, rows.ids)
-        if self._selector.rule.needs_features:
+        own = self._selector
+        if isinstance(own, CutRule) and own.rule.needs_features:
             if self.feature_names:
                 features = in_order(features, self.feature_names, "feature")
             rows = with_features(rows, features, self.name)
-        return self._selector.select(rows)
+        known = (
+            own.cut.cuts if isinstance(own, CutRule) and isinstance(own.cut, SubgroupCuts) else None
+        )
+        return with_subgroups(rows, by, known), alone
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rule as JSON, whole or not at all."""
@@ -114,6 +152,7 @@ class FittedRule:
             self._selector,
             uses_ids=self._uses_ids,
             single_precision=self._single_precision,
+            softmax=self.softmax,
             features=self.feature_names,
             goal=self.goal,
             guarantee=self.guarantee,
@@ -141,5 +180,11 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
     classes, features = tuple(saved.classes), tuple(saved.features) if saved.features else None
     described = saved.goal, saved.guarantee, saved.expected
     return FittedRule(
-        classes, *described, selector, saved.uses_ids, saved.single_precision, features
+        classes,
+        *described,
+        selector,
+        saved.uses_ids,
+        saved.single_precision,
+        features,
+        saved.softmax,
     )

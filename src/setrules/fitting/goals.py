@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from setrules.base.arrays import Floats, Ints
+from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.base.wording import stated_percent
 from setrules.curves.scored_rows import ScoredRows
 from setrules.fitting import cuts, guarantees
 from setrules.fitting.checks import check_flags
-from setrules.fitting.cuts import Cut
-from setrules.rules.rows import Classes
+from setrules.fitting.cuts import Cut, SubgroupCuts
+from setrules.fitting.splits import rows_by_value
+from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
 
 _CHOICES = ("threshold", "mean_size", "costs", "coverage", "best_tradeoff")
@@ -80,23 +81,26 @@ class Goal:
             guarantees.check_levels(self.coverage, self.confidence)
 
     def calibrated_cut(
-        self, scores: ScoredRows, labels: Ints, classes: Classes, draws: Floats | None
-    ) -> Cut:
+        self, scores: ScoredRows, rows: LabelledRows, draws: Floats | None, seed: int = 0
+    ) -> Cut | SubgroupCuts:
         """The cut of a goal that needs rows. With `draws`, ties are broken at random."""
         if self.mean_size is not None:
             return cuts.mean_size_cut(scores.scores, self.mean_size, draws is not None)
         if self.coverage is None:
             return cuts.best_tradeoff_cut(scores)
+        true = guarantees.TrueScores(scores.true_scores, draws, rows.groups, seed)
+        if not self.per_class and rows.by is None:
+            return guarantees.conformal_cut(true, self.coverage, self.confidence)
+        classes, subgroups = None, None if rows.by is None else rows_by_value(rows.by)
         if self.per_class:
-            return guarantees.per_class_cut(
-                scores.true_scores, labels, classes, self.coverage, self.confidence, draws
-            )
-        return guarantees.conformal_cut(scores.true_scores, self.coverage, self.confidence, draws)
+            found, no_rows = rows_by_value(rows.labels), np.empty(0, dtype=np.intp)
+            classes = {name: found.get(j, no_rows) for j, name in enumerate(rows.classes)}
+        return guarantees.stratified_cut(true, self.coverage, self.confidence, classes, subgroups)
 
-    def guarantee(self, rule: Rule) -> str:
+    def guarantee(self, rule: Rule, rows: LabelledRows) -> str:
         """What is guaranteed and what is assumed, in plain words."""
         if self.coverage is not None:
-            return self._coverage_guarantee(self.coverage)
+            return self._coverage_guarantee(self.coverage, rows)
         if self.costs is not None and rule.minimises:
             return (
                 "Coverage is not guaranteed. If the probabilities are the true posteriors, no "
@@ -104,23 +108,28 @@ class Goal:
             )
         return "Neither coverage nor size is guaranteed: the figures are estimates."
 
-    def _coverage_guarantee(self, coverage: float) -> str:
-        level = stated_percent(coverage)
-        rows = "new rows of any one class" if self.per_class else "new rows"
+    def _coverage_guarantee(self, coverage: float, rows: LabelledRows) -> str:
+        chosen = {"class": self.per_class, "subgroup": rows.by is not None}
+        part = " and ".join(kind for kind, is_chosen in chosen.items() if is_chosen)
+        new, who, within = "new rows", "they and new rows", f"within each {part} " if part else ""
+        if rows.groups is not None:
+            new, who = "a new group's rows", "their groups and new groups"
+        new += f" of any one {part}" if part else ""
         if self.confidence is None:
             basis = "On average over calibration samples"
             sampling = "exchangeable (for example, drawn independently from one population)"
         else:
             basis = f"With {stated_percent(self.confidence)} confidence"
-            if self.per_class:
-                basis += " (for each class, not for all at once)"
+            basis += f" (for each {part}, not for all at once)" if part else ""
             sampling = "drawn independently from one population"
-        within, scope = "", "Nothing is promised for a single class or row."
-        if self.per_class:
-            within = "within each class "
-            scope = "The classes' shares may change, but nothing is promised for a single row."
+        scope = "Nothing is promised for a single class or row."
+        if part:
+            whose = "classes'" if self.per_class else "subgroups'"
+            scope = f"The {whose} shares may change, but nothing is promised for a single row."
+        if rows.groups is not None:
+            scope += " The share is a mean over groups, and one group may fall short."
         return (
-            f"{basis}, at least {level} of {rows} get a set that holds the true class. This "
-            f"assumes that the classifier never saw the calibration rows, and that {within}they "
-            f"and new rows are {sampling}. {scope}"
+            f"{basis}, at least {stated_percent(coverage)} of {new} get a set that holds the true "
+            f"class. This assumes that the classifier never saw the calibration rows, and that "
+            f"{within}{who} are {sampling}. {scope}"
         )

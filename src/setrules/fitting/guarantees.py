@@ -7,7 +7,9 @@ whatever tuned the rule. The scores may be those of any nested rule.
 import math
 import warnings
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import betainc
@@ -16,7 +18,10 @@ from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.base.names import some_of
 from setrules.base.wording import stated_percent
-from setrules.fitting.cuts import Cut, as_fraction
+from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts, as_fraction
+from setrules.fitting.splits import count_groups, group_shares, one_per_group
+
+_ROUNDING = 1e-8  # in a sum of shares of groups
 
 
 def cut_rank(n: int, coverage: float, confidence: float | None = None) -> int:
@@ -50,29 +55,58 @@ def describe_level(coverage: float, confidence: float | None = None) -> str:
     return level if confidence is None else f"{level} with {stated_percent(confidence)} confidence"
 
 
-def conformal_cut(
-    true_scores: Floats,
-    coverage: float,
-    confidence: float | None = None,
-    tie_draws: Floats | None = None,
-) -> Cut:
+def weight_needed(groups: int, coverage: float) -> float:
+    """What the rows at or above a cut must weigh, where each group weighs 1."""
+    return float((groups + 1) * as_fraction(coverage)) - _ROUNDING
+
+
+@dataclass(frozen=True)
+class TrueScores:
+    """The score of each calibration row's true class, with the rows' tie draws and groups."""
+
+    scores: Floats
+    tie_draws: Floats | None = None
+    groups: Ints | None = None
+    seed: int = 0
+
+    def take(self, rows: Ints) -> "TrueScores":
+        per_row: dict[str, Any] = {k: x[rows] for k, x in vars(self).items() if np.ndim(x)}
+        return replace(self, **per_row)
+
+    @property
+    def count(self) -> int:
+        """How many rows or groups there are, for the guarantee."""
+        return count_groups(len(self.scores), self.groups)
+
+    @property
+    def unit(self) -> str:
+        return "rows" if self.groups is None else "groups"
+
+
+def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = None) -> Cut:
     """The cut that covers a new row with probability `coverage` or more.
 
-    Scores equal to the cut are kept: dropping them loses the guarantee. With `tie_draws`, one per
-    row, they are kept in the rows with the lowest draws only, which makes the coverage tight.
+    Scores equal to the cut are kept: dropping them loses the guarantee. With tie draws, they are
+    kept in the rows with the lowest draws only, which makes the coverage tight. With groups, the
+    new row is one of a new group, and each group weighs as one row (Lee, Barber and Willett 2023).
     """
-    n = len(true_scores)
+    n = true.count
     k = cut_rank(n, coverage, confidence)
     if k > n:
         raise TooFewRows(
-            f"Too few rows: {describe_level(coverage, confidence)} needs at least "
-            f"{rows_needed(coverage, confidence)} calibration rows, and there are {n}."
+            f"Too few {true.unit}: {describe_level(coverage, confidence)} needs at least "
+            f"{rows_needed(coverage, confidence)} calibration {true.unit}, and there are {n}."
         )
-    threshold = float(np.partition(true_scores, n - k)[n - k])
-    if tie_draws is None or threshold == np.inf:  # a forced top class is never dropped
-        return Cut(threshold, 1.0)
-    tied = np.sort(tie_draws[true_scores == threshold])
-    return Cut(threshold, float(tied[k - 1 - np.count_nonzero(true_scores > threshold)]))
+    if true.groups is not None and confidence is not None:  # the binomial needs independent rows
+        true = replace(true.take(one_per_group(true.groups, true.seed)), groups=None)
+    draws = np.ones(len(true.scores)) if true.tie_draws is None else true.tie_draws
+    order = np.lexsort((draws, -true.scores))
+    if true.groups is not None:
+        weights = np.cumsum(group_shares(true.groups)[order])
+        k = 1 + int(np.searchsorted(weights[:-1], weight_needed(n, coverage)))
+    threshold = float(true.scores[order[k - 1]])
+    # A forced top class is never dropped.
+    return Cut(threshold, 1.0 if threshold == np.inf else float(draws[order[k - 1]]))
 
 
 def conformal_thresholds(
@@ -81,7 +115,7 @@ def conformal_thresholds(
     """The strict thresholds of `conformal_cut` for many levels, from one sort."""
     n = len(true_scores)
     for level in (coverages.min(), coverages.max()):  # raises for a level that cannot be had
-        conformal_cut(true_scores, level, confidence)
+        conformal_cut(TrueScores(true_scores), level, confidence)
     products = (n + 1) * coverages.astype(np.float64)
     ranks = np.ceil(products).astype(int)
     # Floating point decides wrongly only where the product is all but whole.
@@ -91,30 +125,38 @@ def conformal_thresholds(
     return np.nextafter(np.sort(true_scores)[n - ranks], -np.inf)
 
 
-def per_class_cut(
-    true_scores: Floats,
-    labels: Ints,
-    classes: Sequence[object],
+def stratified_cut(
+    true: TrueScores,
     coverage: float,
-    confidence: float | None = None,
-    tie_draws: Floats | None = None,
-) -> Cut:
-    """One cut per class, each from that class's rows. A class with too few is in every set."""
-    needed = rows_needed(coverage, confidence)
-    counts = np.bincount(labels, minlength=len(classes))
-    need = f"{describe_level(coverage, confidence)} needs at least {needed} rows of each class"
-    if counts.max() < needed:
-        raise TooFewRows(f"Too few rows: {need}, and the commonest class has {counts.max()}.")
-    thresholds, ties_kept = np.full(len(classes), -np.inf), np.ones(len(classes))
-    by_class = np.split(np.argsort(labels, kind="stable"), np.cumsum(counts)[:-1])
-    for column in np.flatnonzero(counts >= needed):
-        rows = by_class[column]
-        draws = None if tie_draws is None else tie_draws[rows]
-        cut = conformal_cut(true_scores[rows], coverage, confidence, draws)
-        thresholds[column], ties_kept[column] = cut.threshold, cut.ties_kept
-    if short := [
-        f"{name!r} has {n}" for name, n in zip(classes, counts, strict=True) if n < needed
-    ]:
-        message = f"{need}, and {some_of(short)}. Such a class is put in every set."
-        warnings.warn(message, InputWarning, stacklevel=2)
-    return Cut(thresholds, ties_kept)
+    confidence: float | None,
+    classes: Mapping[Hashable, Ints] | None,
+    subgroups: Mapping[str, Ints] | None,
+) -> Cut | SubgroupCuts:
+    """A cut from the rows of each class, of each subgroup, or of each class in each subgroup."""
+
+    def cuts_of(parts: Mapping[Any, Ints], kind: str, effect: str) -> dict[Any, Cut]:
+        needed, samples = rows_needed(coverage, confidence), {x: true.take(parts[x]) for x in parts}
+        counts = {name: sample.count for name, sample in samples.items()}
+        need = f"{describe_level(coverage, confidence)} needs at least {needed} {true.unit}"
+        if (most := max(counts.values())) < needed:
+            raise TooFewRows(
+                f"Too few {true.unit}: {need} of each {kind}, and the commonest {kind} has {most}."
+            )
+        if short := [f"{name!r} has {n}" for name, n in counts.items() if n < needed]:
+            message = f"{need} of each {kind}, and {some_of(short)}. {effect}"
+            warnings.warn(message, InputWarning, stacklevel=2)
+        enough = (name for name, n in counts.items() if n >= needed)
+        return {name: conformal_cut(samples[name], coverage, confidence) for name in enough}
+
+    def by_class(cuts: Mapping[Any, Cut], names: Iterable[Any]) -> Cut:
+        own = [cuts.get(name, EVERY_CLASS) for name in names]
+        return Cut(np.array([x.threshold for x in own]), np.array([x.ties_kept for x in own]))
+
+    if classes is None:
+        assert subgroups is not None
+        return SubgroupCuts(cuts_of(subgroups, "subgroup", "Such a subgroup gets full sets."))
+    if subgroups is None:
+        return by_class(cuts_of(classes, "class", "Such a class is put in every set."), classes)
+    pairs = {(s, c): np.intersect1d(subgroups[s], classes[c]) for s in subgroups for c in classes}
+    cuts = cuts_of(pairs, "class in a subgroup", "Such a class is put in every set there.")
+    return SubgroupCuts({s: by_class(cuts, ((s, c) for c in classes)) for s in subgroups})

@@ -6,7 +6,7 @@ the whole tie to its other side.
 
 import numpy as np
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Bools, Floats
 from setrules.curves.ranking import row_blocks
 
 _SAMPLED_VALUES, _TIED_VALUES = 1 << 16, 3
@@ -45,5 +45,5 @@ def below_tie(thresholds: Floats) -> Floats:
     return thresholds - np.minimum(1e-6, np.abs(thresholds) / 1000)
 
 
-def _is_inside(single: np.ndarray) -> np.ndarray:
+def _is_inside(single: Floats) -> Bools:
     return (single > 0) & (single < 1)

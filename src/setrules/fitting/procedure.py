@@ -9,14 +9,13 @@ import numpy as np
 from setrules.base.arrays import Bools, Ints
 from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.curves.metrics import Sets
-from setrules.fitting.checks import with_useful_ids
+from setrules.fitting.checks import calibration_rows
 from setrules.fitting.cut_rule import CutRule, tie_draws
-from setrules.fitting.cuts import Cut, best_tradeoff_cut, cost_threshold
-from setrules.fitting.expectation import discounted_coverage, measure
+from setrules.fitting.cuts import Cut, SubgroupCuts, best_tradeoff_cut, cost_threshold
+from setrules.fitting.expectation import discounted_coverage, expectation
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
-from setrules.fitting.precision import in_single_precision, needs_single_precision
-from setrules.fitting.splits import fold_masks, shuffled
+from setrules.fitting.splits import count_groups, fold_masks, split_off
 from setrules.fitting.surprises import warn_of_surprises
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
@@ -40,14 +39,14 @@ class Procedure:
 
     def fit(self, rows: LabelledRows) -> FittedRule:
         """The rule at its cut, with what to expect of it."""
-        rows = with_useful_ids(rows, self.break_ties or "draws" in self.rule.needs)
-        if single := needs_single_precision(rows.probabilities):
-            rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
+        if rows.by is not None and self.goal.coverage is None:
+            raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
+        rows, single = calibration_rows(rows, self.break_ties or "draws" in self.rule.needs)
         rule = replace(self.rule, draws=self.rule.draws.salted(rows.probabilities, rows.ids))
         selector, rest = replace(self, rule=rule).selector(rows)
         expected = self._expected(selector, rest)
         warn_of_surprises(selector, self.goal, self.break_ties, rest, expected["mean_size"])
-        guarantee = self.goal.guarantee(selector.rule)
+        guarantee = self.goal.guarantee(selector.rule, rows)
         uses_ids = rows.ids is not None and selector.randomised
         features = rows.feature_names if selector.rule.needs_features else None
         return FittedRule(
@@ -58,12 +57,13 @@ class Procedure:
         """The rule at its cut, and those of the rows from which the rule did not learn."""
         rule, rows = self._learned(rows) if self.rule.learns else (self.rule, rows)
         costs, threshold = self.goal.costs, self.goal.threshold
+        cut: Cut | SubgroupCuts
         if costs is not None or threshold is not None or not rule.has_threshold:
             t = float(threshold or 0.0) if costs is None else cost_threshold(rule, *costs)
             rule, cut = rule.at(t), Cut(t)
         else:
             draws = tie_draws(rule, rows, self.break_ties)
-            cut = self.goal.calibrated_cut(rule.scored(rows), rows.labels, rows.classes, draws)
+            cut = self.goal.calibrated_cut(rule.scored(rows), rows, draws, rule.draws.seed)
         return CutRule(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])), rows
 
     def _learned(self, rows: LabelledRows) -> tuple[Rule, LabelledRows]:
@@ -72,9 +72,12 @@ class Procedure:
         fallback = rule.fallback
         if fallback and self.goal.costs is not None and fallback.minimises:
             return fallback, rows  # no tuning can beat the least cost
-        spare = min(len(rows) // 3, len(rows) - needed, rule.enough_rows(len(rows.classes)))
-        training, rest = np.split(shuffled(len(rows), rule.draws.seed), [max(spare, 0)])
-        if fallback and (spare < _FEWEST_TUNING_ROWS or self._starves_a_class(rows, rest)):
+        n, count = len(rows), count_groups(len(rows), rows.groups)
+        spare = min(
+            count // 3, count - needed, -(-rule.enough_rows(len(rows.classes)) * count // n)
+        )
+        training, rest = split_off(n, max(spare, 0), rule.draws.seed, rows.groups)
+        if fallback and (len(training) < _FEWEST_TUNING_ROWS or self._starves_a_class(rows, rest)):
             values = ", ".join(f"{name} = {value}" for name, value in fallback.given.items())
             message = f"There are too few rows to spare for tuning {rule.name}. It gets {values}."
             warnings.warn(message, InputWarning, stacklevel=5)
@@ -82,9 +85,9 @@ class Procedure:
         if spare < 1:
             raise TooFewRows(
                 f"Too few rows: {rule.name} learns from up to a third of them, and this goal needs "
-                f"at least {needed} others. There are {len(rows)}."
+                f"at least {needed} others. There are {count}."
             )
-        return rule.fit(rows.take(training)), rows.take(np.sort(rest))
+        return rule.fit(rows.take(training)), rows.take(rest)
 
     def _starves_a_class(self, rows: LabelledRows, rest: Ints) -> bool:
         """Whether tuning would leave a class too few calibration rows."""
@@ -99,28 +102,35 @@ class Procedure:
 
     def _expected(self, selector: CutRule, rows: LabelledRows) -> dict[str, Any]:
         if self.goal.best_tradeoff:
-            return measure(_tradeoff_out_of_fold(selector.rule, rows), len(rows.classes))
+            return expectation(_tradeoff_out_of_fold(selector.rule, rows), rows)
         sets = Sets.from_mask(selector.select(rows), rows.labels)
-        expected = measure(sets, len(rows.classes))
-        if self.goal.per_class:
-            expected |= discounted_coverage(sets, self._cut_by_one_row(selector, rows))
+        expected = expectation(sets, rows)
+        if rows.groups is None and (self.goal.per_class or rows.by is not None):
+            strata = rows.labels * self.goal.per_class
+            if rows.by is not None:
+                strata = strata + len(rows.classes) * np.unique(rows.by, return_inverse=True)[1]
+            expected |= discounted_coverage(
+                sets, self._cut_by_one_row(selector, rows, strata), strata
+            )
         return expected
 
-    def _cut_by_one_row(self, selector: CutRule, rows: LabelledRows) -> Bools:
-        """The classes whose cut rests on a single row. One in a tie would stand without it."""
-        thresholds = np.asarray(selector.cut.threshold)
-        at_cut = selector.rule.scored(rows).true_scores == thresholds[rows.labels]
-        alone = np.bincount(rows.labels[at_cut], minlength=len(thresholds)) == 1
-        return np.isfinite(thresholds) & (alone | self.break_ties)
+    def _cut_by_one_row(self, selector: CutRule, rows: LabelledRows, strata: Ints) -> Bools:
+        """The strata whose cut rests on a single row. One in a tie would stand without it."""
+        thresholds = np.broadcast_to(
+            selector.cut.for_rows(rows.by).threshold, rows.probabilities.shape
+        )[np.arange(len(rows)), rows.labels]
+        at_cut = (selector.rule.scored(rows).true_scores == thresholds) & np.isfinite(thresholds)
+        counts = np.bincount(strata, at_cut)
+        return (counts == 1) | ((counts > 1) & self.break_ties)
 
 
 def _tradeoff_out_of_fold(rule: Rule, rows: LabelledRows) -> Sets:
     """Each row's set at the best trade-off of other rows, since its own would flatter it."""
-    if len(rows) < 2:
-        raise InputError("The best trade-off needs at least 2 rows.")
+    if count_groups(len(rows), rows.groups) < 2:
+        raise InputError("The best trade-off needs at least 2 rows, and with groups 2 groups.")
     scored = rule.scored(rows)
     sizes, covered = np.empty(len(rows), dtype=np.intp), np.empty(len(rows), dtype=bool)
-    for held in fold_masks(len(rows), rule.draws.seed):
+    for held in fold_masks(len(rows), rule.draws.seed, rows.groups):
         cut = best_tradeoff_cut(scored.take(~held))
         sizes[held], covered[held] = scored.take(held).sets_at(cut.strict_threshold)
     return Sets(sizes, covered, rows.labels)

@@ -1,6 +1,6 @@
 """The JSON form of a fitted rule. Every version that was ever written must stay readable.
 
-Version 2 adds `state`, `features`, `salt` and `single_precision`.
+Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax` and `subgroups`.
 """
 
 import json
@@ -16,7 +16,7 @@ from setrules.base.errors import InputError
 from setrules.base.saved import Saved, check_version
 from setrules.base.storage import plain
 from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import Cut
+from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts
 from setrules.fitting.limits.rule import LimitRule
 from setrules.rules.draws import Draws
 from setrules.rules.registry import importable_path, resolve_rule
@@ -36,17 +36,32 @@ class _SavedRule(Saved):
     rule: str
     uses_ids: bool
     single_precision: bool
+    softmax: bool
     features: list[str] | None = None
     goal: dict[str, Any]
     guarantee: str
     expected: dict[str, Any]
 
 
-class _SavedCut(_SavedRule):
-    parameters: dict[str, JsonValue]
-    keep_top: bool
+class _SavedThreshold(Saved):
     threshold: _Number | list[_Number]
     ties_kept: _Share | list[_Share]
+
+    def cut(self, n_classes: int) -> Cut:
+        fields: dict[str, Any] = {"threshold": self.threshold, "ties_kept": self.ties_kept}
+        for key, value in fields.items():
+            if isinstance(value, list) and len(value) != n_classes:
+                raise InputError(f"{key} has {len(value)} entries for {n_classes} classes.")
+            fields[key] = (
+                np.array(list(map(float, value))) if isinstance(value, list) else float(value)
+            )
+        return Cut(**fields)
+
+
+class _SavedCut(_SavedRule, _SavedThreshold):
+    parameters: dict[str, JsonValue]
+    keep_top: bool
+    subgroups: dict[str, _SavedThreshold] | None = None
     seed: int
     salt: int
     state: dict[str, Any] | None = None
@@ -63,15 +78,10 @@ class _SavedCut(_SavedRule):
         rule = rule if self.state is None else rule.with_state(self.state)
         if rule.learns:
             raise InputError(f"The rule {rule.name} lacks its parameters or the state it learned.")
-        return CutRule(rule, Cut(self._per_class("threshold"), self._per_class("ties_kept")))
-
-    def _per_class(self, key: str) -> Any:
-        value = getattr(self, key)
-        if not isinstance(value, list):
-            return float(value)
-        if len(value) != len(self.classes):
-            raise InputError(f"{key} has {len(value)} entries for {len(self.classes)} classes.")
-        return np.array([float(entry) for entry in value])
+        if self.subgroups is None:
+            return CutRule(rule, self.cut(len(self.classes)))
+        cuts = {name: saved.cut(len(self.classes)) for name, saved in self.subgroups.items()}
+        return CutRule(rule, SubgroupCuts(cuts))
 
 
 class _SavedLimits(_SavedRule):
@@ -97,8 +107,7 @@ def encode(classes: tuple[Any, ...], selector: CutRule | LimitRule, **descriptio
         "rule": importable_path(rule),
         "parameters": rule.parameters,
         "keep_top": rule.keep_top,
-        "threshold": selector.cut.threshold,
-        "ties_kept": selector.cut.ties_kept,
+        **_cut_entries(selector.cut),
         "seed": rule.draws.seed,
         "salt": rule.draws.salt,
         **description,
@@ -110,6 +119,12 @@ def encode(classes: tuple[Any, ...], selector: CutRule | LimitRule, **descriptio
     return text
 
 
+def _cut_entries(cut: Cut | SubgroupCuts) -> dict[str, Any]:
+    if isinstance(cut, Cut):
+        return vars(cut)
+    return vars(EVERY_CLASS) | {"subgroups": {name: vars(own) for name, own in cut.cuts.items()}}
+
+
 def decode(content: Any) -> _SavedCut | _SavedLimits:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError("This is not a saved rule. `setrules fit` writes one.")
@@ -117,7 +132,7 @@ def decode(content: Any) -> _SavedCut | _SavedLimits:
     form = _SavedLimits if content.get("rule") == LIMITS else _SavedCut
     if content["format_version"] == 1:
         added = {"salt": 0} if form is _SavedCut else {}
-        content = {"single_precision": False, **added, **content}
+        content = {"single_precision": False, "softmax": False, **added, **content}
     saved = form.checked(content)
     if len(saved.classes) > min(len(set(saved.classes)), len(set(map(str, saved.classes)))):
         raise InputError("The entry 'classes' names a class twice.")

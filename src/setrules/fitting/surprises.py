@@ -23,7 +23,7 @@ def warn_of_surprises(
         warn_unless_costs_are_minimised(selector.rule)
     if goal.coverage is not None:
         draws = tie_draws(selector.rule, rows, break_ties)
-        warn_of_large_tie(selector.cut, selector.rule.scores(rows), draws)
+        warn_of_large_tie(selector.cut.for_rows(rows.by), selector.rule.scores(rows), draws)
     if mean_size == 0:
         message = f"At this threshold every set of {selector.rule.name} is empty."
         warnings.warn(message, InputWarning, stacklevel=4)
@@ -51,8 +51,9 @@ def warn_of_large_tie(cut: Cut, scores: Floats, tie_draws: Floats | None = None)
     tied = (scores == cut.threshold) & np.isfinite(cut.threshold)
     if tie_draws is not None:
         tied &= tie_draws[:, None] == cut.ties_kept
-    if np.ndim(cut.threshold):
-        tied &= tied.sum(axis=0) >= _LARGE_TIE_ROWS
+    if np.ndim(cut.threshold):  # each cut has one row of its own, which is no tie
+        _, cut_of, counts = np.unique(scores[tied], return_inverse=True, return_counts=True)
+        tied[tied.copy()] = counts[cut_of] >= _LARGE_TIE_ROWS
     rows, added = np.count_nonzero(tied.any(axis=1)), np.count_nonzero(tied) / len(scores)
     if rows < _LARGE_TIE_ROWS or added < _LARGE_TIE_SIZE:
         return

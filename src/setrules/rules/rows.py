@@ -18,6 +18,7 @@ Classes = tuple[Hashable, ...]
 class Rows:
     """Posteriors (n, c) and, where the rows have them, their ids (n,) and features (n, d).
 
+    `by` (n,) names each row's subgroup, where each has a cut of its own.
     `neighbours` are among the rule's training rows. If they are None, the rule searches for them.
     """
 
@@ -25,6 +26,7 @@ class Rows:
     ids: NDArray[Any] | None = None
     features: NDArray[Any] | None = None
     neighbours: Neighbours | None = None
+    by: NDArray[np.str_] | None = None
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -40,12 +42,14 @@ class Rows:
 class LabelledRows(Rows):
     """Rows with the column of each one's true class (n,), and the names of the columns.
 
-    Where the posteriors are out of fold, `folds` (n,) holds the fold of each row.
+    Where the posteriors are out of fold, `folds` (n,) holds the fold of each row. Rows with one
+    number in `groups` (n,) belong together, as a patient's do.
     """
 
     labels: Ints
     classes: Classes
     folds: Ints | None = None
+    groups: Ints | None = None
     feature_names: tuple[str, ...] | None = None
 
     @property

@@ -25,6 +25,7 @@ from setrules.fitting.limits.problem import (
 )
 from setrules.fitting.limits.subsets import Prices, break_ties
 from setrules.rules.draws import Draws
+from setrules.rules.rows import Rows
 
 FORMAT_VERSION = 2  # adds the salt
 
@@ -107,6 +108,9 @@ class LimitRule(Saved):
         for rows, block in _untied_blocks(probabilities, Draws(self.seed, self.salt), ids):
             sets[rows] = self.prices.sets(block)
         return sets
+
+    def select(self, rows: Rows) -> Bools:
+        return self.predict(rows.probabilities, rows.ids)
 
     def problem(self) -> LimitProblem:
         """What was asked of the rule."""

@@ -1,0 +1,69 @@
+"""What rows carry besides posteriors and labels: ids, groups and subgroups."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from setrules.base.arrays import as_array
+from setrules.base.errors import InputError, InputWarning
+from setrules.rules.rows import LabelledRows
+
+Keys = Iterable[Any] | None
+
+_MISSING = {"None", "nan", "NaT", "<NA>"}
+
+
+def as_texts(values: Any, n: int, name: str) -> NDArray[np.str_]:
+    """One value for each of n rows, as the text that a file would give. A missing one is ""."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"`{name}` needs one value for each row, not {values!r}.")
+    listed = as_array(values) if hasattr(values, "shape") else list(values)
+    if len(listed) != n or getattr(listed, "ndim", 1) != 1:
+        raise InputError(f"For {n} rows `{name}` must have shape ({n},), not {np.shape(listed)}.")
+    texts = (str(value).strip().removesuffix(".0") for value in listed)
+    return np.array(["" if text in _MISSING else text for text in texts])
+
+
+def checked_keys(n: int, ids: NDArray[Any] | None, groups: Keys, by: Keys) -> dict[str, Any]:
+    """The groups of n rows as numbers, and their subgroups as text."""
+    if groups is None:
+        _warn_of_repeated_ids(ids)
+    return {
+        "groups": None if groups is None else _group_numbers(groups, n),
+        "by": None if by is None else as_texts(by, n, "by"),
+    }
+
+
+def with_keys(rows: LabelledRows, groups: Keys, by: Keys) -> LabelledRows:
+    return replace(rows, **checked_keys(len(rows), rows.ids, groups, by))
+
+
+def _group_numbers(groups: Any, n: int) -> NDArray[np.intp]:
+    names, numbers = np.unique(as_texts(groups, n, "groups"), return_inverse=True)
+    if names[0] == "":
+        raise InputError(
+            f"The group at index {numbers.argmin()} is missing. Give such a row a group of its own."
+        )
+    return numbers
+
+
+def _warn_of_repeated_ids(ids: NDArray[Any] | None) -> None:
+    """One id for all rows names the file, not a group."""
+    if ids is not None and 1 < (distinct := len(set(ids))) < len(ids):
+        warnings.warn(
+            f"Ids repeat: there are {distinct:,} in {len(ids):,} rows. If rows with one id belong "
+            "together, as a patient's do, new ids may be covered far less often. Name the column "
+            "with --group (in Python, pass groups=).",
+            InputWarning,
+            stacklevel=4,
+        )
+
+
+def named_keys(**keys: Keys) -> dict[str, str | bool]:
+    """For a rule's goal: the name of each column that was given, or True if it has none."""
+    names = {key: getattr(x, "name", None) for key, x in keys.items() if x is not None}
+    return {key: name if isinstance(name, str) and name else True for key, name in names.items()}

@@ -1,0 +1,80 @@
+"""The forms in which a fitted rule takes new rows, and gives their sets."""
+
+import warnings
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from setrules.base.arrays import Bools, Floats, as_array
+from setrules.base.errors import InputError, InputWarning
+from setrules.base.names import some_of
+from setrules.base.probabilities import checked_probabilities
+from setrules.fitting.checks import in_order
+from setrules.fitting.keys import as_texts
+from setrules.rules.rows import Classes, Rows
+
+
+def as_table(given: Any, classes: Classes) -> tuple[Any, bool]:
+    """A table with the columns in the order of `classes`, and whether it was one row alone."""
+    is_row = getattr(given, "ndim", None) == 1 or (
+        isinstance(given, list | tuple) and bool(given) and isinstance(given[0], Real)
+    )
+    if isinstance(given, Mapping) or (is_row and hasattr(given, "keys")):
+        by_name = {str(name): value for name, value in given.items()}
+        if missing := [repr(name) for name in classes if str(name) not in by_name]:
+            raise InputError(f"The row has no probability for the class {some_of(missing)}.")
+        return [[by_name[str(name)] for name in classes]], True
+    return (as_array(given)[None], True) if is_row else (in_order(given, classes, "class"), False)
+
+
+def from_logits(table: Any) -> Floats:
+    """The softmax of each row. Rows that are all probabilities have had it already."""
+    with suppress(InputError):
+        probabilities = checked_probabilities(table)
+        message = "The rule was fitted on logits. These are probabilities, so they get no softmax."
+        warnings.warn(message, InputWarning, stacklevel=4)
+        return probabilities
+    try:
+        logits = as_array(table, np.float64)
+        with np.errstate(invalid="ignore"):
+            powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The logits must be a table of numbers: {error}") from error
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def with_subgroups(rows: Rows, by: Any, known: Collection[str] | None) -> Rows:
+    """The rows with their subgroups, for a rule that has a cut for each of the `known` ones."""
+    if known is None:
+        if by is not None:
+            raise InputError("This rule was not fitted with `by`, so it has no cut for a subgroup.")
+        return rows
+    if by is None:
+        raise InputError(
+            "This rule has a cut for each subgroup, so it needs each row's. Name the column with "
+            "--by (in Python, pass by=)."
+        )
+    keys = as_texts(by, len(rows), "by")
+    if unknown := sorted(name for name in set(keys.tolist()) if name not in known):
+        warnings.warn(
+            f"The rule has no cut for the subgroup {some_of(map(repr, unknown))}, which had too "
+            "few calibration rows or none. Its rows get every class.",
+            InputWarning,
+            stacklevel=4,
+        )
+    return replace(rows, by=keys)
+
+
+def ranked_names(names: Collection[Any], probabilities: Floats, sets: Bools) -> list[list[Any]]:
+    """The names of each set's classes, likeliest first."""
+    rows, columns = np.nonzero(sets)
+    listed = tuple(names)
+    order = columns[np.lexsort((-probabilities[rows, columns], rows))]
+    members = [listed[column] for column in order.tolist()]
+    starts = np.searchsorted(rows, np.arange(len(sets) + 1)).tolist()
+    return [members[start:end] for start, end in pairwise(starts)]
