@@ -59,6 +59,8 @@ def sums_to_one(values: Floats) -> Bools:
     classes = values.shape[1]
     excess = np.einsum("ij->i", values) - 1
     fits = np.abs(excess) <= min(_PER_CLASS * classes, _ANY_ROW) + NOISE
+    if fits.all():
+        return fits
     doubtful = np.flatnonzero(~fits & (np.abs(excess) <= _ROUNDED_ROW + NOISE))
     rows, excess = values[doubtful], excess[doubtful]
     moved = np.where(excess > 0, np.count_nonzero(rows, axis=1), classes)  # no 0 was rounded up

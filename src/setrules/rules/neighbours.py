@@ -1,6 +1,7 @@
 """Exact nearest neighbours, in an order that rounding noise does not decide."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -34,7 +35,9 @@ def nearest(queries: Floats, references: Floats, k: int) -> tuple[Ints, Floats]:
     first_copy, copy_number = _copies(queries, scale)
     asked = np.flatnonzero(copy_number == 0)
     kept = np.flatnonzero(_copies(references, scale)[1] < k)
-    search = _search_tree if references.shape[1] <= _MOST_TREE_DIMENSIONS else _search_products
+    # Both find the same neighbours. Applying a saved rule must not depend on SciPy.
+    by_tree = references.shape[1] <= _MOST_TREE_DIMENSIONS and find_spec("scipy")
+    search = _search_tree if by_tree else _search_products
     indices, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
     for candidates in search(queries[asked], references[kept], k, scale):
         rows, columns, lengths = _first_k(candidates, k, scale)

@@ -4,6 +4,7 @@ import inspect
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -96,10 +97,14 @@ class ScoreRule(RankRule):
 
     @property
     def needs(self) -> set[str]:
-        return {"draws"} if "u" in inspect.signature(self.source).parameters else set()
+        return {"draws"} if self._takes_u else set()
+
+    @cached_property
+    def _takes_u(self) -> bool:
+        return "u" in inspect.signature(self.source).parameters
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
-        scores = self.source(*([p, u] if "draws" in self.needs else [p]), **self.given)
+        scores = self.source(*([p, u] if self._takes_u else [p]), **self.given)
         if self.keep_top:
             scores = np.array(scores)
             scores[:, 0] = np.inf

@@ -1,0 +1,76 @@
+"""A saved rule in service: names, one row at a time, logits, and few imports."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import setrules
+from setrules.rules.registry import built_in_rules
+
+NAMES = ["owl", "cat", "ant", "bee"]
+
+
+@pytest.fixture(scope="module")
+def rows(sample):
+    p, labels = sample(300)
+    return pd.DataFrame(p, columns=NAMES), np.array(NAMES)[labels]
+
+
+def test_names_come_likeliest_first(rows):
+    rule = setrules.fit_rule(*rows, "lac", threshold=0.26)
+    p = [[0.3, 0.1, 0.6, 0], [0.25] * 4, [0, 0.5, 0, 0.5]]
+    assert rule.predict_classes(p) == [["ant", "owl"], [], ["cat", "bee"]]
+
+
+@pytest.mark.parametrize("form", [list, np.array, dict, lambda row: row[::-1]])
+def test_one_row_gets_the_set_that_it_gets_in_a_batch(rows, form):
+    ids, sites = np.arange(300), np.arange(300) % 2
+    rule = setrules.fit_rule(*rows, "raps", coverage=0.9, ids=ids, by=sites)
+    masks, lists = (f(rows[0], ids, by=sites) for f in (rule.predict_set, rule.predict_classes))
+    for i in range(20):
+        row = form(rows[0].iloc[i])
+        assert rule.predict_classes(row, i, by=i % 2) == lists[i]
+        assert rule.predict_set(row, i, by=i % 2).tolist() == masks[i].tolist()
+
+
+def test_a_row_that_lacks_a_class_is_refused(rows):
+    with pytest.raises(setrules.InputError, match="no probability for the class 'ant', 'bee'"):
+        setrules.fit_rule(*rows, coverage=0.9).predict_set({"owl": 0.5, "cat": 0.5})
+
+
+def test_a_rule_remembers_that_it_takes_logits(rows, tmp_path):
+    plain = setrules.fit_rule(*rows, mean_size=1.501)
+    replace(plain, softmax=True).save(tmp_path / "rule.json")
+    rule, p = setrules.load_rule(tmp_path / "rule.json"), rows[0].to_numpy()[:, ::-1]
+    np.testing.assert_array_equal(rule.predict_set(np.log(p) + 3), plain.predict_set(p))
+    with pytest.warns(setrules.InputWarning, match="get no softmax"):
+        np.testing.assert_array_equal(rule.predict_set(p), plain.predict_set(p))
+    with pytest.raises(setrules.InputError, match="nan"):
+        rule.predict_set([np.inf, 0, 0, 0])
+
+
+APPLY = """
+import sys
+from pathlib import Path
+sys.modules.update(dict.fromkeys(["scipy", "pandas", "sklearn", "pyarrow", "matplotlib"]))
+import setrules
+for path in Path().glob("*.json"):
+    print(setrules.load_rule(path).predict_classes([0.4, 0.3, 0.2, 0.1], features=[0.0, 1.0]))
+"""
+
+
+@pytest.mark.filterwarnings("ignore::setrules.InputWarning")
+def test_every_saved_rule_is_applied_without_scipy_pandas_or_scikit_learn(rows, tmp_path):
+    features = np.random.default_rng(0).normal(size=(300, 2))
+    for name, rule in built_in_rules().items():
+        goal = {"coverage": 0.9} if rule.has_threshold else {}
+        setrules.fit_rule(*rows, name, features=features, **goal).save(tmp_path / f"{name}.json")
+    setrules.fit_limits(*rows, error=0.2).save(tmp_path / "limits.json")
+    done = subprocess.run(
+        [sys.executable, "-c", APPLY], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert len(done.stdout.splitlines()) == len(built_in_rules()) + 1, done.stderr
