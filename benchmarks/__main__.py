@@ -5,7 +5,17 @@ import importlib
 import os
 from pathlib import Path
 
-CASES = ("curves", "solver", "reading", "serving", "scaling", "models", "diagram", "svm", "pipeline")
+CASES = (
+    "curves",
+    "solver",
+    "reading",
+    "serving",
+    "scaling",
+    "models",
+    "diagram",
+    "svm",
+    "pipeline",
+)
 COLUMNS = {
     "case": "{}",
     "peer": "{}",

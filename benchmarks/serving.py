@@ -16,7 +16,9 @@ def run() -> Iterator[dict]:
     rng = np.random.default_rng(0)
     p = rng.dirichlet(np.full(CLASSES, 0.02), ROWS).astype(np.float32)
     labels = rng.multinomial(1, p / p.sum(axis=1, dtype=float, keepdims=True)).argmax(axis=1)
-    rules = {name: setrules.fit_rule(p, labels, name, coverage=0.9) for name in ("ha", "cr", "raps")}
+    rules = {
+        name: setrules.fit_rule(p, labels, name, coverage=0.9) for name in ("ha", "cr", "raps")
+    }
     rules["limits"] = setrules.fit_limits(p, labels, error=0.1)
     for name, rule in rules.items():
         timer = timeit.Timer(partial(rule.predict_classes, p[0]), timer=time.process_time)

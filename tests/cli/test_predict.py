@@ -3,7 +3,11 @@ import io
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+
+from setrules import fit_rule
 
 
 def rows_of(outcome):
@@ -84,3 +88,34 @@ def test_negative_numbers_as_classes_get_no_apostrophe(setrules):
         ["-1", "2", "-1|1"],
         ["1", "1", "1"],
     ]
+
+
+def test_a_rule_remembers_its_softmax(setrules, posteriors):
+    frame = posteriors()
+    frame.assign(**{name: np.log(frame[name]) + 2 for name in ("owl", "cat", "ant")}).to_csv(
+        "logits.csv", index=False
+    )
+    setrules("fit logits.csv --softmax --rule lac --threshold 0.2 --out rule.json")
+    told, remembered, plain = (
+        setrules(f"predict rule.json {x}") for x in ("logits.csv --softmax", "logits.csv", "p.csv")
+    )
+    assert told.out == remembered.out == plain.out != ""
+    assert "fitted on logits, but these are probabilities" in plain.err
+
+
+def test_groups_and_subgroups_come_from_columns_and_the_rule_remembers_by(setrules, posteriors):
+    frame = posteriors().assign(site=np.arange(400) % 2, patient=np.arange(400) // 4)
+    frame.to_csv("p.csv", index=False)
+    said = setrules("fit p.csv --rule ha --coverage 0.9 --by site --group patient --out rule.json")
+    assert "one threshold per subgroup" in said.out
+    assert "400 rows in 100 groups" in said.out
+    p = frame[["owl", "cat", "ant"]]
+    rule = fit_rule(p, frame.label, coverage=0.9, by=frame.site, groups=frame.patient)
+    setrules("predict rule.json p.csv --out sets.csv")
+    expected = ["|".join(names) for names in rule.predict_classes(p, by=frame.site)]
+    assert pd.read_csv("sets.csv")["set"].tolist() == expected
+    frame.rename(columns={"site": "clinic"}).to_csv("new.csv", index=False)
+    assert "no --by column 'site'" in setrules("predict rule.json new.csv").err
+    assert setrules("predict rule.json new.csv --by clinic").status == 0
+    refused = setrules("fit p.csv --rule ha --coverage 0.9 --by label --out rule.json")
+    assert "Use --per-class" in refused.err

@@ -20,7 +20,7 @@ from setrules.fitting.expectation import discounted_coverage, expectation
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
 from setrules.fitting.keys import Keys, named_keys, with_keys
-from setrules.fitting.limits import rule as limits
+from setrules.fitting.limits import procedure as limits
 from setrules.fitting.procedure import Procedure
 from setrules.fitting.splits import one_per_group
 from setrules.rules.registry import RuleLike, resolve_rule

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -61,6 +62,8 @@ def fit(
     labels: reading.Labels = None,
     classes: reading.Classes = None,
     features: reading.Features = None,
+    group: reading.Group = None,
+    by: reading.By = None,
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     seed: options.Seed = 0,
@@ -70,7 +73,7 @@ def fit(
     from setrules.rules.registry import resolve_rule
 
     source = reading.Source(
-        file, label, labels, classes, softmax, encoding, options.parse_names(features)
+        file, label, labels, classes, softmax, encoding, options.parse_names(features), group, by
     )
     check_outputs([out], source.files)
     goal: dict[str, Any] = {
@@ -122,7 +125,7 @@ def fit(
             break_ties=break_ties,
             seed=seed,
         )
-    fitted.save(out.resolve())
+    replace(fitted, softmax=softmax).save(out.resolve())
     if as_json:
         names = ("classes", "parameters", "threshold", "goal", "guarantee", "expected")
         print_json({"rule": fitted.name, **{name: getattr(fitted, name) for name in names}})
@@ -162,13 +165,17 @@ def _describe(fitted: "setrules.FittedRule", n: int, break_ties: bool) -> None:
     if isinstance(threshold, float):
         settings.insert(0, f"threshold {threshold:.6g}")
     elif threshold is not None:
-        settings.insert(0, "one threshold per class")
+        kinds = {"class": "per_class", "subgroup": "by"}
+        parts = " and ".join(kind for kind, key in kinds.items() if key in fitted.goal)
+        settings.insert(0, f"one threshold per {parts}")
     say(", ".join([f"Rule: {fitted.name}", *settings]))
     if isinstance(threshold, float) and threshold == float("inf") and "coverage" in fitted.goal:
         say("The likeliest class alone covers at least as much as you asked for.")
     elif isinstance(threshold, float) and not break_ties:
         _say_how_to_repeat(threshold, fitted.goal)
     source = f"{expected['rows']:,} rows"
+    if "groups" in expected:
+        source += f" in {expected['groups']:,} groups"
     if expected["rows"] < n:
         source += f", apart from the {n - expected['rows']:,} from which the rule learned"
     if "best_tradeoff" in fitted.goal:
@@ -184,6 +191,11 @@ def _describe(fitted: "setrules.FittedRule", n: int, break_ties: bool) -> None:
     if "rejection" in fitted.goal:
         say(f"  rejections   {expected['rejection']:6.1%}")
     say(f"  worst class  {expected['worst_class_coverage']:6.1%}  covered")
+    if subgroups := expected.get("subgroups"):
+        name, worst = min(subgroups.items(), key=lambda item: item[1]["coverage"])
+        say(
+            f"  worst subgroup, {name!r}: {worst['coverage']:.1%} of {worst['rows']:,} rows covered"
+        )
     say(f"\n{fitted.guarantee}")
 
 

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +25,7 @@ def predict(
     labels: reading.Labels = None,
     classes: reading.Classes = None,
     features: reading.Features = None,
+    by: reading.By = None,
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     allow_import: Annotated[
@@ -39,14 +39,11 @@ def predict(
     from setrules.base.storage import replacing
     from setrules.cli.sets_csv import write_sets
 
-    source = reading.Source(file, None, labels, classes, softmax, encoding)
+    names = options.parse_names(features)
+    source = reading.Source(file, None, labels, classes, softmax, encoding, names, by=by)
     check_outputs([] if out is None else [out], [rule, *source.files])
-    fitted = setrules.load_rule(rule, allow_import=allow_import)
-    source = replace(
-        source, feature_names=options.parse_names(features) or fitted.feature_names or ()
-    )
-    table = source.read([str(name) for name in fitted.classes])
-    sets = fitted.predict_set(table.probabilities, table.ids, features=table.features)
+    fitted, table = source.for_rule(setrules.load_rule(rule, allow_import=allow_import))
+    sets = fitted.predict_set(table.probabilities, table.ids, features=table.features, **table.keys)
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")

@@ -1,7 +1,7 @@
 """The options that say how to read a user's file, and reading it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +11,7 @@ from setrules.cli.console import note
 from setrules.cli.options import flag, option, parse_names
 
 if TYPE_CHECKING:
+    from setrules import FittedRule
     from setrules.user_files.posteriors import PosteriorFile
 
 LabelledFile = Annotated[
@@ -25,6 +26,8 @@ Label = Annotated[str | None, option("COL", "The label column, if it has no usua
 Labels = Annotated[Path | None, option("FILE", "The labels, if they are in a file of their own.")]
 Classes = Annotated[str | None, option("A,B", "The classes, in the order of the labels 0, 1, ...")]
 Features = Annotated[str | None, option("A,B", "The columns for a rule that takes features.")]
+Group = Annotated[str | None, option("COL", "Rows with one value here belong together.")]
+By = Annotated[str | None, option("COL", "The column of subgroups, each with its own guarantee.")]
 Softmax = Annotated[bool, flag("--softmax", "The columns are logits.")]
 Encoding = Annotated[str | None, option("NAME", "The text's encoding, if the guess is wrong.")]
 
@@ -40,12 +43,28 @@ class Source:
     softmax: bool
     encoding: str | None
     feature_names: Sequence[str] = ()
+    group: str | None = None
+    by: str | None = None
 
     @property
     def files(self) -> list[Path]:
         return [self.path] if self.labels is None else [self.path, self.labels]
 
-    def read(self, rule_classes: Sequence[str] | None = None) -> "PosteriorFile":
+    @property
+    def _keys(self) -> dict[str, str]:
+        return {key: name for key, name in (("groups", self.group), ("by", self.by)) if name}
+
+    def for_rule(self, rule: "FittedRule") -> tuple["FittedRule", "PosteriorFile"]:
+        """The file as a saved rule needs it, and that rule for the probabilities that result."""
+        by = name if isinstance(name := rule.goal.get("by"), str) else None
+        features = self.feature_names or rule.feature_names or ()
+        source = replace(self, feature_names=features, by=self.by or by)
+        table = source.read(list(map(str, rule.classes)), rule.softmax)
+        return replace(rule, softmax=False), table
+
+    def read(
+        self, rule_classes: Sequence[str] | None = None, expects_logits: bool = False
+    ) -> "PosteriorFile":
         """Read the file and print its notes. With a saved rule's classes, no label is needed."""
         from setrules.user_files.posteriors import read_posteriors
 
@@ -58,6 +77,8 @@ class Source:
             softmax=self.softmax,
             encoding=self.encoding,
             features=self.feature_names,
+            keys=self._keys,
+            expects_logits=expects_logits,
         )
         for text in table.notes:
             note(f"Note: {text}")
@@ -69,8 +90,10 @@ class Source:
         assert table.labels is not None
         labels = [table.classes[column] for column in table.labels.tolist()]
         arguments = {"probabilities": table.probabilities, "labels": labels, "ids": table.ids}
-        if table.features is not None:
-            import pandas as pd
+        if table.features is not None or table.keys:
+            import pandas as pd  # a rule remembers the columns' names
 
-            arguments["features"] = pd.DataFrame(table.features, columns=self.feature_names)
+            arguments |= {key: pd.Series(x, name=self._keys[key]) for key, x in table.keys.items()}
+            if table.features is not None:
+                arguments["features"] = pd.DataFrame(table.features, columns=self.feature_names)
         return {**arguments, "classes": table.classes}

@@ -1,7 +1,7 @@
 """A user's file of posteriors: one row per sample, one column per class."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
@@ -33,6 +33,7 @@ from setrules.user_files.naming import (
     ROW_ID,
     NameIndex,
     distinct,
+    find_column,
     find_columns,
     find_label,
     loose,
@@ -60,6 +61,7 @@ class PosteriorFile:
     others : every column that is no class, as unchanged text.
     notes : what the user should know about how the file was read.
     features : (n, d) the columns that were asked for as features; an empty cell is NaN.
+    keys : the columns that were asked for as `groups` or `by`, as text.
     """
 
     classes: tuple[str, ...]
@@ -69,6 +71,7 @@ class PosteriorFile:
     others: pa.Table
     notes: tuple[str, ...]
     features: Floats | None = None
+    keys: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 def read_posteriors(
@@ -89,6 +92,8 @@ def posteriors_in(
     encoding: str | None = None,
     features: Sequence[str] = (),
     reserved: Sequence[int] = (),
+    keys: Mapping[str, str] | None = None,
+    expects_logits: bool = False,
 ) -> PosteriorFile:
     """The posteriors in a table, and their labels.
 
@@ -101,10 +106,15 @@ def posteriors_in(
         only if `label` or `labels` is given.
     features : the columns for a rule that takes features.
     reserved : columns that have another use, such as groups.
+    keys : the names of the columns for `groups` and `by`.
+    expects_logits : apply the softmax unless the file holds probabilities.
     """
     numbers, columns = NumberColumns(table), range(len(table.names))
     feature_columns = find_columns(table, features, "feature")
-    free = [column for column in columns if column not in (*reserved, *feature_columns)]
+    roles = {"groups": "--group", "by": "--by"}
+    key_columns = {key: find_column(table, name, roles[key]) for key, name in (keys or {}).items()}
+    taken = (*reserved, *feature_columns, *key_columns.values())
+    free = [column for column in columns if column not in taken]
     truth, texts = None, []
     if labels is not None:
         truth = read_labels(labels, label, encoding, table)
@@ -112,12 +122,16 @@ def posteriors_in(
         truth = table, find_label(table, label, LABEL_OPTION)
         if truth[1] in feature_columns:
             raise table.error("the label cannot be one of the --features.")
+        if truth[1] == key_columns.get("by"):
+            raise table.error("--by cannot be the label, which new rows lack. Use --per-class.")
         free = [column for column in free if column != truth[1]]
     if truth is not None:
         texts = distinct(truth[0].text(truth[1]))[0][:_MAX_DISTINCT_LABELS]
 
     classes = classes or table.matrix_names
-    found = _class_columns(numbers, free, classes, rule_classes, texts, softmax)
+    found = _class_columns(numbers, free, classes, rule_classes, texts, softmax or expects_logits)
+    if expects_logits and not softmax:
+        softmax = _are_logits(numbers, [c for c in found.values() if c is not None])
     if rule_classes is not None:
         found = _in_rule_order(table, found, rule_classes)
     names = tuple(found)
@@ -142,6 +156,7 @@ def posteriors_in(
         others=pa.table([cells for _, cells in others], names=[name for name, _ in others]),
         notes=tuple(table.notes),
         features=_features(numbers, feature_columns) if features else None,
+        keys={key: table.text(column).to_pylist() for key, column in key_columns.items()},
     )
 
 
@@ -267,6 +282,16 @@ def _probabilities(numbers: NumberColumns, places: list[int | None], softmax: bo
             "most. They are used as written."
         )
     return values
+
+
+def _are_logits(numbers: NumberColumns, columns: list[int]) -> bool:
+    values = numbers.matrix(columns)
+    if values.min() >= 0:
+        values = values / find_total(values)
+        if values.max() <= 1 and (len(columns) == 1 or sums_to_one(values).all()):
+            numbers.table.note("the rule was fitted on logits, but these are probabilities.")
+            return False
+    return True
 
 
 def _softmax(table: Table, logits: Floats) -> Floats:

@@ -8,7 +8,8 @@ from setrules.fitting.limits.bounds import allowed_count, mean_size_is_within, r
 from setrules.fitting.limits.calibrators import calibrator
 from setrules.fitting.limits.path import rules_to_test
 from setrules.fitting.limits.problem import pose
-from setrules.fitting.limits.rule import fit_limits, untie
+from setrules.fitting.limits.procedure import fit_limits
+from setrules.fitting.limits.rule import untie
 from setrules.fitting.limits.sample import CalibrationSample
 from setrules.rules.draws import Draws
 

@@ -5,7 +5,8 @@ from setrules.fitting.constrained.problem import make_problem, subsets
 from setrules.fitting.constrained.solver import solve as solve_exactly
 from setrules.fitting.limits.multipliers import solve
 from setrules.fitting.limits.problem import pose
-from setrules.fitting.limits.rule import fit_limits, untie
+from setrules.fitting.limits.procedure import fit_limits
+from setrules.fitting.limits.rule import untie
 from setrules.fitting.limits.sample import CalibrationSample
 from setrules.rules.draws import Draws
 

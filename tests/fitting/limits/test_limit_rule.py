@@ -7,7 +7,8 @@ import pytest
 
 import setrules
 from setrules.base.errors import InputError, InputWarning
-from setrules.fitting.limits.rule import LimitRule, fit_limits
+from setrules.fitting.limits.procedure import fit_limits
+from setrules.fitting.limits.rule import LimitRule
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 
 from setrules.fitting.limits.calibrators import CALIBRATIONS
 from setrules.fitting.limits.offers import UnmetLimits
-from setrules.fitting.limits.rule import fit_limits
+from setrules.fitting.limits.procedure import fit_limits
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,6 @@ from setrules.fitting.limits.problem import LimitProblem
 from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.subsets import Prices
 
-CALIBRATIONS = ("plugin", "empirical", "certified")
-
 # Gives a rule, or None if it finds none. Too few rows raise TooFewRows.
 Fit = Callable[[LimitProblem], Prices | None]
 

@@ -1,4 +1,4 @@
-"""Fitting, applying and saving a least-cost rule under limits."""
+"""Applying and saving a least-cost rule under limits."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -8,25 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.arrays import Bools, Floats
 from setrules.base.names import unknown_name
 from setrules.base.saved import Saved, check_version
 from setrules.base.wording import stated_percent
 from setrules.curves.ranking import row_blocks
-from setrules.fitting.limits.calibrators import CALIBRATIONS, calibrator
-from setrules.fitting.limits.offers import refusal
 from setrules.fitting.limits.problem import (
     LimitProblem,
-    check_range,
     fraction,
     in_words,
-    observed_rates,
     pose,
 )
 from setrules.fitting.limits.subsets import Prices, break_ties
 from setrules.rules.draws import Draws
 from setrules.rules.rows import Rows
 
+CALIBRATIONS = ("plugin", "empirical", "certified")
 FORMAT_VERSION = 2  # adds the salt
 
 Ids = Sequence[object] | NDArray[Any]
@@ -34,7 +31,7 @@ _Rate = Annotated[float, Field(ge=0, lt=1e300)]
 _Weight = Annotated[float, Field(ge=1e-300, lt=1e300)]
 
 
-class _SavedRates(Saved):
+class SavedRates(Saved):
     error: _Rate
     mean_size: _Rate
     rejection: _Rate
@@ -62,7 +59,7 @@ class LimitRule(Saved):
     salt: int
     uses_ids: bool
     rows: int = Field(ge=1)
-    expected: _SavedRates
+    expected: SavedRates
 
     @cached_property
     def prices(self) -> Prices:
@@ -125,53 +122,10 @@ class LimitRule(Saved):
             content = {"salt": 0, **content, "format_version": FORMAT_VERSION}
         rule = cls.checked(content)
         rule.problem()  # checks the ranges of the limits
-        _checked_confidence(rule.calibration, rule.confidence)
+        checked_confidence(rule.calibration, rule.confidence)
         if unknown := rule.class_weights.keys() - set(rule.classes):
             raise unknown_name("class in class_weights", min(unknown), rule.classes)
         return rule
-
-
-def fit_limits(
-    probabilities: Floats,
-    labels: Ints,
-    classes: Sequence[object],
-    *,
-    calibration: str = "certified",
-    confidence: float = 0.95,
-    seed: int = 0,
-    ids: Ids | None = None,
-    **limits: Any,
-) -> LimitRule:
-    """`setrules.fit_limits` on rows that it has checked, with labels as column numbers."""
-    problem = pose(classes, **limits)
-    stated_confidence = _checked_confidence(calibration, confidence)
-    check_range(problem, stated_confidence)
-    draws = Draws(seed).salted(probabilities, ids)
-    untied = untie(probabilities, draws, ids)
-    fit = calibrator(untied, labels, calibration, confidence, seed)
-    prices = fit(problem)
-    if prices is None:
-        raise refusal(problem, fit, certified=calibration == "certified")
-    rates = observed_rates(prices.sets(untied), labels, problem.rejection_size)
-    weights = dict(zip(problem.classes, prices.weights.tolist(), strict=True))
-    common = min(weights.values())
-    return LimitRule(
-        format_version=FORMAT_VERSION,
-        classes=list(problem.classes),
-        limits=problem.limits.by_name(problem.classes),
-        calibration=calibration,
-        confidence=stated_confidence,
-        class_cost=problem.class_cost,
-        weight=common,
-        class_weights={name: weight for name, weight in weights.items() if weight != common},
-        rejection_price=prices.rejection_price,
-        rejection_size=prices.rejection_size,
-        seed=seed,
-        salt=draws.salt,
-        uses_ids=ids is not None,
-        rows=len(labels),
-        expected=_SavedRates(**rates.by_name(problem.classes)),
-    )
 
 
 def untie(probabilities: Floats, draws: Draws, ids: Ids | None) -> Floats:
@@ -190,7 +144,7 @@ def _untied_blocks(
         yield rows, break_ties(probabilities[rows], own)
 
 
-def _checked_confidence(calibration: str, confidence: Any) -> float | None:
+def checked_confidence(calibration: str, confidence: Any) -> float | None:
     if calibration not in CALIBRATIONS:
         raise unknown_name("calibration", str(calibration), CALIBRATIONS)
     return fraction("confidence", confidence) if calibration == "certified" else None
