@@ -1,19 +1,16 @@
 """The files of `setrules compare --out`."""
 
-import base64
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
 
-import setrules
 from setrules.base.storage import write_json, write_text
 from setrules.base.tables import write_table
 from setrules.cli.compare_tables import Result, headline, sections
+from setrules.cli.page import embedded, render
 from setrules.plots.display import comparison_figure
 from setrules.plots.style import save_figure
 
@@ -50,15 +47,13 @@ def write_comparison(
 
 
 def _report(source: str, result: Result, figure: Path) -> str:
-    page = files("setrules.cli").joinpath("compare.html.j2").read_text(encoding="utf-8")
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(page)
-    return template.render(
-        source=source.encode(errors="replace").decode(),  # a file's name need not be Unicode
+    return render(
+        "compare.html.j2",
+        source=source,
         headline=headline(result),
         classes=result["classes"],
         verdict=result["best"]["verdict"],
         method=result["method"],
         sections=sections(result),
-        figure=base64.b64encode(figure.read_bytes()).decode(),
-        version=setrules.__version__,
+        figure=embedded(figure.read_bytes()),
     )
