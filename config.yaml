@@ -25,7 +25,7 @@ classifier_settings:
 folds: 10 # of the heldout protocol, for a dataset without a test part
 inner_folds: 3 # within the training rows, for calibration and tuning
 
-# Decision rules. Also valid: aps, and the dotted path of your own function or class.
+# Decision rules. Also valid: the others in docs/rules.md, and the dotted path of your own.
 rules: [chow, topk, cr, ha, horiuchi, lc, entropy, pe, pe_star,
         lac, aps_random, raps, saps, u65, u80, f_beta, local, knn]
 rule_settings:

@@ -38,7 +38,16 @@ def assert_shows(output, shown):
 
 @pytest.mark.filterwarnings("error::setrules.InputWarning")
 @pytest.mark.parametrize(
-    "name", ["tutorial.md", "api.md", "guarantees.md", "cli.md", "own-rules.md", "../README.md"]
+    "name",
+    [
+        "tutorial.md",
+        "api.md",
+        "guarantees.md",
+        "cli.md",
+        "own-rules.md",
+        "recalibration.md",
+        "../README.md",
+    ],
 )
 def test_the_examples_run_in_an_empty_folder_and_print_what_is_shown(setrules, name, monkeypatch):
     mpl.use("agg")

@@ -27,6 +27,7 @@ CLASSES = ["owl", "cat", "ant"]
             {"coverage": 0.9, "confidence": 0.9, "per_class": True},
         ),
         ("u80", "", {}),
+        ("ha", "--coverage 0.9 --recalibrate shape", {"coverage": 0.9, "recalibrate": "shape"}),
     ],
 )
 def test_the_saved_rule_is_the_librarys(setrules, posteriors, rule, options, goal):
@@ -95,3 +96,17 @@ def test_float32_votes_give_the_same_sets_from_parquet_and_from_text(setrules, c
         sets.add(setrules(f"predict rule.json {new}").out)
     assert len(sets) == 1
     assert "|" in sets.pop()
+
+
+def test_recalibration_is_named_and_orders_the_sets(setrules, posteriors):
+    frame = posteriors(n=900)
+    frame[CLASSES] = frame[["cat", "owl", "ant"]]  # a model that swaps two classes
+    frame.to_csv("p.csv", index=False)
+    command = "fit p.csv --out rule.json --recalibrate auto --rule"
+    assert "--recalibrate does not go" in setrules(command, "limits --max-error 0.1").err
+    assert re.search("Recalibration: .*matrix", setrules(command, "ha --coverage 0.95").out)
+    setrules("predict rule.json p.csv --out sets.csv")
+    first = pd.read_csv("sets.csv")["set"].str.partition("|")[0]
+    assert (first == frame.label).mean() > 0.6
+    compared = setrules("compare p.csv --rules ha,lac --recalibrate matrix").out
+    assert "Recalibration of each fifth: matrix, matrix" in compared

@@ -20,7 +20,10 @@ from setrules.fitting.checks import (
     with_useful_ids,
 )
 from setrules.fitting.goals import Goal
+from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
+from setrules.rules.recalibration.choice import Recalibrator
+from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
 
 _FEWEST_REPLICATES, _MOST_REPLICATES = 100, 100_000
@@ -39,6 +42,7 @@ def compare_rules(
     per_class: bool = False,
     keep_top: bool = False,
     break_ties: bool = False,
+    recalibrate: str | None = None,
     ids: Iterable[object] | None = None,
     features: Any = None,
     curves: bool = False,
@@ -63,6 +67,8 @@ def compare_rules(
         Levels at which to calibrate each rule as `fit_rule` does, and to score it on other rows.
     confidence, per_class, keep_top, break_ties, ids, features, seed
         As for `fit_rule`.
+    recalibrate : str, optional
+        As for `fit_rule`, before every rule. Each fifth of the rows gets a map from the others.
     curves : bool
         Also return the corners of each rule's curve, under "curve".
     replicates : int
@@ -103,6 +109,7 @@ def compare_rules(
             f"not {replicates!r}."
         )
     seed = checked_seed(seed)
+    maps = None if recalibrate is None else Recalibrator(recalibrate)  # shared by all rules
     chosen = chosen_rules(rules, parameters or {}, keep_top, seed)
     rows = checked_labelled_rows(probabilities, labels, classes, ids)
     if not (isinstance(mean_size, Real) and 1 <= mean_size <= len(rows.classes)):
@@ -111,7 +118,8 @@ def compare_rules(
         rows = with_features(rows, features, needy[0])
     rows = with_useful_ids(rows, break_ties or any("draws" in rule.needs for rule in chosen))
     draws = Draws(seed).salted(rows.probabilities, rows.ids)
-    chosen = [replace(rule, draws=draws) for rule in chosen]
+    aim = goals[0].aim if goals else Aim()
+    chosen = [recalibrated(replace(rule, draws=draws, aim=aim), maps) for rule in chosen]
     result = Comparison(rows, chosen, mean_size, goals, break_ties, replicates, seed).run()
     if not curves:
         for measured in result["rules"].values():

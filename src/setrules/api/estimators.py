@@ -26,6 +26,7 @@ from setrules.fitting.goals import Goal
 from setrules.fitting.keys import Keys
 from setrules.fitting.procedure import Procedure
 from setrules.fitting.splits import count_groups
+from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
@@ -52,7 +53,7 @@ class SetClassifier(SetWrapper):
     threshold, mean_size, costs, coverage, best_tradeoff
         At most one goal, as for `fit_rule`. With none, the coverage is 0.9. If there are too few
         rows for the coverage, a warning says so and every set holds every class.
-    confidence, per_class, keep_top, break_ties, parameters
+    confidence, per_class, keep_top, break_ties, recalibrate, parameters
         As for `fit_rule`.
     cv : int or splitter, optional
         Keep no rows back: train on each of so many folds, and make cross-conformal sets. They
@@ -96,14 +97,19 @@ class SetClassifier(SetWrapper):
     per_class: bool = False
     keep_top: bool = False
     break_ties: bool = False
+    recalibrate: str | None = None
     parameters: Mapping[str, Any] | None = None
     cv: Any = None
     calibration_size: float = 0.25
     random_state: Any = 0
 
     def predict_proba(self, X: Any) -> Floats:
-        """The classifier's posteriors (n, c), or the blend that `local` makes of them."""
-        probabilities = super().predict_proba(X)
+        """The classifier's posteriors (n, c), after any recalibration or the blend of `local`."""
+        probabilities = self._posteriors(X)
+        return self.rule_._recalibrated(probabilities)
+
+    def _posteriors(self, X: Any) -> Floats:
+        probabilities = super()._posteriors(X)
         return self._learned.posteriors(_for_rule(self._learned, Rows(probabilities), X))
 
     def predict_set(self, X: Any, ids: Keys = None, *, by: Keys = None) -> Bools:
@@ -121,7 +127,7 @@ class SetClassifier(SetWrapper):
         goal = Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
         if rule.has_threshold and not goal.choices:
             goal = replace(goal, coverage=_DEFAULT_COVERAGE)
-        return Procedure(rule, goal, self.break_ties)
+        return Procedure(recalibrated(rule, self.recalibrate), goal, self.break_ties)
 
     def _calibrator(self, seed: int) -> Calibrator:
         return partial(self._calibrate, self._procedure(seed))
@@ -157,7 +163,7 @@ class SetClassifier(SetWrapper):
         rows = _for_rule(rule, rows, X)
         # One parameter is not worth three more trainings: it is tuned on some calibration rows.
         if rule.learns and training and not rule.fallback:
-            rule = rule.fit(self._out_of_fold(rule, training))
+            rule = rule.aimed_at(procedure.goal.aim).fit(self._out_of_fold(rule, training))
         self._learned = rule
         rows = replace(rows, probabilities=rule.posteriors(rows))
         procedure = replace(procedure, rule=rule.after_revision)

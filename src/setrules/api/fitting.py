@@ -23,6 +23,7 @@ from setrules.fitting.keys import Keys, named_keys, with_keys
 from setrules.fitting.limits import procedure as limits
 from setrules.fitting.procedure import Procedure
 from setrules.fitting.splits import one_per_group
+from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows
 
@@ -41,6 +42,7 @@ def fit_rule(
     per_class: bool = False,
     keep_top: bool = False,
     break_ties: bool = False,
+    recalibrate: str | None = None,
     classes: Iterable[Hashable] | None = None,
     parameters: Mapping[str, Any] | None = None,
     ids: Iterable[object] | None = None,
@@ -78,6 +80,9 @@ def fit_rule(
         Always select the likeliest class, so that no set is empty.
     break_ties : bool
         For a coverage or a mean size, keep scores equal to the cut in a random share of the rows.
+    recalibrate : "temperature", "matrix", "shape" or "auto", optional
+        Apply the rule to better posteriors, from a map that is fitted on up to a third of the rows.
+        "auto" takes the map that gives the smallest sets. Every guarantee still holds.
     ids : n values, optional
         They let equal rows get different random draws, which come from a row's posteriors and id.
     features : array or data frame of shape (n, d), optional
@@ -109,7 +114,7 @@ def fit_rule(
     check_flags(keep_top=keep_top, break_ties=break_ties)
     goal = Goal(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
-    procedure = Procedure(found, goal, break_ties)
+    procedure = Procedure(recalibrated(found, recalibrate), goal, break_ties)
     rows = with_keys(checked_labelled_rows(probabilities, labels, classes, ids), groups, by)
     if found.needs_features:
         rows = with_features(rows, features, found.name)

@@ -110,11 +110,15 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
 
     def predict_set(self, X: Any, ids: Keys = None, *, by: Keys = None) -> Bools:
         """Each row's set, as a mask (n, c) with columns in the order of `classes_`."""
-        probabilities = self.predict_proba(X)
+        probabilities = self._posteriors(X)
         return self.rule_.predict_set(probabilities, ids, features=X, by=self._subgroups(X, by))
 
     def predict_proba(self, X: Any) -> Floats:
         """The classifier's posteriors (n, c)."""
+        return self._posteriors(X)
+
+    def _posteriors(self, X: Any) -> Floats:
+        """What `rule_` is applied to."""
         check_is_fitted(self, "classes_")
         return self._trained.posteriors(X, self.classes_)
 

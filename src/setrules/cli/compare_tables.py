@@ -12,7 +12,13 @@ Result = Mapping[str, Any]
 
 def headline(result: Result) -> str:
     classes = len(result["classes"])
-    return f"{result['rows']:,} rows, {classes:,} classes, accuracy {result['accuracy']:.1%}."
+    text = f"{result['rows']:,} rows, {classes:,} classes, accuracy {result['accuracy']:.1%}."
+    if maps := next(
+        (x["recalibration"] for x in result["rules"].values() if "recalibration" in x), None
+    ):
+        text += f" Recalibration of each fifth: {', '.join(maps)}."
+        text += " Columns headed ha's are without it."
+    return text
 
 
 def sections(result: Result) -> Iterator[TextTable]:

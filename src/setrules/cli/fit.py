@@ -42,6 +42,7 @@ def fit(
     per_class: options.PerClass = False,
     keep_top: options.KeepTop = False,
     break_ties: options.BreakTies = False,
+    recalibrate: options.Recalibrate = None,
     parameter: options.Parameters = None,
     max_error: Annotated[float | None, option("E", "Limit: share of sets that miss.")] = None,
     max_mean_size: Annotated[float | None, option("S", "Limit: mean set size.")] = None,
@@ -94,6 +95,8 @@ def fit(
     }
     goal, limits = ({k: v for k, v in x.items() if v is not None} for x in (goal, limits))
     if rule == "limits":
+        if recalibrate is not None:
+            raise InputError("--recalibrate does not go with --rule limits.")
         if goal or per_class or parameter or features or not limits:
             raise InputError(
                 "--rule limits takes one or more of --max-error, --max-mean-size, "
@@ -123,12 +126,14 @@ def fit(
             per_class=per_class,
             keep_top=keep_top,
             break_ties=break_ties,
+            recalibrate=recalibrate,
             seed=seed,
         )
     replace(fitted, softmax=softmax).save(out.resolve())
     if as_json:
         names = ("classes", "parameters", "threshold", "goal", "guarantee", "expected")
-        print_json({"rule": fitted.name, **{name: getattr(fitted, name) for name in names}})
+        described = {name: getattr(fitted, name) for name in (*names, "recalibration")}
+        print_json({"rule": fitted.name, **described})
     else:
         _describe(fitted, len(rows["labels"]), break_ties)
     note(f"Saved the rule to {out}.")
@@ -169,9 +174,11 @@ def _describe(fitted: "setrules.FittedRule", n: int, break_ties: bool) -> None:
         parts = " and ".join(kind for kind, key in kinds.items() if key in fitted.goal)
         settings.insert(0, f"one threshold per {parts}")
     say(", ".join([f"Rule: {fitted.name}", *settings]))
+    if fitted.recalibration:
+        say(f"Recalibration: {fitted.recalibration}")
     if isinstance(threshold, float) and threshold == float("inf") and "coverage" in fitted.goal:
         say("The likeliest class alone covers at least as much as you asked for.")
-    elif isinstance(threshold, float) and not break_ties:
+    elif isinstance(threshold, float) and not break_ties and expected["rows"] == n:
         _say_how_to_repeat(threshold, fitted.goal)
     source = f"{expected['rows']:,} rows"
     if "groups" in expected:

@@ -21,6 +21,10 @@ Confidence = Annotated[float | None, option("P", "Hold with this probability, no
 PerClass = Annotated[bool, flag("--per-class", "The coverage holds in each class.")]
 KeepTop = Annotated[bool, flag("--keep-top", "Always select the likeliest class: no empty set.")]
 BreakTies = Annotated[bool, flag("--break-ties", "Break ties at the cut at random.")]
+Recalibrate = Annotated[
+    str | None,
+    option("MAP", "Improve the probabilities first: temperature, matrix, shape or auto."),
+]
 Parameters = Annotated[
     list[str] | None, option("NAME=VALUE", "A rule's parameter. Repeat it to compare values.")
 ]

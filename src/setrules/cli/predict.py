@@ -2,6 +2,7 @@
 
 import io
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,7 @@ def predict(
     check_outputs([] if out is None else [out], [rule, *source.files])
     fitted, table = source.for_rule(setrules.load_rule(rule, allow_import=allow_import))
     sets = fitted.predict_set(table.probabilities, table.ids, features=table.features, **table.keys)
+    table = replace(table, probabilities=fitted._recalibrated(table.probabilities))  # for the order
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")

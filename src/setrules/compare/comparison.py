@@ -111,7 +111,9 @@ class Comparison:
             "curve": dict(zip(("mean_size", "coverage"), curve.points, strict=True)),
         }
         for key, values in outcome.tuned.items():
-            result[key] = [x if np.isfinite(x) else str(x) for x in values]  # JSON has no infinity
+            result[key] = [
+                str(x) if x in (np.inf, -np.inf) else x for x in values
+            ]  # JSON has no infinity
         if self.goals:
             result["calibrated"] = [self._calibrated(rule, outcome, goal) for goal in self.goals]
         return result, noise

@@ -41,7 +41,9 @@ class Evaluator:
 
     def only_sets(self, rule: Rule) -> Sets:
         """The sets of a rule that has no threshold."""
-        return Sets(*rule.scored(self.rows).sets_at(0.0), self.rows.labels)
+        outcome = self.outcome(rule)
+        assert isinstance(outcome, Nested)
+        return Sets(*outcome.rows.sets_at(0.0), self.rows.labels)
 
     def sets_within(
         self, outcome: Outcome, mean_size: float, tie_draws: Floats | None = None

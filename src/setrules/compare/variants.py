@@ -44,7 +44,7 @@ def chosen_rules(
 
 def _listed(rules: Any) -> Iterable[tuple[str | None, RuleLike]]:
     if rules is None:
-        rules = [name for name, rule in built_in_rules().items() if not rule.needs_features]
+        rules = [x.name for x in built_in_rules().values() if x.by_default and not x.needs_features]
     if isinstance(rules, Mapping):
         return [(str(name), rule) for name, rule in rules.items()]
     alone = isinstance(rules, str) or not isinstance(rules, Iterable)

@@ -1,21 +1,29 @@
 """The quality of one set per row. A metric defined here reaches every table and JSON output."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
 
+_LARGEST_OF_STRATA = (1, 3, 10, 100)
+
 
 @dataclass(frozen=True)
 class Sets:
-    """For n rows: the size of each set, whether it holds the true class, and that class."""
+    """For n rows: the size of each set, whether it holds the true class, and that class.
+
+    `top` (n,) is each row's top probability as the model gave it, and `level` the coverage asked.
+    """
 
     sizes: Ints
     covered: Bools
     labels: Ints
+    top: Floats | None = None
+    level: float = math.nan
 
     @classmethod
     def from_mask(cls, mask: Bools, labels: Ints) -> "Sets":
@@ -32,13 +40,16 @@ class Metric(NamedTuple):
 
 
 METRICS: dict[str, Metric] = {}
+EVEN_COVERAGE: dict[str, Metric] = {}  # where the errors fall, for sets at a stated coverage
 
 
-def metric(title: str, is_share: bool = True) -> Callable[[Measure], Measure]:
+def metric(
+    title: str, is_share: bool = True, among: dict[str, Metric] = METRICS
+) -> Callable[[Measure], Measure]:
     """A decorator that adds a metric under its function's name."""
 
     def register(measure: Measure) -> Measure:
-        METRICS[measure.__name__] = Metric(measure, title, is_share)
+        among[measure.__name__] = Metric(measure, title, is_share)
         return measure
 
     return register
@@ -46,6 +57,14 @@ def metric(title: str, is_share: bool = True) -> Callable[[Measure], Measure]:
 
 def set_metrics(sets: Sets) -> dict[str, float]:
     return {name: float(metric.measure(sets)) for name, metric in METRICS.items()}
+
+
+def even_coverage(
+    sets: Sets, top: Floats | None = None, level: float = math.nan
+) -> dict[str, float]:
+    """A measure is NaN if it lacks `top` or `level`, or the kind of set that it is about."""
+    sets = replace(sets, top=top, level=level)
+    return {name: float(metric.measure(sets)) for name, metric in EVEN_COVERAGE.items()}
 
 
 def u65_gain(sizes: Ints) -> Floats:
@@ -90,5 +109,70 @@ def u80(sets: Sets) -> float:
 
 @metric("worst class")
 def worst_class_coverage(sets: Sets) -> float:
-    rows, covered = np.bincount(sets.labels), np.bincount(sets.labels, weights=sets.covered)
-    return np.min(covered[rows > 0] / rows[rows > 0])
+    return _class_coverages(sets).min()
+
+
+@metric("error of singles", among=EVEN_COVERAGE)
+def single_error(sets: Sets) -> float:
+    return 1 - _mean(sets.covered[sets.sizes == 1])
+
+
+@metric("hard rows", among=EVEN_COVERAGE)
+def hard_coverage(sets: Sets) -> float:
+    """Coverage in the fifth of the rows with the lowest top probability.
+
+    Rows that tie at its edge share the places that are left, so their order does not count.
+    """
+    if sets.top is None:
+        return math.nan
+    places = math.ceil(len(sets.top) / 5)
+    edge = np.partition(sets.top, places - 1)[places - 1]
+    below, tied = sets.covered[sets.top < edge], sets.covered[sets.top == edge]
+    return (below.sum() + (places - len(below)) * tied.mean()) / places
+
+
+@metric("mean of classes", among=EVEN_COVERAGE)
+def macro_coverage(sets: Sets) -> float:
+    return _class_coverages(sets).mean()
+
+
+@metric("class gap", among=EVEN_COVERAGE)
+def coverage_gap(sets: Sets) -> float:
+    """How far a class's coverage lies from the level, on average over the classes."""
+    return np.abs(_class_coverages(sets) - sets.level).mean()
+
+
+@metric("gap by chance", among=EVEN_COVERAGE)
+def perfect_coverage_gap(sets: Sets) -> float:
+    """The gap to expect on so few rows if every class were covered at exactly the level."""
+    if math.isnan(level := sets.level):
+        return math.nan
+    return np.mean([_binomial_deviation(n, level) / n for n in np.bincount(sets.labels) if n])
+
+
+@metric("gap by size", among=EVEN_COVERAGE)
+def size_stratified_violation(sets: Sets) -> float:
+    """The largest such distance among sets of like size (Angelopoulos et al. 2021)."""
+    strata = np.searchsorted(_LARGEST_OF_STRATA, sets.sizes)
+    return np.abs(_coverage_by(strata, sets.covered) - sets.level).max()
+
+
+def _class_coverages(sets: Sets) -> Floats:
+    return _coverage_by(sets.labels, sets.covered)
+
+
+def _coverage_by(groups: Ints, covered: Bools) -> Floats:
+    """The coverage of each group that has rows."""
+    rows = np.bincount(groups)
+    return np.bincount(groups, weights=covered)[rows > 0] / rows[rows > 0]
+
+
+def _mean(values: Bools) -> float:
+    return values.mean() if len(values) else math.nan
+
+
+def _binomial_deviation(n: int, p: float) -> float:
+    """The mean of |X - np| for a binomial X, by de Moivre's formula."""
+    k = min(math.floor(n * p) + 1, n)
+    log_choices = math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+    return 2 * k * math.exp(log_choices + k * math.log(p) + (n - k + 1) * math.log1p(-p))

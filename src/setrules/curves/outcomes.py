@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from setrules.base.arrays import Floats, Ints
+from setrules.base.arrays import Bools, Floats, Ints
 from setrules.curves import exact
 from setrules.curves.bootstrap import Resamples
 from setrules.curves.points import PointCurve
@@ -44,6 +44,11 @@ class Nested:
         np.put_along_axis(scores, class_order(self.order_by), self.rows.scores, axis=1)
         return scores
 
+    def starting_from(self, correct: Bools) -> "Nested":
+        """The same sets, with areas that start from the accuracy of a model that is right there."""
+        unaligned = self.unaligned and replace(self.unaligned, correct=correct)
+        return replace(self, rows=replace(self.rows, correct=correct), unaligned=unaligned)
+
     def resampled_areas(self, resamples: Resamples) -> dict[str, Floats]:
         areas = {"nauc": resamples.areas(self.rows)}
         own = self.by_threshold
@@ -67,23 +72,31 @@ class NotNested:
     ranks: Ints
     n_classes: int
     tuned: dict[str, Any] = field(default_factory=dict)
+    correct: Bools | None = None  # where the model is right, if that is not at rank 1
 
     @cached_property
     def curve(self) -> PointCurve:
         sizes, coverages = self.sizes.mean(axis=1), np.mean(self.sizes >= self.ranks, axis=1)
-        accuracy = float(np.mean(self.ranks == 1))
+        accuracy = float(np.mean(self._correct))
         return PointCurve(self.thresholds, sizes, coverages, self.n_classes, accuracy)
 
     @property
     def by_threshold(self) -> "NotNested":
         return self
 
+    def starting_from(self, correct: Bools) -> "NotNested":
+        return replace(self, correct=correct)
+
+    @property
+    def _correct(self) -> Bools:
+        return self.ranks == 1 if self.correct is None else self.correct
+
     def resampled_areas(self, resamples: Resamples) -> dict[str, Floats]:
         curves = replace(
             self.curve,
             sizes=resamples.means(self.sizes).T,
             coverages=resamples.means(self.sizes >= self.ranks).T,
-            accuracy=resamples.means(self.ranks == 1),
+            accuracy=resamples.means(self._correct),
         )
         return {area: getattr(curves, area) for area in exact.AREAS}
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from setrules.base.arrays import Bools
+from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError, InputWarning
+from setrules.base.probabilities import checked_probabilities
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
 from setrules.fitting.checks import check_flags, checked_rows, in_order, with_features
@@ -20,6 +21,7 @@ from setrules.fitting.cuts import SubgroupCuts
 from setrules.fitting.limits.rule import LimitRule
 from setrules.fitting.new_rows import as_table, from_logits, ranked_names, with_subgroups
 from setrules.fitting.precision import in_single_precision
+from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import Classes, Rows
 
 
@@ -86,6 +88,24 @@ class FittedRule:
         """The rule's parameters, such as the lambda that was tuned for `pe`."""
         return self._selector.rule.parameters if isinstance(self._selector, CutRule) else {}
 
+    @property
+    def recalibration(self) -> str | None:
+        """The map in use, which may be "none", or None if no recalibration was asked for."""
+        return self._map.name if self._map else None
+
+    @property
+    def _map(self) -> Map | None:
+        return self._selector.rule.recalibration if isinstance(self._selector, CutRule) else None
+
+    def _recalibrated(self, probabilities: Floats) -> Floats:
+        """The posteriors as the rule sees them, which decides which class is likeliest."""
+        if self._map is None:
+            return probabilities
+        probabilities = checked_probabilities(probabilities)
+        return self._map(
+            in_single_precision(probabilities) if self._single_precision else probabilities
+        )
+
     def predict_set(
         self, probabilities: ArrayLike, ids: Any = None, *, features: Any = None, by: Any = None
     ) -> Bools:
@@ -110,7 +130,8 @@ class FittedRule:
         The arguments are those of `predict_set`.
         """
         rows, alone = self._new_rows(probabilities, ids, features, by)
-        lists = ranked_names(self.classes, rows.probabilities, self._selector.select(rows))
+        order_by = self._map(rows.probabilities) if self._map else rows.probabilities
+        lists = ranked_names(self.classes, order_by, self._selector.select(rows))
         return lists[0] if alone else lists
 
     def _new_rows(self, table: Any, ids: Any, features: Any, by: Any) -> tuple[Rows, bool]:

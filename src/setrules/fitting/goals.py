@@ -15,6 +15,7 @@ from setrules.fitting import cuts, guarantees
 from setrules.fitting.checks import check_flags
 from setrules.fitting.cuts import Cut, SubgroupCuts
 from setrules.fitting.splits import rows_by_value
+from setrules.rules.aim import Aim
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
 
@@ -44,6 +45,10 @@ class Goal:
     @property
     def choices(self) -> list[str]:
         return [name for name in _CHOICES if name in self.given]
+
+    @property
+    def aim(self) -> Aim:
+        return Aim(self.coverage, self.mean_size, self.costs is not None)
 
     @property
     def rows_needed(self) -> int:

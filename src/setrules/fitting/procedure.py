@@ -18,9 +18,8 @@ from setrules.fitting.goals import Goal
 from setrules.fitting.splits import count_groups, fold_masks, split_off
 from setrules.fitting.surprises import warn_of_surprises
 from setrules.rules.rows import LabelledRows
-from setrules.rules.rule import Rule
+from setrules.rules.rule import FEWEST_TUNING_ROWS, Rule
 
-_FEWEST_TUNING_ROWS = 30
 _SAMPLE_ROWS = 20
 
 
@@ -55,7 +54,7 @@ class Procedure:
 
     def selector(self, rows: LabelledRows) -> tuple[CutRule, LabelledRows]:
         """The rule at its cut, and those of the rows from which the rule did not learn."""
-        rule, rows = self._learned(rows) if self.rule.learns else (self.rule, rows)
+        rule, rows = self._learned(rows)
         costs, threshold = self.goal.costs, self.goal.threshold
         cut: Cut | SubgroupCuts
         if costs is not None or threshold is not None or not rule.has_threshold:
@@ -68,19 +67,17 @@ class Procedure:
 
     def _learned(self, rows: LabelledRows) -> tuple[Rule, LabelledRows]:
         """Learn from up to a third of the rows. To set the cut on these would void a guarantee."""
-        rule, needed = self.rule, self.goal.rows_needed
+        rule, needed = self.rule.aimed_at(self.goal.aim), self.goal.rows_needed
+        if not rule.learns:
+            return rule, rows
         fallback = rule.fallback
-        if fallback and self.goal.costs is not None and fallback.minimises:
-            return fallback, rows  # no tuning can beat the least cost
         n, count = len(rows), count_groups(len(rows), rows.groups)
         spare = min(
             count // 3, count - needed, -(-rule.enough_rows(len(rows.classes)) * count // n)
         )
         training, rest = split_off(n, max(spare, 0), rule.draws.seed, rows.groups)
-        if fallback and (len(training) < _FEWEST_TUNING_ROWS or self._starves_a_class(rows, rest)):
-            values = ", ".join(f"{name} = {value}" for name, value in fallback.given.items())
-            message = f"There are too few rows to spare for tuning {rule.name}. It gets {values}."
-            warnings.warn(message, InputWarning, stacklevel=5)
+        if fallback and (len(training) < FEWEST_TUNING_ROWS or self._starves_a_class(rows, rest)):
+            warnings.warn(rule.fallback_warning, InputWarning, stacklevel=5)
             return fallback, rows
         if spare < 1:
             raise TooFewRows(

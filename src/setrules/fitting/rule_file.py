@@ -1,6 +1,7 @@
 """The JSON form of a fitted rule. Every version that was ever written must stay readable.
 
-Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax` and `subgroups`.
+Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax`, `subgroups` and
+`recalibration`.
 """
 
 import json
@@ -19,6 +20,8 @@ from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts
 from setrules.fitting.limits.rule import LimitRule
 from setrules.rules.draws import Draws
+from setrules.rules.recalibration.maps import Map
+from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import importable_path, resolve_rule
 
 FORMAT, FORMAT_VERSION = "setrules rule", 2
@@ -65,6 +68,7 @@ class _SavedCut(_SavedRule, _SavedThreshold):
     seed: int
     salt: int
     state: dict[str, Any] | None = None
+    recalibration: Map | None = None
 
     def selector(self, allow_import: bool) -> CutRule:
         if "." in self.rule and not allow_import:
@@ -78,6 +82,9 @@ class _SavedCut(_SavedRule, _SavedThreshold):
         rule = rule if self.state is None else rule.with_state(self.state)
         if rule.learns:
             raise InputError(f"The rule {rule.name} lacks its parameters or the state it learned.")
+        if self.recalibration:
+            self.recalibration.check(len(self.classes))
+        rule = recalibrated(rule, self.recalibration)
         if self.subgroups is None:
             return CutRule(rule, self.cut(len(self.classes)))
         cuts = {name: saved.cut(len(self.classes)) for name, saved in self.subgroups.items()}
@@ -112,6 +119,8 @@ def encode(classes: tuple[Any, ...], selector: CutRule | LimitRule, **descriptio
         "salt": rule.draws.salt,
         **description,
     }
+    if rule.recalibration:
+        content["recalibration"] = rule.recalibration.model_dump(exclude_none=True)
     if (state := rule.state) is None:
         return _text(content)
     text = _text({**content, "state": state})

@@ -9,11 +9,14 @@ from setrules.base.errors import InputWarning
 from setrules.fitting.cut_rule import CutRule, tie_draws
 from setrules.fitting.cuts import Cut
 from setrules.fitting.goals import Goal
+from setrules.fitting.guarantees import TrueScores, conformal_cut
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
 
 # A tie is large if it spans this many rows and adds this much to the mean set size.
 _LARGE_TIE_ROWS, _LARGE_TIE_SIZE = 3, 0.05
+# A class is small if it has under this many times the fewest rows that allow it a cut.
+_SMALL_CLASS = 5
 
 
 def warn_of_surprises(
@@ -22,8 +25,10 @@ def warn_of_surprises(
     if goal.costs is not None:
         warn_unless_costs_are_minimised(selector.rule)
     if goal.coverage is not None:
-        draws = tie_draws(selector.rule, rows, break_ties)
-        warn_of_large_tie(selector.cut.for_rows(rows.by), selector.rule.scores(rows), draws)
+        scores, draws = selector.rule.scores(rows), tie_draws(selector.rule, rows, break_ties)
+        warn_of_large_tie(cut := selector.cut.for_rows(rows.by), scores, draws)
+        if goal.per_class:
+            _warn_of_small_classes(cut, goal, scores, rows, draws)
     if mean_size == 0:
         message = f"At this threshold every set of {selector.rule.name} is empty."
         warnings.warn(message, InputWarning, stacklevel=4)
@@ -43,6 +48,27 @@ def warn_unless_costs_are_minimised(rule: Rule) -> None:
             "same threshold as ha, but on another scale: prefer a mean size or a coverage.",
             InputWarning,
             stacklevel=3,
+        )
+
+
+def _warn_of_small_classes(
+    cut: Cut, goal: Goal, scores: Floats, rows: LabelledRows, draws: Floats | None
+) -> None:
+    """Warn if the cuts of small classes alone double the sets that one cut for all would give."""
+    true = TrueScores(scores[np.arange(len(rows)), rows.labels], draws, rows.groups)
+    one_cut = conformal_cut(true, goal.coverage or 0.0, goal.confidence)
+    own, shared = (x.keeps(scores, draws).mean(axis=0) for x in (cut, one_cut))
+    enough = _SMALL_CLASS * goal.rows_needed
+    small = np.bincount(rows.labels, minlength=len(rows.classes)) < enough
+    if (own - shared)[small].sum() >= max(shared.sum(), 1):
+        warnings.warn(
+            f"A cut per class gives sets of {own.sum():.3g} classes, where one cut for all gives "
+            f"{shared.sum():.3g}. {small.sum()} of the {len(small)} classes have fewer than "
+            f"{enough} calibration rows, so their cuts rest on their lowest few scores. Add rows, "
+            "or use one cut. With one cut, the rule prevalence favours rare classes, but nothing "
+            "is promised for a single class.",
+            InputWarning,
+            stacklevel=5,
         )
 
 

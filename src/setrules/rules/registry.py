@@ -50,10 +50,10 @@ def built_in_rules() -> dict[str, Rule]:
 
 
 def distinct_rules() -> dict[str, Rule]:
-    """The built-in rules, without those that are another name for an earlier one."""
+    """The rules of a default study, without those that are another name for an earlier one."""
     distinct: dict[str, Rule] = {}
     for name, rule in built_in_rules().items():
-        if not any(map(rule.same_as, distinct.values())):
+        if rule.by_default and not any(map(rule.same_as, distinct.values())):
             distinct[name] = rule
     return distinct
 
@@ -77,7 +77,7 @@ def importable_path(rule: Rule) -> str:
         return rule.path
     source = rule.source if hasattr(rule.source, "__name__") else type(rule.source)
     module, name = source.__module__, source.__name__
-    is_whole = source is rule.source or isinstance(rule, ClassRule)  # unlike a partial function
+    is_whole = source is rule.source or hasattr(rule.source, "fit")  # unlike a partial function
     if not is_whole or module == "__main__" or getattr(sys.modules[module], name, 0) is not source:
         raise InputError(
             f"The rule {rule.name} cannot be saved, since it cannot be imported. Define it at the "

@@ -37,6 +37,10 @@ class Rows:
         }
         return replace(self, neighbours=None, **per_row)
 
+    def at_most(self, n: int) -> Self:
+        """Evenly spaced rows, since the first ones could all be of one class."""
+        return self if len(self) <= n else self.take(np.arange(n) * len(self) // n)
+
 
 @dataclass(frozen=True, kw_only=True)
 class LabelledRows(Rows):

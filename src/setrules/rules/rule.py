@@ -14,15 +14,19 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
 from setrules.curves.outcomes import Nested, Outcome
 from setrules.curves.ranking import sort_rows
 from setrules.curves.scored_rows import ScoredRows
+from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
 from setrules.rules.parameters import checked_value, parameters_of
+from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import Fold, LabelledRows, Rows
+
+FEWEST_TUNING_ROWS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +39,10 @@ class Rule(ABC):
     path : the built-in name or dotted path by which the rule was found.
     minimises : for true posteriors, the threshold from costs gives the least cost of errors and
         of selected "classes", or of errors and "rejections".
+    by_default : it takes part in a comparison or a study that names no rules.
     given : the parameters that were set.
     keep_top : the likeliest class is in every set.
+    aim : where the rule will be cut, for a rule that is tuned to that.
     """
 
     name: str
@@ -45,9 +51,11 @@ class Rule(ABC):
     reference: str = ""
     path: str | None = None
     minimises: Literal["classes", "rejections"] | None = None
+    by_default: bool = True
     given: Mapping[str, Any] = field(default_factory=dict)
     keep_top: bool = False
     draws: Draws = field(default_factory=Draws)
+    aim: Aim = field(default_factory=Aim)
 
     has_threshold: ClassVar[bool] = True
     nested: ClassVar[bool] = True  # its sets only grow as the threshold falls
@@ -85,6 +93,10 @@ class Rule(ABC):
         checked = {name: checked_value(signature[name], v, self.name) for name, v in values.items()}
         return replace(self, given={**self.given, **checked})
 
+    def aimed_at(self, aim: Aim) -> "Rule":
+        """The rule to fit if it will be cut there."""
+        return replace(self, aim=aim)
+
     def at(self, threshold: float) -> "Rule":
         """The rule for use at this one threshold. Only sets that are not nested depend on it."""
         return self
@@ -98,6 +110,12 @@ class Rule(ABC):
         """For a rule that only tunes a parameter, the rule to use without tuning."""
         return None
 
+    @property
+    def fallback_warning(self) -> str:
+        given = self.fallback.given if self.fallback else {}
+        values = ", ".join(f"{name} = {value}" for name, value in given.items())
+        return f"There are too few rows to spare for tuning {self.name}. It gets {values}."
+
     def enough_rows(self, n_classes: int) -> int:
         """The number of training rows beyond which more cost time and change little."""
         return sys.maxsize
@@ -109,6 +127,11 @@ class Rule(ABC):
     def blocks(self, rows: Rows) -> Iterable[slice]:
         """The parts in which many rows are best scored."""
         return [slice(None)]
+
+    @property
+    def recalibration(self) -> Map | None:
+        """The fitted map through which the posteriors pass before they are scored."""
+        return None
 
     def posteriors(self, rows: Rows) -> Floats:
         """The posteriors as the rule revises them, to which `after_revision` is applied."""
@@ -160,6 +183,24 @@ class Rule(ABC):
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise InputError(f"The rule {self.name} failed with {cause}") from error
+
+
+def pooled(rows: LabelledRows, fits: Iterable[tuple[Rule, Bools]]) -> Nested:
+    """The outcome of several fits, each on the rows of its mask, whose thresholds do not agree.
+
+    They are pooled at equal mean sizes: a score becomes its rank among all rows' scores under the
+    same fit, which reads no label.
+    """
+    raw, aligned = np.empty(rows.probabilities.shape), np.empty(rows.probabilities.shape)
+    for rule, mask in fits:
+        scores = rule.scores(rows)
+        raw[mask] = own = scores[mask]
+        # Sorted keys are found several times faster.
+        values, places = np.unique(own, return_inverse=True)
+        ascending = np.sort(scores, axis=None)
+        ranks = sum(np.searchsorted(ascending, values, side) for side in ("left", "right"))
+        aligned[mask] = np.where(np.isinf(values), values, ranks)[places].reshape(own.shape)
+    return replace(_outcome(aligned, rows), unaligned=_outcome(raw, rows).rows)
 
 
 def _outcome(scores: Floats, rows: LabelledRows) -> Nested:

@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
+from setrules.rules.blend import blend, fit_weights
 from setrules.rules.builtin.papers import ha
 from setrules.rules.learned import ClassRule
 from setrules.rules.neighbour_index import Neighbours
@@ -22,9 +23,6 @@ _POSTERIOR_FLOOR = 1e-6
 _VOTE_FLOOR = 0.01
 _DISTANCE_FLOOR = 0.05
 _TINY = 1e-300
-
-_NEWTON_STEPS = 50
-_NEWTON_TOLERANCE = 1e-3
 
 
 class RevisingRule(ClassRule):
@@ -54,7 +52,7 @@ class Local:
         return self
 
     def posteriors(self, probabilities: Floats, neighbours: Neighbours) -> Floats:
-        return _blend(self._terms(probabilities, neighbours), self.weights_)[0].T
+        return blend(self._terms(probabilities, neighbours), self.weights_)[0].T
 
     def _terms(self, p: Floats, neighbours: Neighbours) -> Floats:
         """The terms (4, c, n). Classes come before rows, since sums over them are then faster."""
@@ -100,39 +98,3 @@ def class_distances(voters: Ints, distances: Floats, n_classes: int) -> Floats:
     for place in reversed(range(k)):
         nearest[np.arange(n), voters[:, place]] = ratios[:, place]
     return nearest
-
-
-def fit_weights(terms: Floats, labels: Ints) -> Floats:
-    """Minimise the summed log loss plus |w|^2 / 2 by Newton's method, for terms (t, c, n).
-
-    The penalty keeps the weights finite where the terms separate the classes.
-    """
-    true_terms = terms[:, labels, np.arange(len(labels))].sum(axis=1)
-
-    def evaluate(weights: Floats) -> tuple[Floats, float]:
-        blended, log_totals = _blend(terms, weights)
-        return blended, float(log_totals.sum() - weights @ true_terms + weights @ weights / 2)
-
-    weights = np.zeros(len(terms))
-    blended, loss = evaluate(weights)
-    for _ in range(_NEWTON_STEPS):
-        weighted = terms * blended
-        means = weighted.sum(axis=1)
-        gradient = means.sum(axis=1) - true_terms + weights
-        squares = weighted.reshape(len(terms), -1) @ terms.reshape(len(terms), -1).T
-        step = np.linalg.solve(squares - means @ means.T + np.eye(len(terms)), gradient)
-        if gradient @ step < _NEWTON_TOLERANCE:
-            break
-        while (trial := evaluate(weights - step))[1] > loss:
-            step /= 2
-        weights, (blended, loss) = weights - step, trial
-    return weights
-
-
-def _blend(terms: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Blended posteriors (c, n), and the logarithm (n,) of what normalises them."""
-    logits = np.tensordot(weights, terms, axes=1)
-    highest = logits.max(axis=0)
-    powers = np.exp(logits - highest)
-    totals = powers.sum(axis=0)
-    return powers / totals, highest + np.log(totals)

@@ -11,6 +11,7 @@ from setrules.curves.exact import Curve
 from setrules.curves.outcomes import Nested
 from setrules.curves.ranking import row_blocks, sort_rows, true_ranks
 from setrules.curves.scored_rows import ScoredRows, scores_from_phi
+from setrules.rules.aim import Aim
 from setrules.rules.builtin.papers import PAPER
 from setrules.rules.equivalence import equivalence
 from setrules.rules.parameters import Between
@@ -34,6 +35,10 @@ class TunedPe(PhiRule):
     def with_parameters(self, /, **values: Any) -> Self:
         rule = super().with_parameters(**values)
         return replace(rule, minimises="classes" if rule.given.get("lam") == -np.inf else None)
+
+    def aimed_at(self, aim: Aim) -> Self:
+        # No tuning can beat the least cost.
+        return replace(self.fallback if aim.by_costs and self.learns else self, aim=aim)
 
     def fit(self, training: LabelledRows) -> Self:
         return self.with_parameters(lam=best_lambda(training.probabilities, training.labels))
