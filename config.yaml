@@ -39,8 +39,13 @@ bootstrap: 1000 # resamples of the test rows behind each interval
 guarantee: {coverage: 0.95, confidence: 0.95} # the levels at which guarantees are checked
 
 simulation:
+  # Two to five Gaussian classes in two dimensions. These stand in for the paper's, which it omits.
+  means: [[-1.75, 0], [1.75, 0], [0.1, 2.831]]
+  covariances: [[[1.4, 0], [0, 1.1]], [[1.1, 0], [0, 1.3]], [[0.75, 0], [0, 1.0]]]
+  max_error: 0.05 # the limit on answers that miss the true class
+  max_indistinct: 0.08 # the limit on answers that hold it and others, but not all
   draws: 50 # independent samples; the first gives Table 1 and Figures 2-4
-  rows_per_class: 200 # drawn from each of the three Gaussians
+  rows_per_class: 200 # drawn from each Gaussian
   # Parzen kernel widths to choose from
   sigmas: [0.025, 0.075, 0.125, 0.175, 0.225, 0.275, 0.325, 0.375, 0.425,
            0.475, 0.525, 0.575, 0.625, 0.675, 0.725, 0.775, 0.825]

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from setrules.api.functions import threshold_for_coverage as threshold_for_coverage
     from setrules.api.functions import threshold_for_mean_size as threshold_for_mean_size
     from setrules.api.functions import threshold_for_tradeoff as threshold_for_tradeoff
+    from setrules.api.parzen import ParzenClassifier as ParzenClassifier
     from setrules.base.errors import InputError as InputError
     from setrules.base.errors import InputWarning as InputWarning
     from setrules.base.posteriors import Posteriors as Posteriors
@@ -41,6 +42,7 @@ _MODULE_OF = {
     "InputError": "base.errors",
     "InputWarning": "base.errors",
     "LimitClassifier": "api.estimators",
+    "ParzenClassifier": "api.parzen",
     "Posteriors": "base.posteriors",
     "SetClassifier": "api.estimators",
     "compare_rules": "api.comparison",

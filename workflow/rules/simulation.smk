@@ -1,5 +1,9 @@
 # The simulated study of Jrad et al. (2008): Parzen rules under constraints.
 
+from setrules.study.simulation.settings import SCENARIO
+
+SIMULATED = settings.simulation.model_dump(include=SCENARIO)
+
 # The number of draws is in no draw's recipe, so asking for more keeps those that are made.
 SAMPLING = {
     "seed": settings.seed,
@@ -19,6 +23,7 @@ rule simulate:
             "simulation.simulate",
             truth_grid=settings.simulation.truth_grid,
             replicates=settings.simulation.replicates,
+            scenario=SIMULATED,
             sampling=SAMPLING,
         ),
     output:
@@ -36,7 +41,12 @@ rule simulate:
 
 rule simulate_bagging:
     input:
-        recipe=step("simulation.simulate_bagging", replicates=bagging_replicates, sampling=SAMPLING),
+        recipe=step(
+            "simulation.simulate_bagging",
+            replicates=bagging_replicates,
+            scenario=SIMULATED,
+            sampling=SAMPLING,
+        ),
     output:
         result="data/simulation/bagging/{family}.npz",
     log:
@@ -53,7 +63,9 @@ rule simulate_bagging:
 
 rule simulation_tables:
     input:
-        recipe=step("simulation.simulation_tables", version=settings.simulation.draws),
+        recipe=step(
+            "simulation.simulation_tables", scenario=SIMULATED, version=settings.simulation.draws
+        ),
         draws=expand(rules.simulate.output, draw=range(settings.simulation.draws)),
         bagging=expand(rules.simulate_bagging.output, family=["cv", "bootstrap", "holdout"]),
     output:
@@ -71,8 +83,8 @@ rule simulation_tables:
 
 rule simulation_figures:
     input:
-        recipe=step("simulation.simulation_figures"),
-        headline="data/simulation/draws/0.npz",
+        recipe=step("simulation.simulation_figures", scenario=SIMULATED),
+        first_draw="data/simulation/draws/0.npz",
         tables=rules.simulation_tables.output.tables,
     output:
         figures=figures_of("simulation"),

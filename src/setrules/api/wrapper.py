@@ -34,7 +34,7 @@ from setrules.fitting.cuts import as_fraction
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.keys import Keys, checked_keys, named_keys
 from setrules.fitting.splits import count_groups, split_off
-from setrules.rules.rows import LabelledRows
+from setrules.rules.rows import Classes, LabelledRows
 
 Calibrator = Callable[[LabelledRows, Any, Training | None], FittedRule]
 
@@ -135,12 +135,7 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         Accuracy would ignore the rule, and coverage would favour selecting every class. A label
         that is none of `classes_` is a miss.
         """
-        mask = self.predict_set(X, by=by)
-        columns = label_columns(column_or_1d(y), self.rule_.classes, len(mask), others=True)
-        covered = mask[np.arange(len(mask)), columns] & (columns >= 0)
-        gains = covered * u65_gain(np.maximum(mask.sum(axis=1), 1))
-        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
-        return float(np.average(gains, weights=weights))
+        return mean_u65(self.predict_set(X, by=by), self.rule_.classes, y, sample_weight)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """`fit` routes metadata to the classifier's `fit`."""
@@ -247,3 +242,11 @@ def _warn_if_seen(rows: LabelledRows) -> None:
             InputWarning,
             stacklevel=3,
         )
+
+
+def mean_u65(mask: Bools, classes: Classes, y: ArrayLike, sample_weight: ArrayLike | None) -> float:
+    columns = label_columns(column_or_1d(y), classes, len(mask), others=True)
+    covered = mask[np.arange(len(mask)), columns] & (columns >= 0)
+    gains = covered * u65_gain(np.maximum(mask.sum(axis=1), 1))
+    weights = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+    return float(np.average(gains, weights=weights))

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from setrules.base.wording import in_symbols
-from setrules.fitting.constrained.resampling import METHODS
 from setrules.study.report.verdicts import Verdict
 from setrules.study.simulation.claims import CLAIMS, MIN_DRAWS
+from setrules.study.simulation.experiment import METHODS
 
 *TESTABLE, FITTED = CLAIMS
 
@@ -37,7 +37,11 @@ def agreeing_tables(draws=MIN_DRAWS):
         [(method, t, 0.15, 0.13) for method in METHODS for t in (0, 10)],
         columns=["method", "replicates", "kappa_median", "kappa_true"],
     )
-    return {"simulation_draws": frame, "simulation_curves": curves}
+    return {"simulation_draws": frame, "simulation_curves": curves, "simulation_theory": theory()}
+
+
+def theory(kappa=0.1157, default_problem=True):
+    return pd.DataFrame({"kappa": [kappa], "default_problem": default_problem})
 
 
 def claim_about(words):
@@ -45,30 +49,41 @@ def claim_about(words):
     return claim
 
 
-NO, PARTLY = Verdict.NOT_REPRODUCED, Verdict.PARTLY
+NO, PARTLY, OPEN = Verdict.NOT_REPRODUCED, Verdict.PARTLY, Verdict.INCONCLUSIVE
 EVERY = "draw >= 0"
 # words of the claim, the rows to change, their new values, and the verdict that must follow
 CHANGES = [
     ("is similar", EVERY, {"kappa_star": 0.16}, NO),
     ("is similar", "method == 'cv_5'", {"kappa_star": 0.16}, PARTLY),
-    ("the same sigma", "draw > 8", {"sigma_star": 0.6}, NO),
-    ("the same sigma", "draw > 14", {"sigma_star": 0.6}, PARTLY),
-    ("next to it", "draw > 8", {"steps_off": 2}, NO),
+    ("is similar", "draw > 9", {"kappa_star": 0.16}, OPEN),
+    ("the same sigma", "draw > 3", {"sigma_star": 0.6}, NO),
+    ("the same sigma", "method == 'cv_5'", {"sigma_star": 0.6}, PARTLY),
+    ("the same sigma", "draw > 8", {"sigma_star": 0.6}, OPEN),
+    ("the same sigma", "draw > 16", {"sigma_star": 0.6}, OPEN),
+    ("next to it", "draw > 3", {"steps_off": 2}, NO),
     ("next to it", "method == 'cv_10'", {"steps_off": 2}, PARTLY),
+    ("next to it", "draw > 8", {"steps_off": 2}, OPEN),
     ("very close", EVERY, {"kappa_median": 0.10}, NO),
     ("very close", "method == 'holdout_third'", {"kappa_median": 0.16}, PARTLY),
-    ("extreme mu", "draw > 0", {"regret_extreme": 0.002}, NO),
+    ("very close", "draw > 9", {"kappa_median": 0.10}, OPEN),
+    ("extreme mu", EVERY, {"regret_extreme": 0.0}, NO),
+    ("extreme mu", "draw > 0", {"regret_extreme": 0.002}, OPEN),
     ("different rules", EVERY, {"sigma": 0.375}, NO),
-    ("different rules", "draw > 5", {"sigma": 0.375}, PARTLY),
-    ("overestimate", "draw > 9", {"curve_bias": -0.004}, NO),
+    ("different rules", "draw > 5", {"sigma": 0.375}, OPEN),
+    ("overestimate", EVERY, {"curve_bias": -0.004}, NO),
     ("overestimate", "method == 'bootstrap_5'", {"curve_bias": -0.004}, PARTLY),
+    ("overestimate", "method == 'bootstrap_5' and draw > 9", {"curve_bias": -0.004}, OPEN),
     ("10 folds", "method == 'cv_5'", {"kappa_median": 0.14, "regret": 0.01}, NO),
     ("10 folds", "method == 'cv_10'", {"regret": 0.01}, PARTLY),
+    ("10 folds", "method == 'cv_10' and draw > 9", {"regret": 0.01}, OPEN),
     ("performs best", "method == 'cv_5'", {"curve_error": 0.0, "regret": 0.0}, NO),
     ("performs best", "method == 'cv_5'", {"regret": 0.0}, PARTLY),
+    ("performs best", "method == 'cv_5' and draw > 9", {"regret": 0.0}, OPEN),
     ("improves holdout", "bagging", {"curve_error": 0.02, "regret": 0.01}, NO),
     ("improves holdout", "bagging", {"regret": 0.01}, PARTLY),
+    ("improves holdout", "bagging and draw > 9", {"regret": 0.003}, OPEN),
     ("does not improve", "replicates > 0", {"kappa_median": 0.13}, NO),
+    ("does not improve", "bagging and draw > 9", {"curve_error": 0.02}, OPEN),
 ]
 
 
@@ -91,8 +106,19 @@ def test_contrary_results_change_the_verdict_and_the_evidence(words, rows, value
     assert after.evidence != before.evidence
 
 
-def test_every_testable_claim_has_results_that_refute_it():
-    assert {claim_about(words) for words, *_, verdict in CHANGES if verdict == NO} == set(TESTABLE)
+@pytest.mark.parametrize("outcome", [NO, OPEN])
+def test_every_testable_claim_can_be_refuted_and_can_be_left_open(outcome):
+    assert {claim_about(words) for words, *_, v in CHANGES if v == outcome} == set(TESTABLE)
+
+
+def test_another_problem_is_named_and_one_without_overlap_decides_nothing():
+    tables = agreeing_tables()
+    for claim in TESTABLE:
+        other = claim.decide(tables | {"simulation_theory": theory(default_problem=False)})
+        assert "this run's settings" in other.evidence
+        assert (
+            claim.decide(tables | {"simulation_theory": theory(0)}).verdict == Verdict.NOT_TESTABLE
+        )
 
 
 def test_too_few_draws_or_no_simulation_decide_nothing():
@@ -104,6 +130,6 @@ def test_too_few_draws_or_no_simulation_decide_nothing():
 
 def test_matching_the_fitted_values_is_not_a_reproduction():
     table = pd.DataFrame({"method": ["all_data", "theory"], "sigma": 0.375, "kappa_star": 0.1157})
-    finding = FITTED.decide({"simulation": table})
+    finding = FITTED.decide({"simulation": table, "simulation_theory": theory()})
     assert finding.verdict == Verdict.NOT_TESTABLE
     assert "0.1157" in finding.evidence

@@ -1,6 +1,7 @@
 import doctest
 import subprocess
 import sys
+from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,10 +14,10 @@ from scipy import stats
 from setrules.base.errors import InputError
 from setrules.base.storage import read_arrays
 from setrules.base.tables import read_table
-from setrules.fitting.constrained.resampling import METHODS
+from setrules.fitting.constrained.learning import Validation
 from setrules.study.simulation import figures as plots
-from setrules.study.simulation.experiment import Validation
-from setrules.study.simulation.gaussians import PROBLEM, draw_sample
+from setrules.study.simulation.experiment import METHODS
+from setrules.study.simulation.gaussians import DEFAULT
 from setrules.study.simulation.records import DrawRecord, unpack_draw
 from setrules.study.simulation.steps import (
     simulate,
@@ -26,7 +27,9 @@ from setrules.study.simulation.steps import (
 )
 from setrules.study.simulation.tables import ScoredDraw, draws_table, mean_interval, share_interval
 
+PROBLEM, SCENARIO = DEFAULT.problem, asdict(DEFAULT)
 TINY = {"seed": 0, "rows_per_class": 30, "sigmas": [0.3, 0.6], "grid": 16}
+GIVEN = {"scenario": SCENARIO, "sampling": TINY}
 SUFFIXES = ("", "_theory", "_curves", "_multipliers", "_draws", "_summary")
 PRINTED = pd.read_csv(files("setrules.study.reference") / "jrad-table1.csv")
 
@@ -36,12 +39,12 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     draws = [folder / f"{draw}.npz" for draw in range(2)]
     for draw, path in enumerate(draws):
-        simulate.main(sampling=TINY, draw=draw, truth_grid=60, replicates=2, result=path)
+        simulate.main(**GIVEN, draw=draw, truth_grid=60, replicates=2, result=path)
     bagging = [folder / f"{family}.npz" for family in ("cv", "bootstrap", "holdout")]
     for path, replicates in zip(bagging, (2, 2, 3), strict=True):
-        simulate_bagging.main(sampling=TINY, family=path.stem, replicates=replicates, result=path)
+        simulate_bagging.main(**GIVEN, family=path.stem, replicates=replicates, result=path)
     tables = [folder / f"simulation{suffix}.csv" for suffix in SUFFIXES]
-    simulation_tables.main(draws=draws, bagging=bagging, tables=tables)
+    simulation_tables.main(scenario=SCENARIO, draws=draws, bagging=bagging, tables=tables)
     return folder
 
 
@@ -64,7 +67,7 @@ def test_the_printed_rows_other_than_the_holdouts_imply_one_mu():
     assert gaps.max() < 0.003
 
 
-def test_the_headline_draw_is_the_first_of_the_repeated_draws(folder):
+def test_table_1_is_of_the_first_of_the_repeated_draws(folder):
     table, draws, curves = (
         read_table(folder / f"simulation{suffix}.csv") for suffix in ("", "_draws", "_curves")
     )
@@ -79,8 +82,9 @@ def test_selection_is_judged_by_the_true_rates_of_the_selected_sigma():
     estimates = np.array([[0.08, 0.07, 0.08], [0.11, 0.05, 0.08], [0.14, 0.03, 0.08]])
     mu = np.array([[0.0, 0.0], [2.5, 0.0], [3.0, 0.0]])
     validations = {("cv_5", False): Validation(mu[None, None], estimates[None, None])}
-    record = DrawRecord(*draw_sample(0, 0, 200), np.array([0.1, 0.4, 0.8]), true_rates, validations)
-    rows = draws_table([ScoredDraw(record, np.array([2.0, 0.0]))]).set_index("method")
+    sample, sigmas = DEFAULT.sample(0, 0, 200), np.array([0.1, 0.4, 0.8])
+    draws = [ScoredDraw(PROBLEM, DrawRecord(*sample, sigmas, true_rates, validations), [2.0, 0.0])]
+    rows = draws_table(draws).set_index("method")
     # True kappa is .14, .12, .13; the estimate at the median mu is .13, .11, .09.
     expected = {"sigma": 0.8, "steps_off": 1, "bias": -0.04, "regret": 0.01, "broken": False}
     expected |= {"regret_extreme": 0.02, "curve_error": 0.02, "curve_bias": -0.02}
@@ -88,11 +92,7 @@ def test_selection_is_judged_by_the_true_rates_of_the_selected_sigma():
     assert rows.loc[["scott", "hindsight"], "sigma"].tolist() == [0.4, 0.4]
 
     true_rates[2, 2] = 0.081
-    assert draws_table([ScoredDraw(record, np.array([2.0, 0.0]))])["broken"].tolist() == [
-        True,
-        False,
-        False,
-    ]
+    assert draws_table(draws)["broken"].tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize("count", [0, 3, 10])
@@ -117,7 +117,8 @@ def test_every_figure_says_that_the_gaussians_are_a_substitute(folder, monkeypat
     monkeypatch.setattr(simulation_figures, "save_figure", lambda figure, _: made.append(figure))
     stems = "figure1_partition figure2_multipliers figure3_bootstrap figure4_holdout repeated_draws"
     simulation_figures.main(
-        headline=folder / "0.npz",
+        scenario=SCENARIO,
+        first_draw=folder / "0.npz",
         tables=list(folder.glob("*.csv")),
         figures=[folder / f"{stem}.png" for stem in stems.split()],
     )
@@ -141,7 +142,8 @@ def test_the_frequent_jobs_import_numpy_alone():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
-def test_the_example_in_the_manual_runs():
-    page = Path(__file__).parents[3] / "docs" / "simulation.md"
+@pytest.mark.parametrize("name", ["simulation.md", "parzen.md"])
+def test_the_examples_in_the_manual_run(name):
+    page = Path(__file__).parents[3] / "docs" / name
     failed, attempted = doctest.testfile(str(page), module_relative=False)
     assert failed == 0 < attempted

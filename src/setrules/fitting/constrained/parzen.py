@@ -9,16 +9,30 @@ from setrules.base.arrays import Floats, Ints
 # Kernel values below exp(-300) of the nearest are dropped, so that no product of two is
 # subnormal. Subnormal numbers are slow and carry few digits.
 LOWEST_EXPONENT = -300.0
+_PAIRS_AT_ONCE = 2**17  # of a query and a row, so that their distances stay in the cache
 
 
 def class_weights(labels: Ints, counts: Ints, priors: Floats) -> Floats:
-    """(rows, classes): each class's prior, shared among its rows as often as each is counted."""
+    """(rows, classes): each class's prior, shared among its rows as often as each is counted.
+
+    If a class has no counted row, the others share its prior.
+    """
     counted = counts[:, None] * (labels[:, None] == np.arange(len(priors)))
-    return counted * (priors / counted.sum(axis=0))
+    totals = counted.sum(axis=0)
+    return counted * (priors / priors[totals > 0].sum() / np.maximum(totals, 1))
+
+
+def blocks(queries: int, rows: int) -> list[slice]:
+    """The queries in parts, so that memory does not grow with queries times rows."""
+    size = max(16, _PAIRS_AT_ONCE // rows)
+    return [slice(start, start + size) for start in range(0, queries, size)]
 
 
 def squared_distances(queries: Floats, points: Floats) -> Floats:
-    return (queries[:, :1] - points[:, 0]) ** 2 + (queries[:, 1:] - points[:, 1]) ** 2
+    """(queries, rows), less each query's squared length, which cancels in its posteriors."""
+    distances = (-2 * queries) @ points.T
+    distances += np.einsum("ij,ij->i", points, points)
+    return distances
 
 
 def joint_at(distances: Floats, weights: Floats, sigmas: Floats) -> Iterator[Floats]:
@@ -31,9 +45,35 @@ def joint_at(distances: Floats, weights: Floats, sigmas: Floats) -> Iterator[Flo
     beyond, weights = distances.compress(counted, axis=1), weights[counted]
     beyond -= beyond.min(axis=1, keepdims=True)
     for sigma in sigmas:
-        exponents = beyond * (-0.5 / sigma**2)
-        np.maximum(exponents, LOWEST_EXPONENT, out=exponents)
-        yield np.exp(exponents, out=exponents) @ weights
+        yield _kernel(beyond, sigma) @ weights
+
+
+def drawn_masses(points: Floats, noise: Floats, sigma: float, weights: Floats) -> Iterator[Floats]:
+    """For each learning set, (draws, classes) masses at points drawn from its own estimate.
+
+    They replace the paper's grid, which is out of reach beyond a few features. Draw m is row
+    m mod n plus sigma times `noise[m]`. It carries an equal part of that row's weight, divided
+    among the classes by its posteriors. The learning sets differ only in their `weights`
+    (sets, rows, classes), so they share the draws and the kernel's values.
+    """
+    sets, rows, classes = weights.shape
+    side_by_side = np.hstack(list(weights))
+    origins = np.arange(len(noise)) % rows
+    joint = np.empty((len(noise), sets * classes))
+    for block in blocks(len(noise), rows):
+        distances = squared_distances(points[origins[block]] + sigma * noise[block], points)
+        # A draw has mass only if its row is counted, so that row can stand in for the nearest.
+        distances -= np.take_along_axis(distances, origins[block, None], axis=1)
+        joint[block] = _kernel(distances, sigma) @ side_by_side
+    for own, estimate in zip(weights, np.hsplit(joint, sets), strict=True):
+        mass = own.sum(axis=1)[origins] * rows / len(noise)
+        yield estimate * (mass / estimate.sum(axis=1))[:, None]
+
+
+def _kernel(distances: Floats, sigma: float) -> Floats:
+    exponents = distances * (-0.5 / sigma**2)
+    np.maximum(exponents, LOWEST_EXPONENT, out=exponents)
+    return np.exp(exponents, out=exponents)
 
 
 def scott_sigma(points: Floats, labels: Ints) -> float:

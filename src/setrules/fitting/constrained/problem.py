@@ -1,8 +1,10 @@
 """Decision problems with performance constraints (Jrad et al. 2008, section 2)."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,20 +62,32 @@ def make_problem(
     >>> make_problem(error + reject, {"error": (error, 0.15)}).names
     ('error',)
     """
-    tables = [np.asarray(loss, dtype=float)]
+    tables = [_numbers(loss, "The loss")]
     if tables[0].ndim != 2 or tables[0].size == 0 or not np.isfinite(tables[0]).all():
         raise InputError("The loss must be finite, with a row per option and a column per class.")
-    for name, (costs, limit) in constraints.items():
-        table = np.asarray(costs, dtype=float)
+    for name, constraint in constraints.items():
+        if not (isinstance(constraint, tuple | list) and len(constraint) == 2):
+            raise InputError(f"The constraint {name!r} must be a pair (costs, limit).")
+        costs, limit = constraint
+        table = _numbers(costs, f"The costs of {name!r}")
+        if not isinstance(limit, Real):
+            raise InputError(f"The limit of {name!r} must be a number, not {limit!r}.")
         if table.shape != tables[0].shape:
             raise InputError(
                 f"The costs of {name!r} have shape {table.shape}, the loss {tables[0].shape}."
             )
-        if not (np.isfinite(table).all() and np.isfinite(limit)):
+        if not (np.isfinite(table).all() and math.isfinite(limit)):
             raise InputError(f"The costs and the limit of {name!r} must be finite.")
         tables.append(table)
     limits = np.array([limit for _, limit in constraints.values()], dtype=float)
     return ConstrainedProblem(np.array(tables), limits, tuple(constraints))
+
+
+def _numbers(table: ArrayLike, what: str) -> Floats:
+    try:
+        return np.asarray(table, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be a table of numbers: {error}") from error
 
 
 def subsets(classes: int) -> Bools:
@@ -83,19 +97,23 @@ def subsets(classes: int) -> Bools:
     return np.array([[j in subset for j in members] for subset in chosen])
 
 
+def selective_costs(options: Bools) -> tuple[Floats, Bools, Bools]:
+    """The loss P_E + 0.5 P_I + P_R of the paper's section 5, and the costs of P_E and P_I.
+
+    The paper leaves open whether a wrong pair is also indistinct. Here it is only an error, which
+    keeps the outcomes disjoint. Beyond its three classes, a flat 0.5 would favour the largest
+    partial sets, so a right answer's loss rises evenly from 0 for one class to 1 for all.
+    """
+    sizes, classes = options.sum(axis=1, keepdims=True), options.shape[1]
+    loss = np.where(options, (sizes - 1) / (classes - 1), 1.0)
+    return loss, ~options, options & (sizes > 1) & (sizes < classes)
+
+
 def selective_problem(
     options: Bools, max_error: float, max_indistinct: float
 ) -> ConstrainedProblem:
-    """The problem of the paper's section 5: minimise P_E + 0.5 P_I + P_R.
-
-    The paper leaves open whether a wrong pair is also indistinct. Here it is only an error,
-    which keeps the outcomes disjoint.
-    """
-    sizes = options.sum(axis=1, keepdims=True)
-    error = ~options
-    rejection = options & (sizes == options.shape[1])
-    indistinct = options & (sizes > 1) & ~rejection
+    """The paper's loss, under its limits on error and indistinctness."""
+    loss, error, indistinct = selective_costs(options)
     return make_problem(
-        error + 0.5 * indistinct + rejection,
-        {"error": (error, max_error), "indistinctness": (indistinct, max_indistinct)},
+        loss, {"error": (error, max_error), "indistinctness": (indistinct, max_indistinct)}
     )

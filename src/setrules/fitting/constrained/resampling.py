@@ -7,31 +7,27 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Ints
 
-# name -> (family, size). The size is the number of folds, or of resamples, or for a holdout the
-# inverse of the share that validates. The order is that of the paper's Table 1.
-METHODS = {
-    "cv_5": ("cv", 5),
-    "cv_10": ("cv", 10),
-    "holdout_third": ("holdout", 3),
-    "holdout_half_a": ("holdout", 2),
-    "holdout_half_b": ("holdout", 2),
-    "bootstrap_5": ("bootstrap", 5),
-    "bootstrap_10": ("bootstrap", 10),
-}
-BAGGED_IN_EVERY_DRAW = "holdout_half_a"
+_REDRAWS = 100  # with many tiny classes, hardly any resample is complete
 
 
-def learning_sets(method: str, labels: Ints, rng: np.random.Generator) -> Ints:
-    """The method's learning sets, of shape (splits, rows)."""
-    family, size = METHODS[method]
+def learning_sets(family: str, size: int, labels: Ints, rng: np.random.Generator) -> Ints:
+    """The learning sets of "cv", "bootstrap" or "holdout", of shape (splits, rows).
+
+    `size` is the number of folds, the number of resamples, or the inverse of the share that a
+    holdout validates on. Folds and holdouts are stratified.
+    """
     if family == "bootstrap":
-        everything = np.ones(len(labels), dtype=int)
-        return np.array([bootstrap(everything, labels, rng) for _ in range(size)])
+        return bag(np.ones(len(labels), dtype=int), labels, size, rng)
     folds = np.empty(len(labels), dtype=int)
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         folds[rng.permutation(rows)] = np.arange(len(rows)) % size
-    return (folds != np.arange(size if family == "cv" else 1)[:, None]).astype(int)
+    return (folds != np.arange(folds.max() + 1 if family == "cv" else 1)[:, None]).astype(int)
+
+
+def bag(counts: Ints, labels: Ints, replicates: int, rng: np.random.Generator) -> Ints:
+    """(replicates, rows): resamples of a learning set. With no replicates, that set alone."""
+    return np.array([bootstrap(counts, labels, rng) for _ in range(replicates)] or [counts])
 
 
 def bootstrap(counts: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
@@ -39,10 +35,11 @@ def bootstrap(counts: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
 
     It is drawn again in the rare case that a class is left with no row to learn or validate on.
     """
-    while True:
+    for _ in range(_REDRAWS):
         drawn = rng.multinomial(counts.sum(), counts / counts.sum())
         if np.bincount(labels, drawn).all() and np.bincount(labels, drawn == 0).all():
-            return drawn
+            break
+    return drawn
 
 
 def winners(votes: Ints, options: Bools) -> Ints:

@@ -1,17 +1,23 @@
 """The least-loss rule under constraints, for any costs and options, on a finite set of cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
-from setrules.fitting.constrained.cutting_planes import InfeasibleError, find_saddle_point
+from setrules.fitting.constrained.cutting_planes import (
+    InfeasibleError,
+    SaddlePoint,
+    find_saddle_point,
+)
 from setrules.fitting.constrained.oracle import CellOracle
 from setrules.fitting.constrained.problem import ConstrainedProblem
 
 _WARM_RADIUS = 0.1
+_MASS_TOLERANCE = 1e-6
+_WORST_LOSS = 1 + _MASS_TOLERANCE  # the largest cost on all the mass
 
 
 @dataclass(frozen=True)
@@ -64,37 +70,38 @@ def solve(problem: ConstrainedProblem, masses: ArrayLike) -> Solution:
         raise InputError(f"The masses have shape {cells.shape}; expected (cells, {classes}).")
     if not (cells >= 0).all():
         raise InputError("The masses must be numbers, and none may be negative.")
-    if abs(cells.sum() - 1) > 1e-6:
+    if abs(cells.sum() - 1) > _MASS_TOLERANCE:
         raise InputError(f"The masses must sum to 1, not to {cells.sum():g}.")
-    # The solver's tolerances are absolute, so it works in units of each table's largest cost.
-    largest = np.abs(problem.costs).max(axis=(1, 2))
-    units = np.where(largest > 0, largest, 1.0)
-    scaled = ConstrainedProblem(
-        problem.costs / units[:, None, None], problem.limits / units[1:], problem.names
-    )
-    oracle = CellOracle(scaled, cells, radius=np.inf)
-    try:
-        saddle = find_saddle_point(oracle, scaled.limits, scaled.names, worst_loss=cells.sum())
-    except InfeasibleError as error:
-        limits = [float(problem.limits[problem.names.index(name)]) for name in error.names]
-        raise InfeasibleError(error.names, limits) from None
+    saddle, oracle = _saddle_point(problem, cells, np.zeros(len(problem.limits)), np.inf)
     probabilities = np.zeros((problem.costs.shape[1], len(cells))).T
     for call, weight in zip(saddle.calls, saddle.weights, strict=True):
         np.add(probabilities, weight, out=probabilities, where=oracle.rule(call))
-    return Solution(
-        mu=saddle.mu * units[0] / units[1:],
-        loss=float(saddle.loss * units[0]),
-        values=saddle.values * units[1:],
-        gap=float(saddle.gap * units[0]),
-        probabilities=probabilities,
-    )
+    return Solution(saddle.mu, saddle.loss, saddle.values, saddle.gap, probabilities)
 
 
 def solve_near(problem: ConstrainedProblem, masses: Floats, guess: Floats) -> Floats:
-    """The multipliers, searched from `guess`. Costs must be of order 1; masses are not checked."""
+    """The multipliers alone, searched from `guess`. The masses are not checked."""
     cells = masses.T.compress(masses @ np.ones(masses.shape[1]) > 0, axis=1).T
-    oracle = CellOracle(problem, cells, _WARM_RADIUS)
-    worst_loss = float(problem.costs[0].max())
-    return find_saddle_point(
-        oracle, problem.limits, problem.names, worst_loss, start=guess, radius=_WARM_RADIUS
-    ).mu
+    return _saddle_point(problem, cells, guess, _WARM_RADIUS)[0].mu
+
+
+def _saddle_point(
+    problem: ConstrainedProblem, cells: Floats, guess: Floats, radius: float
+) -> tuple[SaddlePoint, CellOracle]:
+    """`radius` is the likely error of the guess, or infinite if there is none."""
+    # The solver's tolerances are absolute, so it works in units of each table's largest cost.
+    largest = np.abs(problem.costs).max(axis=(1, 2))
+    units = np.where(largest > 0, largest, 1.0)
+    costs, limits = problem.costs / units[:, None, None], problem.limits / units[1:]
+    names, mu_units = problem.names, units[0] / units[1:]
+    oracle = CellOracle(ConstrainedProblem(costs, limits, names), cells, radius)
+    try:
+        found = find_saddle_point(
+            oracle, limits, names, _WORST_LOSS, guess / mu_units, min(radius, 1.0)
+        )
+    except InfeasibleError as error:
+        given = [float(problem.limits[names.index(name)]) for name in error.names]
+        raise InfeasibleError(error.names, given) from None
+    loss, gap = float(found.loss * units[0]), float(found.gap * units[0])
+    values = found.values * units[1:]
+    return replace(found, mu=found.mu * mu_units, loss=loss, values=values, gap=gap), oracle

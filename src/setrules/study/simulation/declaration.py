@@ -7,7 +7,7 @@ _SUBSTITUTE = " The Gaussians are a substitute for the paper's."
 TABLES = {
     name: text + _SUBSTITUTE
     for name, text in {
-        "simulation": "Table 1: the width that each method selects, and how its rule performs.",
+        "simulation": "The width that each method selects, and how its rule performs.",
         "simulation_theory": "The best rule under the true densities.",
         "simulation_curves": "Each method's estimate of κ at each kernel width.",
         "simulation_multipliers": "A holdout's estimate of κ with each rule's multipliers in turn.",
@@ -17,24 +17,24 @@ TABLES = {
 }
 FIGURES = {
     "figures/paper2/figure1_partition.png": Caption(
-        "Figure 1. The densities with the first sample, and the theoretical rule's regions."
-        + _SUBSTITUTE,
-        "Three overlapping point clouds, beside the plane divided into single classes, bands of "
-        "pairs along the borders, and rejection where all three meet.",
+        "The densities with the first draw, and the theoretical rule's answer at each point "
+        "(Jrad et al.'s Fig. 1)." + _SUBSTITUTE,
+        "A point cloud for each class, beside the plane divided by the set of classes that the "
+        "rule answers with.",
     ),
     "figures/paper2/figure2_multipliers.png": Caption(
-        "Figure 2. One half holdout's estimate of κ, computed with each rule's multipliers in "
-        "turn. Rings mark the selected width." + _SUBSTITUTE,
+        "One half holdout's estimate of κ, computed with each rule's multipliers in turn "
+        "(Jrad et al.'s Fig. 2). Rings mark the selected width." + _SUBSTITUTE,
         "Curves of estimated kappa against kernel width, each with its minimum ringed.",
     ),
     "figures/paper2/figure3_bootstrap.png": Caption(
-        "Figure 3. The true κ and its two estimates by the bootstrap with 10 resamples, without "
-        "and with bagging." + _SUBSTITUTE,
+        "The true κ and its two estimates by the bootstrap with 10 resamples, without and with "
+        "bagging (Jrad et al.'s Fig. 3)." + _SUBSTITUTE,
         "Two panels of kappa against kernel width, each with the true curve and two estimates.",
     ),
     "figures/paper2/figure4_holdout.png": Caption(
-        "Figure 4. The true and the estimated κ for two half holdouts of one sample, without and "
-        "with bagging." + _SUBSTITUTE,
+        "The true and the estimated κ for two half holdouts of one sample, without and with "
+        "bagging (Jrad et al.'s Fig. 4)." + _SUBSTITUTE,
         "Two panels of kappa against kernel width, one per holdout.",
     ),
     "figures/paper2/repeated_draws.png": Caption(

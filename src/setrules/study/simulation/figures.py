@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from setrules.base.arrays import Floats, Ints
+from setrules.base.arrays import Bools, Floats
 from setrules.base.wording import in_symbols
-from setrules.fitting.constrained.resampling import BAGGED_IN_EVERY_DRAW
 from setrules.plots import style
+from setrules.plots.kappa import draw_kappa
 from setrules.plots.style import BLUE, GREY, INDIGO, INK, ORANGE, RED, styled
-from setrules.study.simulation.gaussians import BOUNDS, OPTIONS, PROBLEM, make_grid, true_masses
+from setrules.study.simulation.experiment import BAGGED_IN_EVERY_DRAW
+from setrules.study.simulation.gaussians import LabelledPoints, Scenario
 
 METHOD_LABELS = {
     "cv_5": "5-fold",
@@ -28,42 +29,59 @@ METHOD_LABELS = {
     "scott": "Scott's rule",
     "hindsight": "Best in hindsight",
 }
-_SIGMA, _KAPPA, _MU = map(in_symbols, ("sigma", "kappa", "mu"))
-_CLASS_COLOURS = style.PALETTE[:3]
-_DRAWING_GRID = 800
+_KAPPA, _MU = in_symbols("kappa"), in_symbols("mu")
+_CLASS_COLOURS = (BLUE, ORANGE, style.GREEN, RED, style.OLIVE)
+_PARTIAL_COLOURS = (style.WINE, INDIGO, style.PINK)
+_DRAWING_GRID = 550
+_SHOWN = 3.2  # standard deviations around each mean
 
 
 @styled()
-def partition_figure(points: Floats, labels: Ints, mu_star: Floats) -> Figure:
+def partition_figure(scenario: Scenario, sample: LabelledPoints, mu_star: Floats) -> Figure:
     """Figure 1: the densities with one sample, and the theoretical rule."""
-    figure = _figure(3.5, note="")
+    figure = _figure(3.7, note="")
     figure.set_layout_engine("compressed")  # the panels are square
     left, right = figure.subplots(1, 2, sharex=True, sharey=True)
-    x, y = grid = make_grid(_DRAWING_GRID)
-    masses = true_masses(grid)
+    low = (scenario.means - _SHOWN * scenario.deviations).min(axis=0)
+    high = (scenario.means + _SHOWN * scenario.deviations).max(axis=0)
+    steps = np.linspace(-0.5, 0.5, _DRAWING_GRID) * (high - low).max()
+    x, y = (low + high)[:, None] / 2 + steps
+    logs = scenario.log_densities((x, y))
 
-    tints = [0.3 * np.array(to_rgb(colour)) + 0.7 for colour in _CLASS_COLOURS]
-    colours = np.array([*tints, *map(to_rgb, (style.WINE, INDIGO, style.PINK, GREY))])
-    decisions = PROBLEM.decide(masses, mu_star).reshape(len(x), len(y))
-    right.imshow(colours[decisions.T], origin="lower", extent=(*BOUNDS[0], *BOUNDS[1]))
-    for j, (colour, marker) in enumerate(zip(_CLASS_COLOURS, "o^s", strict=True)):
-        density = masses[:, j].reshape(len(x), len(y)).T
-        levels = density.max() * np.array([0.05, 0.25, 0.5])  # these enclose 95, 75 and 50%
+    names, colours = zip(*map(_option_look, scenario.options), strict=True)
+    decisions = scenario.problem.decide(np.exp(logs - logs.max(axis=1, keepdims=True)), mu_star)
+    regions = np.array(colours)[decisions.reshape(len(x), len(y)).T]
+    right.imshow(regions, origin="lower", extent=(x[0], x[-1], y[0], y[-1]))
+    for j, (log, colour, marker) in enumerate(zip(logs.T, _CLASS_COLOURS, "o^sDv", strict=False)):
+        density = np.exp(log - log.max()).reshape(len(x), len(y)).T
+        levels = [0.05, 0.25, 0.5]  # these enclose 95, 75 and 50%
         for axes, width in ((left, 1.0), (right, 0.4)):
             axes.contour(x, y, density, levels, colors=colour, linewidths=width)
-        own = points[labels == j]
+        own = sample.points[sample.labels == j]
         left.scatter(*own.T, s=5, c=colour, marker=marker, lw=0, label=f"class {j + 1}")
 
-    names = ["{" + ", ".join(map(str, np.flatnonzero(option) + 1)) + "}" for option in OPTIONS]
-    names[-1] = "reject"
-    patches = [Patch(color=c, label=name) for c, name in zip(colours, names, strict=True)]
+    used = {names[option]: colours[option] for option in np.unique(decisions)}
+    patches = [Patch(color=colour, label=name) for name, colour in used.items()]
     right.legend(handles=patches, loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1)
-    left.legend(loc="upper left", markerscale=2.5, handletextpad=0, borderaxespad=0)
+    figure.legend(loc="outside upper center", ncols=len(logs.T), markerscale=2.5, handletextpad=0)
     left.set(title="Densities (50, 75, 95%) and sample", ylabel="second feature")
-    right.set(title="Theoretical rule", xlim=(-5.5, 5.5), ylim=(-4, 7))
+    right.set(title="Theoretical rule", xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     for axes in (left, right):
         axes.set(xlabel="first feature", aspect="equal")
     return figure
+
+
+def _option_look(option: Bools) -> tuple[str, tuple[float, ...]]:
+    """A set's name and colour. Beyond three classes, partial sets of one size share both."""
+    members = np.flatnonzero(option)
+    name = "{" + ", ".join(map(str, members + 1)) + "}"
+    if option.all():
+        return "reject", to_rgb(GREY)
+    if len(members) == 1:
+        return name, tuple(0.3 * part + 0.7 for part in to_rgb(_CLASS_COLOURS[members[0]]))
+    if len(option) == 3:
+        return name, to_rgb(_PARTIAL_COLOURS[members.sum() - 1])
+    return f"{len(members)} classes", to_rgb(_PARTIAL_COLOURS[len(members) - 2])
 
 
 @styled()
@@ -75,16 +93,12 @@ def multipliers_figure(multipliers: pd.DataFrame, curves: pd.DataFrame) -> Figur
     scale = ScalarMappable(Normalize(0, max(multipliers["mu_error"].max(), 1.0)), shades)
     for _, curve in multipliers.groupby("mu_sigma"):
         colour = scale.to_rgba(curve["mu_error"].iloc[0])
-        axes.plot(curve["sigma"], curve["kappa"], color=colour, lw=0.9)
-        _ring(axes, curve, "kappa", colour)
+        draw_kappa(axes, curve["sigma"], curve["kappa"], color=colour, lw=0.9)
     plain = _curves_of(curves, BAGGED_IN_EVERY_DRAW)[0]
-    axes.plot(
-        plain["sigma"], plain["kappa_median"], "--", color=RED, label=f"with the median {_MU}"
-    )
-    _ring(axes, plain, "kappa_median", RED)
+    _line(axes, plain, "kappa_median", RED, "--", f"with the median {_MU}", width=1.5)
     figure.colorbar(scale, ax=axes, label=f"multiplier of the error limit in {_MU}", aspect=30)
     axes.set(title=f"Half holdout: one curve for each rule's {_MU}", ylabel=f"estimated {_KAPPA}")
-    _finish(figure, [axes])
+    _finish(figure, axes)
     return figure
 
 
@@ -96,12 +110,12 @@ def bootstrap_figure(curves: pd.DataFrame) -> Figure:
     variants = _curves_of(curves, "bootstrap_10")
     for axes, replicates in zip(panels, (0, max(variants)), strict=True):
         curve = variants[replicates]
-        _line(axes, curve, "kappa_true", INK, "-", f"true {_KAPPA}")
+        _line(axes, curve, "kappa_true", INK, "-", f"true {_KAPPA}", width=1.8)
         _line(axes, curve, "kappa_median", BLUE, "o-", f"estimate with the median {_MU}")
         _line(axes, curve, "kappa_star", ORANGE, "*--", f"estimate with {_MU}*")
         axes.set_title(f"Bootstrap 10, {_bagging_label(replicates)}")
     panels[0].set_ylabel(_KAPPA)
-    _finish(figure, list(panels))
+    _finish(figure, panels[0])
     return figure
 
 
@@ -113,12 +127,12 @@ def holdout_figure(curves: pd.DataFrame) -> Figure:
     looks = ((RED, "o-"), (style.SKY, "^--"), (INDIGO, "s-."))
     for axes, method in zip(panels, ("holdout_half_a", "holdout_half_b"), strict=True):
         variants = _curves_of(curves, method)
-        _line(axes, variants[0], "kappa_true", INK, "-", f"true {_KAPPA}")
+        _line(axes, variants[0], "kappa_true", INK, "-", f"true {_KAPPA}", width=1.8)
         for (replicates, curve), look in zip(variants.items(), looks, strict=False):
             _line(axes, curve, "kappa_median", *look, _bagging_label(replicates))
         axes.set_title(METHOD_LABELS[method])
     panels[0].set_ylabel(f"{_KAPPA}, estimated with the median {_MU}")
-    _finish(figure, list(panels))
+    _finish(figure, panels[0])
     return figure
 
 
@@ -159,11 +173,8 @@ def _figure(height: float, note: str = "Rings mark the minima.") -> Figure:
     return figure
 
 
-def _finish(figure: Figure, panels: list[Axes]) -> None:
-    for axes in panels:
-        axes.set_xlabel(f"kernel width {_SIGMA}")
-        axes.grid()
-    handles, labels = panels[0].get_legend_handles_labels()
+def _finish(figure: Figure, axes: Axes) -> None:
+    handles, labels = axes.get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=len(labels))
 
 
@@ -175,12 +186,14 @@ def _bagging_label(replicates: int) -> str:
     return f"bagged, T = {replicates}" if replicates else "without bagging"
 
 
-def _line(axes: Axes, curve: pd.DataFrame, column: str, colour: str, form: str, label: str) -> None:
-    width, size = (1.8 if column == "kappa_true" else 1.0), (5 if "*" in form else 3)
-    axes.plot(curve["sigma"], curve[column], form, color=colour, lw=width, ms=size, label=label)
-    _ring(axes, curve, column, colour)
-
-
-def _ring(axes: Axes, curve: pd.DataFrame, column: str, colour: object) -> None:
-    least = curve.loc[curve[column].idxmin()]
-    axes.plot(least["sigma"], least[column], "o", ms=9, mfc="none", mec=colour, zorder=3)
+def _line(
+    axes: Axes,
+    curve: pd.DataFrame,
+    column: str,
+    colour: str,
+    form: str,
+    label: str,
+    width: float = 1.0,
+) -> None:
+    look = {"color": colour, "lw": width, "ms": 5 if "*" in form else 3}
+    draw_kappa(axes, curve["sigma"], curve[column], form, label=label, **look)

@@ -1,5 +1,7 @@
 """Parzen estimates on a grid in two dimensions, as the paper integrates them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from setrules.base.arrays import Floats
@@ -24,9 +26,9 @@ class GridParzen:
         kernels = [self._kernel(d - d.min(axis=1, keepdims=True)) for d in self._distances]
         self._spread = [kernel / kernel.sum(axis=1, keepdims=True) for kernel in kernels]
 
-    def masses(self, weights: Floats) -> Floats:
-        """The estimated probability of each cell and class."""
-        return _separable_sum(self._spread, weights)
+    def masses(self, weights: Floats) -> Iterator[Floats]:
+        """For each learning set's weights, the estimated probability of each cell and class."""
+        return (_separable_sum(self._spread, own) for own in weights)
 
     def joint(self, weights: Floats) -> Floats:
         """As `joint_at` at every cell's centre, also far from all rows, where masses vanish."""

@@ -13,32 +13,40 @@ from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats
 from setrules.base.intervals import clopper_pearson, mean_interval
+from setrules.fitting.constrained.learning import Validation
 from setrules.fitting.constrained.parzen import scott_sigma
-from setrules.fitting.constrained.resampling import BAGGED_IN_EVERY_DRAW, METHODS
-from setrules.study.simulation.experiment import Validation
-from setrules.study.simulation.gaussians import PROBLEM
+from setrules.fitting.constrained.problem import ConstrainedProblem
+from setrules.study.simulation.experiment import BAGGED_IN_EVERY_DRAW, METHODS
+from setrules.study.simulation.gaussians import DEFAULT, Scenario, TheoreticalRule
 from setrules.study.simulation.records import DrawRecord, Validations
 
 RATES = ["loss", "p_error", "p_indistinct"]
 _TABLE_1 = ["method", "bagging", "sigma", "kappa_median", "kappa_star", *RATES]
 
 
-def theory_table(mu_star: Floats, rates: Floats) -> pd.DataFrame:
-    loss, error, indistinct = rates
-    row = {"kappa": PROBLEM.kappa(rates, mu_star), **_named(["mu_error", "mu_indistinct"], mu_star)}
-    return pd.DataFrame([row | _named(RATES, rates) | {"p_reject": loss - error - indistinct / 2}])
+def theory_table(scenario: Scenario, theory: TheoreticalRule) -> pd.DataFrame:
+    row = {
+        "kappa": scenario.problem.kappa(theory.rates, theory.mu),
+        **_named(["mu_error", "mu_indistinct"], theory.mu),
+        **_named(RATES, theory.rates),
+        "p_reject": theory.rejection,
+        **_named(["max_error", "max_indistinct"], scenario.problem.limits),
+        "default_problem": scenario == DEFAULT,
+    }
+    return pd.DataFrame([row])
 
 
 @dataclass(frozen=True)
 class ScoredDraw:
     """One draw's rules and estimates, judged with the theoretical rule's multipliers."""
 
+    problem: ConstrainedProblem
     record: DrawRecord
     mu_star: Floats
 
     @property
     def true_kappas(self) -> Floats:
-        return PROBLEM.kappa(self.record.true_rates, self.mu_star)
+        return self.problem.kappa(self.record.true_rates, self.mu_star)
 
     def table_1(self, bagged: Validations, theory_rates: Floats) -> pd.DataFrame:
         """Each method's estimates at its selected sigma, then two rules' true values."""
@@ -53,7 +61,7 @@ class ScoredDraw:
             ("theory", np.nan, theory_rates),
         ):
             row = {"method": method, "bagging": False, "sigma": sigma, **_named(RATES, rates)}
-            rows.append(row | {"kappa_star": PROBLEM.kappa(rates, self.mu_star)})
+            rows.append(row | {"kappa_star": self.problem.kappa(rates, self.mu_star)})
         return pd.DataFrame(rows, columns=_TABLE_1)
 
     def curves_table(self, bagged: Validations) -> pd.DataFrame:
@@ -70,10 +78,11 @@ class ScoredDraw:
     def multipliers_table(self) -> pd.DataFrame:
         """Eq. (2) on one half holdout, for every rule with every rule's multipliers."""
         holdout, sigmas = self.record.validations[BAGGED_IN_EVERY_DRAW, False], self.record.sigmas
+        rates = holdout.mean_rates
         rows = [
             (source, *mu, sigma, kappa)
             for source, mu in zip(sigmas, holdout.mu[0, 0], strict=True)
-            for sigma, kappa in zip(sigmas, PROBLEM.kappa(holdout.mean_rates, mu), strict=True)
+            for sigma, kappa in zip(sigmas, self.problem.kappa(rates, mu), strict=True)
         ]
         columns = ["mu_sigma", "mu_error", "mu_indistinct", "sigma", "kappa"]
         return pd.DataFrame(rows, columns=columns)
@@ -90,8 +99,8 @@ class ScoredDraw:
         rates = validation.mean_rates
         columns = {
             "sigma": self.record.sigmas,
-            "kappa_median": PROBLEM.kappa(rates, validation.median_mu),
-            "kappa_star": PROBLEM.kappa(rates, self.mu_star),
+            "kappa_median": validation.kappas(self.problem),
+            "kappa_star": self.problem.kappa(rates, self.mu_star),
             "kappa_true": self.true_kappas,
         }
         return pd.DataFrame(keys | columns | _named(RATES, rates.T))
@@ -104,15 +113,14 @@ class ScoredDraw:
             "kappa_true": truth[selected],
             "regret": truth[selected] - truth.min(),
             **_named(RATES[1:], values),
-            "broken": bool((values > PROBLEM.limits).any()),
+            "broken": bool((values > self.problem.limits).any()),
         }
 
     def _selection(self, validation: Validation) -> dict[str, Any]:
         every_mu, median_mu = validation.mu.reshape(-1, len(self.mu_star)), validation.median_mu
         extreme_mu = every_mu[np.linalg.norm(every_mu - median_mu, axis=1).argmax()]
-        median, star, extreme = (
-            PROBLEM.kappa(validation.mean_rates, mu) for mu in (median_mu, self.mu_star, extreme_mu)
-        )
+        median, rates = validation.kappas(self.problem), validation.mean_rates
+        star, extreme = (self.problem.kappa(rates, mu) for mu in (self.mu_star, extreme_mu))
         selected, truth = int(median.argmin()), self.true_kappas
         return self._delivered(selected) | {
             "kappa_median": median[selected],

@@ -4,17 +4,22 @@ from pathlib import Path
 from typing import Any
 
 from setrules.base.storage import write_arrays
-from setrules.fitting.constrained.resampling import BAGGED_IN_EVERY_DRAW, METHODS
-from setrules.study.simulation.experiment import Experiment
+from setrules.study.simulation.experiment import BAGGED_IN_EVERY_DRAW, METHODS, Experiment
+from setrules.study.simulation.gaussians import Scenario
 from setrules.study.simulation.records import pack
 
 
 def main(
-    *, sampling: dict[str, Any], draw: int, truth_grid: int, replicates: int, result: Path
+    *,
+    scenario: dict[str, Any],
+    sampling: dict[str, Any],
+    draw: int,
+    truth_grid: int,
+    replicates: int,
+    result: Path,
 ) -> None:
-    experiment = Experiment(draw=draw, **sampling)
+    experiment = Experiment(Scenario(**scenario), draw=draw, **sampling)
     validations = {(method, False): experiment.validate(method) for method in METHODS}
     validations[BAGGED_IN_EVERY_DRAW, True] = experiment.validate(BAGGED_IN_EVERY_DRAW, replicates)
-    sample = {"points": experiment.points, "labels": experiment.labels}
     truth = {"sigmas": experiment.sigmas, "true_rates": experiment.true_rates(truth_grid)}
-    write_arrays(result, pack(validations, **sample, **truth))
+    write_arrays(result, pack(validations, **experiment.sample._asdict(), **truth))
