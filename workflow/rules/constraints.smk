@@ -33,10 +33,35 @@ rule constrain:
         RUN_STEP
 
 
+def parzen_results(wildcards):
+    """The datasets with few enough classes, rows and features for the second paper's own rule."""
+    names = [name for name in available.datasets() if name in ("vehicle", "segment", "satimage")]
+    return expand(rules.fit_parzen.output, dataset=names)
+
+
+rule fit_parzen:
+    input:
+        recipe=step("constraints.fit_parzen", seed=settings.seed),
+        prepared="data/prepared/{dataset}.npz",
+    output:
+        result="data/constraints/parzen/{dataset}.json",
+    log:
+        "logs/fit_parzen/{dataset}.log",
+    priority: 2
+    threads: 1
+    resources:
+        mem_mb=700,
+    params:
+        files,
+    shell:
+        RUN_STEP
+
+
 rule constraint_tables:
     input:
         recipe=step("constraints.constraint_tables", version=available_cells),
         trials=for_datasets("data/constraints/{dataset}.json"),
+        parzen=parzen_results,
     output:
         tables=tables_of("constraints"),
     log:

@@ -137,7 +137,7 @@ def test_the_steps_run_on_one_small_dataset_of_two_classes(simulate, tmp_path, i
         )
     assert trials[0].read_bytes() == trials[1].read_bytes()
     tables = [tmp_path / "constraints_cells.csv", tmp_path / "constraints.csv"]
-    constraint_tables.main(trials=trials[:1], tables=tables)
+    constraint_tables.main(trials=trials[:1], parzen=[], tables=tables)
     cells, summary = map(read_table, tables)
     assert (cells["too_few_rows"] + cells["unmet"] + cells["fitted"] == 2).all()
     assert (cells.query("calibration == 'certified'")["too_few_rows"] == 2).all()

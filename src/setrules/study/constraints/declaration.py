@@ -7,6 +7,7 @@ TABLES = {
     "constraints": "How often each calibration breaks its limits, and its mean set size.",
     "constraints_cells": "Broken limits and set sizes for each dataset and classifier.",
     "constraints_split": "Broken limits and set sizes for uncalibrated and calibrated classifiers.",
+    "constraints_parzen": "The second paper's own rule on held-out rows of real datasets.",
 }
 FIGURES = {
     "figures/constraints/breaks.png": Caption(
@@ -38,5 +39,5 @@ STUDY = Study(
     settings={"constraints": Constraints},
     tables=TABLES,
     figures=FIGURES,
-    exhibits=("limits",),
+    exhibits=("limits", "parzen"),
 )

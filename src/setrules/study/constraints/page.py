@@ -6,6 +6,7 @@ from typing import Any
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
 from setrules.base.wording import counted, listed, number, percent, stated_percent, with_interval
+from setrules.study.constraints.parzen_table import parzen_exhibit, parzen_outcomes
 from setrules.study.report.part import Part
 from setrules.study.report.verdicts import Tables
 
@@ -87,11 +88,12 @@ def exchangeability_failures(tables: Tables) -> list[str]:
 
 
 PART = Part(
-    sections={"limits": "Limits on real data"},
-    exhibits=lambda run: {"limits": limits(run.tables)},
+    sections={"limits": "Limits on real data", "parzen": "The second paper's rule on real data"},
+    exhibits=lambda run: {"limits": limits(run.tables), "parzen": parzen_exhibit(run.tables)},
     findings=findings,
     helpers={
         "exchangeability_failures": exchangeability_failures,
         "stated_percent": stated_percent,
+        "parzen_outcomes": parzen_outcomes,
     },
 )
