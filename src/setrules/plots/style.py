@@ -1,5 +1,7 @@
 """The look that all figures share."""
 
+import re
+import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +12,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
 
+from setrules.base.errors import InputWarning
 from setrules.base.storage import replacing
 
 # Okabe and Ito's palette, and Paul Tol's muted one: both are safe for colour-blind readers.
@@ -74,7 +77,23 @@ def rule_look(rule: str) -> dict[str, Any]:
     return {"color": colour, "linestyle": pattern}
 
 
+@contextmanager
+def _one_font_warning() -> Iterator[None]:
+    """Matplotlib warns of each character that the font lacks, each time that it draws it."""
+    lacking = r"Glyph \d+ .* missing from|Matplotlib currently does not support \w+ natively"
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", lacking)
+        yield
+    others = [warning for warning in caught if not re.match(lacking, str(warning.message))]
+    for warning in others:
+        warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
+    if len(others) < len(caught):
+        note = "The figures' font lacks some characters of the names, and draws boxes for them."
+        warnings.warn(f"{note} The tables have the names in full.", InputWarning, stacklevel=1)
+
+
 @styled()
+@_one_font_warning()
 def save_figure(figure: Figure, path: Path) -> None:
     """Write `path` (a .png) and the PDF beside it. Neither holds a date: the bytes are stable."""
     with replacing(path) as partial:

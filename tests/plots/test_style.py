@@ -1,0 +1,17 @@
+import warnings
+
+from matplotlib.figure import Figure
+
+from setrules.plots.style import save_figure
+
+
+def test_characters_that_the_font_lacks_give_one_warning_and_other_warnings_stay(tmp_path, caplog):
+    figure = Figure(figsize=(0.1, 0.1), layout="constrained")
+    figure.subplots().set_title("猫と犬 बिल्ली แมว")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        save_figure(figure, tmp_path / "figure.png")
+    *others, note = [str(warning.message) for warning in caught]
+    assert "font lacks" in note
+    assert others and all("constrained_layout" in message for message in others)
+    assert not caplog.records
