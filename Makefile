@@ -5,7 +5,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 READY := .venv/.installed
-SNAKEMAKE := $(BIN)/python -m snakemake --cores all
+# This starts `snakemake --cores all`, once it has checked --configfile and --config.
+SNAKEMAKE := $(BIN)/python -m setrules run
 
 .PHONY: run test test-slurm lint bench clean lock
 

@@ -1,17 +1,23 @@
 # The whole study. `snakemake --list-target-rules` names its parts; see docs/pipeline.md.
 
+import sys
 from pathlib import Path
 
-from setrules.study.configuration import config_files, validated
+from setrules.study.configuration import check_overrides, config_files, validated
 from setrules.study.registry import STUDIES
-from setrules.study.runner.faults import repeat_errors
+from setrules.study.runner.supervisor import Supervisor
 
-for path in config_files(Path(workflow.snakefile).parent, workflow.overwrite_configfiles):
+supervisor = Supervisor(workflow, report="reports/report.html", summary="reports/summary.txt")
+supervisor.attach()
+
+check_overrides(workflow.overwrite_configfiles, workflow.config_settings.config_args)
+CONFIG_FILES = config_files(Path(workflow.snakefile).parent)
+for path in CONFIG_FILES:
 
     configfile: path
 
 
-settings = validated(config)
+settings = validated(config, [*CONFIG_FILES, *workflow.overwrite_configfiles])
 
 
 include: "workflow/rules/common.smk"
@@ -38,19 +44,13 @@ rule all:
         rules.posteriors.input if settings.uses_datasets else [],
 
 
-onstart:
-    # In Snakemake 9.27 each finished job adds a timer that wakes the scheduler every second, for
-    # the sake of a limit on submissions. That takes half a core, and one machine needs no limit.
-    if workflow.local_exec:
-        workflow.scheduler.job_rate_limiter = None
-
-
 onsuccess:
-    available.announce_missing()
+    if not sys.stderr.isatty():  # on a terminal the first notice still stands above the bar
+        available.announce_missing()
 
 
 onerror:
-    repeat_errors(Path(path) for job in workflow.scheduler.failed for path in job.log)
+    supervisor.exit_if_stopped()
 
 
 rule clean:

@@ -10,8 +10,9 @@ PYTHON = sys.executable
 
 # BLAS gives other bytes on two threads than on one, so it stays at one whatever --set-threads says.
 # The MALLOC settings let glibc reuse NumPy's temporary arrays instead of asking the kernel again.
+# Jobs ignore Ctrl-C, because the main process ends them.
 RUN_STEP = (
-    "export {{OMP,OPENBLAS,MKL}}_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 "
+    "trap '' INT; export {{OMP,OPENBLAS,MKL}}_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 "
     "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432; "
     "{PYTHON:q} -P -m setrules.study.runner {log:q} {params:q} || "
     "{PYTHON:q} -P -m setrules.study.runner.faults $? {log:q}"

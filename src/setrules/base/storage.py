@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and reading them back."""
 
+import glob
 import json
 import math
 import os
@@ -15,6 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from setrules.base.errors import InputError
 
+# `replacing` calls each with the finished temporary file and its final path.
+before_renaming: list[Callable[[Path, Path], None]] = []
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -23,9 +27,16 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield partial
+        for observe in before_renaming:
+            observe(partial, path)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def partial_files(path: Path) -> list[Path]:
+    """The temporary files that killed processes have left in place of `path`."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.*.part"))
 
 
 def write_text(path: Path, text: str) -> None:

@@ -48,6 +48,11 @@ def in_symbols(text: str) -> str:
     return re.sub(r"(?<!\w)-(?=\d)", "\N{MINUS SIGN}", letters)
 
 
+def printable(text: str) -> str:
+    """With control characters escaped: names from a file must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+
+
 def listed(items: Iterable[object]) -> str:
     """a, b and c."""
     *most, last = [str(item) for item in items] or ["none"]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -16,14 +15,14 @@ from rich.table import Table
 from rich.text import Text
 
 from setrules.base.errors import InputError
+from setrules.base.wording import printable
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _WIDEST_PROSE = 100
 
 
 def say(text: str = "") -> None:
     """Print a paragraph of the result, wrapped if a person is reading it."""
-    text = _printable(text)
+    text = printable(text)
     if sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE)
         text = "\n".join(textwrap.fill(line, width) for line in text.split("\n"))
@@ -31,16 +30,16 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print names in the first column and numbers in the others. No cell is cut or wrapped."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, header in enumerate(headers):
-        table.add_column(Text(_printable(header)), justify="right" if position else "left")
+        table.add_column(Text(printable(header)), justify="right" if position else "left")
     for row in rows:
-        table.add_row(*(Text(_printable(cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=10_000).print(table)
 
 
@@ -66,8 +65,3 @@ def check_outputs(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
         # Outputs are put in place by renaming, which would not heed a write-protected file.
         if not os.access(nearest, os.W_OK):
             raise InputError(f"{nearest} is write-protected. Choose another output.")
-
-
-def _printable(text: str) -> str:
-    """Names from a file must not steer the terminal."""
-    return _CONTROL_CHARACTERS.sub(lambda match: repr(match.group())[1:-1], text)

@@ -26,4 +26,4 @@ def run_pipeline(args: list[str]) -> NoReturn:
     defaults = ["--cores", "all", "--snakefile", str(folder / "Snakefile")]
     if not Path(SLURM_PROFILE).exists():
         args = [str(folder / arg) if arg == SLURM_PROFILE else arg for arg in args]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *defaults, *args])
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "setrules.study", *defaults, *args])

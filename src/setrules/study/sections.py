@@ -1,6 +1,7 @@
 """The types of the settings' values, and the base class of their sections."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -34,8 +35,8 @@ def _listed(value: Any) -> Any:
 
 
 def _distinct(values: list[Any]) -> list[Any]:
-    for index, value in enumerate(values):
-        if value in values[:index]:
+    for value, count in Counter(values).items():
+        if count > 1:
             raise InputError(f"{value!r} is listed twice.")
     return values
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import reprlib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -43,12 +44,12 @@ class Settings(_StudySettings):
     strict: bool = False
     classifiers: Names = DEFAULT_CLASSIFIERS
     classifier_settings: ClassifierSettings = ClassifierSettings()
-    folds: Whole = Field(default=10, ge=2)
-    inner_folds: Whole = Field(default=3, ge=2)
+    folds: Whole = Field(default=10, ge=2, le=1000)
+    inner_folds: Whole = Field(default=3, ge=2, le=100)
     rules: Names = list(distinct_rules())
     rule_settings: RuleSettings = RuleSettings()
     thresholds: Whole = Field(default=101, ge=2, le=100_001)
-    bootstrap: Whole = Field(default=1000, ge=10)
+    bootstrap: Whole = Field(default=1000, ge=10, le=100_000)
     custom_datasets: dict[Name, CustomDataset] = {}
     custom_classifiers: dict[Name, CustomClassifier] = {}
     custom_posteriors: dict[Name, CustomPosteriors] = {}
@@ -158,11 +159,12 @@ def parse_settings(config: Mapping[str, Any]) -> Settings:
 
 def _describe(problem: Mapping[str, Any]) -> str:
     key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
-    not_a_map = f"It must be a map of `key: value`, not {problem['input']!r}."
+    given = reprlib.repr(problem["input"])
+    not_a_map = f"It must be a map of `key: value`, not {given}."
     message = {
         "value_error": problem["msg"].removeprefix("Value error, "),
         "missing": "This key is required.",
         "model_type": not_a_map,
         "dict_type": not_a_map,
-    }.get(problem["type"], f"{problem['msg']} (got {problem['input']!r}).")
+    }.get(problem["type"], f"{problem['msg']} (got {given}).")
     return f"{key}: {message}" if key else message

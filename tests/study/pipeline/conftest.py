@@ -49,7 +49,9 @@ class Run:
     @property
     def jobs(self):
         """The jobs that ran or would run, by the names of their logs, such as train/vowel/nb."""
-        return set(re.findall(r"^    log: logs/(.*)\.log$", self.output, re.MULTILINE))
+        planned = re.findall(r"^    log: logs/(.*)\.log$", self.output, re.MULTILINE)
+        ended = re.findall(r"^\[\d+/\S+\] (.*): (?:Done in|Failed)", self.output, re.MULTILINE)
+        return {*planned, *ended}
 
     @property
     def steps(self):
@@ -137,6 +139,10 @@ class Project:
 
     def json(self, name):
         return json.loads(self.read(name))
+
+    def full_output(self):
+        """Snakemake's own account of the latest run."""
+        return max(self.folder.glob(".snakemake/log/*.log")).read_text("utf-8")
 
     def tables(self):
         return {path.name: path.read_bytes() for path in self.folder.glob("reports/tables/*.csv")}

@@ -1,8 +1,12 @@
 import os
+import re
 import signal
 import subprocess
+import sys
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 POSTERIORS = "data/posteriors/vowel/nb/heldout.npz"
@@ -13,7 +17,7 @@ def partial_files(project):
     return list(project.folder.rglob("*.part"))
 
 
-def killed_while_writing(project, kill):
+def killed_while_writing(project, kill, command=None):
     """Run one job, hold it just before its file takes its final name, and call `kill` then."""
     hold = "while Path('hold').exists() and path.suffix == '.npz':"
     tell = "Path('held').write_text(f'{os.getpid()}.'); __import__('time').sleep(60)"
@@ -21,7 +25,7 @@ def killed_while_writing(project, kill):
     (project.folder / "hold").touch()
     held = project.folder / "held"
     with subprocess.Popen(
-        project.command(DRAW),
+        command or project.command(DRAW),
         cwd=project.folder,
         env=project.environment,
         stderr=subprocess.PIPE,
@@ -31,20 +35,38 @@ def killed_while_writing(project, kill):
         while not (held.exists() and held.read_text().endswith(".")):
             assert snakemake.poll() is None, snakemake.stderr.read()
             time.sleep(0.05)
-        kill(snakemake.pid, int(held.read_text()[:-1]))
-        output = snakemake.stderr.read()
+        job = psutil.Process(int(held.read_text()[:-1]))
+        kill(snakemake.pid, job.pid)
+        output = snakemake.communicate(timeout=30)[1]
     (project.folder / "hold").unlink()
+    with suppress(psutil.NoSuchProcess):
+        assert job.status() == psutil.STATUS_ZOMBIE
     assert snakemake.returncode != 0
     assert partial_files(project)
     assert not (project.folder / DRAW).exists()
-    return output
+    return output, snakemake.returncode
 
 
 def test_a_killed_job_says_so_and_leaves_nothing_that_counts_as_done(fresh):
-    output = killed_while_writing(fresh, lambda _, job: os.kill(job, signal.SIGKILL))
+    output, _ = killed_while_writing(fresh, lambda _, job: os.kill(job, signal.SIGKILL))
     for text in (output, fresh.read("logs/simulate/0.log")):
         assert "killed by signal 9" in text
         assert "Run again" in text
+
+
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT)],
+    ids=["SIGTERM", "Ctrl-C"],
+)
+def test_an_interruption_ends_the_jobs_and_the_next_run_goes_on(fresh, send, number):
+    command = [sys.executable, "-m", "setrules", "run", DRAW]
+    output, status = killed_while_writing(fresh, lambda run, _: send(run, number), command)
+    assert status == 128 + number
+    assert output.splitlines()[-1].startswith("Interrupted. Run again")
+    assert not re.search("fail|error", output, re.IGNORECASE), output
+    assert fresh.run(DRAW).jobs == {"simulate/0"}
+    assert not partial_files(fresh)
 
 
 def test_a_killed_run_tells_the_way_on_and_then_finishes(fresh, base):
@@ -166,3 +188,11 @@ def test_bad_settings_stop_the_run_before_any_job(fresh, text, message):
     assert run.status == 2
     assert message in run.output
     assert not (fresh.folder / "data").exists()
+
+
+def test_setrules_run_checks_a_config_file_before_snakemake_loads_it(fresh):
+    (fresh.folder / "loop.yaml").write_text("simulation: &a {draws: *a}")
+    command = [sys.executable, "-m", "setrules", "run", "--configfile", "loop.yaml"]
+    run = fresh.execute(command, fails=True)
+    assert run.status == 2
+    assert "loop.yaml is nested more than 20 levels deep, or refers to itself" in run.output

@@ -37,8 +37,7 @@ def test_cached_posteriors_are_plain_arrays_with_a_public_loader(base):
 
 
 def test_every_job_has_a_log_threads_memory_and_a_record_of_its_usage(base):
-    terminal = (base.root / "terminal.txt").read_text()
-    blocks = job_blocks(terminal)
+    blocks = job_blocks(base.full_output())
     records = list(base.folder.glob("data/jobs/**/usage.json"))
     assert len(blocks) == len(records) > 20
     for block in blocks:
@@ -94,6 +93,7 @@ def test_setrules_run_reads_the_folders_config_and_the_simulation_needs_no_datas
 def test_clean_keeps_downloads_and_the_users_own_files(project):
     own = {"data/README.md", "data/posteriors/mine.csv", "figures/mine.png", "logs/mine.log"}
     own |= {"logs/train/events.out", "logs/train.log", "data/jobs/ads.csv", "reports/latex/my.tex"}
+    own |= {"reports/report.html", "logs/report.log", "data/prepared/vowel.npz"}
     for name in own:
         (project.folder / name).write_text("mine")
     project.run("clean")

@@ -5,7 +5,6 @@ import pytest
 import yaml
 
 from setrules.base.errors import InputError
-from setrules.study.configuration import config_files
 from setrules.study.settings import Section, Settings, parse_settings
 
 CHECKOUT = Path(__file__).parents[3]
@@ -98,25 +97,3 @@ def test_the_mirror_comes_from_the_environment_and_its_password_stays_out_of_rep
     monkeypatch.setenv("SETRULES_MIRROR", "http://me:secret@127.0.0.1/data")
     assert parse_settings({"mirror": None}).for_provenance()["mirror"] == "http://127.0.0.1/data"
     assert parse_settings({"mirror": "here"}).mirror == "here"
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"seed: 1\nsimulation:\n  draws: 2\n  draws: 3\n", "line 4: draws is set twice"),
-        (b"- seed\n", "key: value"),
-        (b"# caf\xe9\n", "UTF-8"),
-    ],
-)
-def test_a_broken_config_file_is_explained(tmp_path, monkeypatch, capsys, content, message):
-    monkeypatch.chdir(tmp_path)
-    Path("config.yaml").write_bytes(content)
-    with pytest.raises(SystemExit, match="2"):
-        config_files(CHECKOUT)
-    assert message in capsys.readouterr().err
-
-
-def test_a_config_file_of_comments_is_passed_over(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("config.yaml").write_text("# seed: 1\n")
-    assert config_files(CHECKOUT) == [CHECKOUT.resolve() / "config.yaml"]

@@ -15,7 +15,7 @@ def test_a_real_slurm_gives_the_same_tables_as_a_local_run(fresh, base):
         *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
     )
     run = fresh.execute([*namespaces, *cluster, *snakemake])
-    submitted = run.output.count("has been submitted with SLURM jobid")
+    submitted = fresh.full_output().count("has been submitted with SLURM jobid")
     assert submitted == len({job for job in run.jobs if not job.startswith("fetch")}) > 20
     tables = fresh.tables()
     assert {"nauc.csv", "friedman.csv", "simulation.csv", "constraints.csv"} <= tables.keys()

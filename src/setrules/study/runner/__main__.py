@@ -5,7 +5,6 @@ its settings. The step's `main` gets those, and the files and wildcards that it 
 """
 
 import gc
-import glob
 import importlib
 import inspect
 import json
@@ -13,15 +12,17 @@ import logging
 import resource
 import sys
 import time
+import traceback
 import typing
-import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from setrules.base.storage import read_json, write_json
+from setrules.base.storage import partial_files, read_json, write_json
 from setrules.study.runner.faults import explain
-from setrules.study.runner.records import FORMAT_VERSION, RECORD, read_record, records_behind
+from setrules.study.runner.logs import log_error, start_log
+from setrules.study.runner.ownership import noting_outputs
+from setrules.study.runner.records import FORMAT_VERSION, RECORD, records_behind
 
 logger = logging.getLogger("setrules")
 _READERS: dict[Any, Callable[[str], Any]] = {int: int, Path: Path, Path | None: Path}
@@ -31,10 +32,10 @@ def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
     started = time.perf_counter()
     recipe_path = Path(inputs.pop("recipe"))
     recipe = read_json(recipe_path)
-    _start_logging(log)
+    start_log(log)
     read, written = _flat(inputs.values()), _flat(outputs.values())
     for output in map(Path, written):  # what a killed job left half written
-        for partial in output.parent.glob(f".{glob.escape(output.name)}.*.part"):
+        for partial in partial_files(output):
             partial.unlink(missing_ok=True)
 
     sys.path.append(str(Path.cwd()))  # last, so that a user's module cannot hide a library
@@ -50,11 +51,10 @@ def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
     for name, value in arguments.items():
         if isinstance(value, str):  # a wildcard or a setting, which `main` may want as another type
             arguments[name] = _READERS.get(types.get(name), str)(value)
-    main(**arguments)
+    with noting_outputs(recipe_path.parent, map(Path, written)):
+        main(**arguments)
 
     usage = _usage(started)
-    record_path = recipe_path.with_name(RECORD)
-    before = read_record(record_path) or {"outputs": [], "former_outputs": []}
     record = {
         "format_version": FORMAT_VERSION,
         "step": recipe["step"],
@@ -64,26 +64,9 @@ def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
         "log": log.as_posix(),
         "inputs": read,
         "outputs": written,
-        "former_outputs": sorted({*before["outputs"], *before["former_outputs"]} - {*written}),
     }
-    write_json(record_path, record, indent=1)
-    logger.debug("Done in %(wall_seconds).1f s, with %(peak_mb).0f MB at most.", usage)
-
-
-def _start_logging(log: Path) -> None:
-    """Send progress and warnings to the terminal, where jobs share the lines, and to the log."""
-    job = " ".join(log.with_suffix("").parts[1:])
-    terminal = logging.StreamHandler()
-    terminal.setLevel(logging.INFO)
-    terminal.setFormatter(logging.Formatter("[%(job)s] %(message)s", defaults={"job": job}))
-    logging.basicConfig(handlers=[terminal])
-    logging.raiseExceptions = False  # on a full disk the terminal still gets the message
-    logger.setLevel(logging.DEBUG)
-    file = logging.FileHandler(log, "w", encoding="utf-8")
-    file.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    logging.root.addHandler(file)
-    warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
-    logger.debug("Started %s.", job)
+    write_json(recipe_path.with_name(RECORD), record, indent=1)
+    logger.info("Done in %(wall_seconds).1f s, with %(peak_mb).0f MB at most.", usage)
 
 
 def _flat(values: Iterable[str | list[str]]) -> list[str]:
@@ -105,11 +88,9 @@ def main(log: str, files: str) -> int:
     try:
         run_job(Path(log), **json.loads(files))
     except Exception as error:
-        if message := explain(error):
-            logger.error("Error: %s", message)
-            return 2
-        logger.exception("The step failed.")
-        return 1
+        message = explain(error)
+        log_error(Path(log), message or f"The step failed.\n{traceback.format_exc()}")
+        return 2 if message else 1
     return 0
 
 

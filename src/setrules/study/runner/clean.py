@@ -1,24 +1,35 @@
 """`python -m setrules.study.runner.clean`: delete what the jobs wrote, but for the downloads.
 
-It goes by the jobs' records, because a user's own files may well be in `data` or `logs`.
+It goes by each file's content, because a user's own files may well be in `data` or `logs`.
 """
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 
-from setrules.study.runner.records import JOBS, all_records
+from setrules.base.storage import partial_files
+from setrules.study.runner.logs import LOGS
+from setrules.study.runner.ownership import WRITTEN, is_ours, written_files
+from setrules.study.runner.records import JOBS, RECORD
 
 
 def clean() -> None:
-    for path, record in all_records().items():
-        for name in (*record["outputs"], *record["former_outputs"], record["log"], path):
-            _delete(Path(name))
-    for recipe in list(JOBS.rglob("recipe-*.json")):
+    written = written_files()
+    for output in written:
+        for partial in partial_files(output):
+            _delete(partial)
+    # The lists go last, so that an interrupted clean can be repeated.
+    for path in [*written, *LOGS.rglob("*.log"), *JOBS.rglob(RECORD), *JOBS.rglob(WRITTEN)]:
+        if is_ours(path, written):
+            _delete(path)
+        elif path in written and path.exists():
+            print(f"Kept {path}, which is not as its job wrote it.", file=sys.stderr)
+    for recipe in list(JOBS.rglob(f"recipe-{'[0-9a-f]' * 16}.json")):
         _delete(recipe)
 
 
 def _delete(path: Path) -> None:
-    path.unlink(missing_ok=True)
+    path.unlink()
     for folder in path.parents[:-1]:
         with suppress(OSError):
             folder.rmdir()  # only if it is empty now

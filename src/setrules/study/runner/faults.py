@@ -1,16 +1,15 @@
 """Error messages that name the cause and say what to do. The shell runs this after a failed job."""
 
 import errno
-import re
 import signal
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from setrules.base.errors import InputError
-
-_LOGGED_ERROR = re.compile(r"^[\d :-]*Error: (.*)", re.MULTILINE | re.DOTALL)
+from setrules.base.wording import printable
+from setrules.study.runner.logs import log_error
 
 
 def explain(error: BaseException) -> str | None:
@@ -39,28 +38,17 @@ def stopping_on_faults() -> Iterator[None]:
     except Exception as error:
         if (message := explain(error)) is None:
             raise
-        print(f"Error: {message}", file=sys.stderr)
+        print(f"Error: {printable(message)}", file=sys.stderr)
         raise SystemExit(2) from None
-
-
-def repeat_errors(logs: Iterable[Path]) -> None:
-    """Print the error in each of these logs again, so that it ends the run's output."""
-    for log in sorted(logs):
-        with suppress(OSError):
-            if cause := _LOGGED_ERROR.search(log.read_text("utf-8", errors="replace")):
-                print(f"\nError in {log}: {cause[1].rstrip()}", file=sys.stderr)
 
 
 def log_signal(status: int, log: Path) -> int:
     """Name the signal that killed a job. The shell reports signal n as the status 128 + n."""
     if (number := status - 128) in signal.valid_signals():
-        message = f"Error: The job was killed by signal {number}."
+        message = f"The job was killed by signal {number}."
         if number == signal.SIGKILL:
             message += " If you did not do that, memory probably ran out: use fewer --cores."
-        message += " Run again to go on; finished jobs are kept."
-        print(message, file=sys.stderr)
-        with suppress(OSError), log.open("a", encoding="utf-8") as file:
-            print(message, file=file)
+        log_error(log, f"{message} Run again to go on; finished jobs are kept.")
     return status
 
 

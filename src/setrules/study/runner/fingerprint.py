@@ -50,6 +50,10 @@ def content_hash(path: Path) -> str:
     if path.is_dir():
         kept = [item for item in path.iterdir() if not item.name.startswith((".", "__pycache__"))]
         return short_hash(repr([(item.name, content_hash(item)) for item in sorted(kept)]))
+    return file_hash(path)
+
+
+def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 

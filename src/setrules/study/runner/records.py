@@ -9,21 +9,26 @@ from setrules.base.storage import read_json
 
 JOBS = Path("data/jobs")
 RECORD = "usage.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 also had `former_outputs`
+
+
+def read_versioned(path: Path, key: str) -> dict[str, Any] | None:
+    """A JSON file of ours that has this key, or None if it is missing, damaged or another file."""
+    try:
+        content = read_json(path)
+    except (OSError, InputError):
+        return None
+    return content if isinstance(content, dict) and {"format_version", key} <= {*content} else None
 
 
 def read_record(path: Path) -> dict[str, Any] | None:
-    """A record, or None if it is missing or damaged."""
-    try:
-        return read_json(path)
-    except (FileNotFoundError, InputError):
-        return None
+    return read_versioned(path, "outputs")
 
 
 def all_records() -> dict[Path, dict[str, Any]]:
     """Every record in the working folder, oldest first."""
     paths = sorted(JOBS.rglob(RECORD), key=lambda path: path.stat().st_mtime_ns)
-    return {path: record for path in paths if path.is_file() and (record := read_record(path))}
+    return {path: record for path in paths if (record := read_record(path))}
 
 
 def records_behind(files: Iterable[str]) -> list[Path]:

@@ -28,7 +28,7 @@ def main(
             reason = f"{lacking} {_way_on(entry, raw, offline)}"
             if strict:
                 raise InputError(f"{reason} Without `strict`, the run leaves it out.") from None
-            logger.warning("%s", reason)
+            logger.info("%s", reason)  # the run announces the missing datasets together
     except OSError as error:
         raise InputError(
             f"Cannot store {dataset} in {raw}: {error.strerror or error}. Free some space or make "
