@@ -88,3 +88,45 @@ def test_a_constant_id_is_as_no_id(setrules, cases):
         for name in ("constant", "without")
     )
     assert json.loads(constant.out) == json.loads(without.out)
+
+
+def test_groups_and_subgroups_come_from_columns(setrules, posteriors):
+    posteriors().assign(who=np.arange(400) // 2, site=["x", "y"] * 200).to_csv("p.csv", index=False)
+    out = setrules("compare p.csv --rules ha,topk --coverage 0.9 --group who --by site").out
+    assert out.startswith("400 rows in 200 groups, 3 classes")
+    assert "subgroup" in out
+    assert max(len(line) for line in out.splitlines() if line.startswith("─")) <= 80
+
+
+def test_one_row_is_one_row_and_errors_name_the_file(setrules, posteriors):
+    posteriors(n=1)
+    assert setrules("compare p.csv --rules ha").out.startswith("1 row, ")
+    assert "on p.csv. The mean size must be" in setrules("compare p.csv --mean-size 9").err
+
+
+def test_several_files_are_several_models(setrules, posteriors):
+    frame = posteriors("good.csv")
+    poor = frame.assign(**frame[["owl", "cat", "ant"]][::-1].reset_index(drop=True))
+    poor.iloc[:, ::-1].drop(columns="id").to_csv("poor.csv", index=False)
+    outcome = setrules("compare poor.csv good.csv --rules ha,topk --coverage 0.9,0.9999 --out out")
+    assert outcome.out.splitlines()[-1].startswith("good is the best")
+    result = strict_json(Path("out/comparison.json").read_text())
+    assert (result["best_model"]["name"], list(result["models"])) == ("good", ["poor", "good"])
+    assert set(pd.read_csv("out/curves.csv").model) == {"poor", "good"}
+    assert "good: ha" in Path("out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [
+        (lambda x: x[:-1], "a.csv has 400 rows, and b.csv has 399"),
+        (lambda x: x[::-1], "ids differ in 400 rows: data row 1 has the id '00000' in a.csv"),
+        (lambda x: x[::-1].drop(columns="id"), "labels differ"),
+        (lambda x: x.assign(bee=0.0), "b.csv has 'bee', and a.csv does not"),
+    ],
+)
+def test_files_with_other_rows_are_refused(setrules, posteriors, change, cause):
+    change(posteriors("a.csv")).to_csv("b.csv", index=False)
+    outcome = setrules("compare a.csv b.csv")
+    assert outcome.status == 2
+    assert cause in outcome.err

@@ -52,8 +52,8 @@ def test_a_level_out_of_reach_leaves_the_others(sample, result):
 def test_a_clear_winner_is_declared_and_a_near_twin_prevents_that(sample, result):
     clear = setrules.compare_rules(*sample(1000), ["topk", "ha", "chow"], replicates=200)["best"]
     assert (clear["rule"], clear["significant"], clear["rivals"]) == ("ha", True, [])
-    assert not result["best"]["significant"]
-    assert "topk" not in result["best"]["rivals"]
+    assert not result["best_by_area"]["significant"]
+    assert "topk" not in result["best_by_area"]["rivals"]
 
 
 @pytest.mark.parametrize("k", [2, 8])

@@ -16,3 +16,12 @@ def test_nothing_is_clipped_and_the_legend_hides_no_curve(own_rule, size):
     plot, legend = figure.axes[0].get_tightbbox(), figure.legends[0].get_window_extent()
     assert all(figure.bbox.contains(*corner) for box in (plot, legend) for corner in box.corners())
     assert legend.y1 <= plot.y0
+
+
+def test_a_straight_piece_of_a_curve_bends_with_the_axes():
+    curves = {"topk": (np.array([1.0, 2, 150]), np.array([0.9, 0.96, 1]))}
+    (axes,) = comparison_figure(curves, {}, 0.9, 150, n_rows=4500).axes
+    drawn = axes.transData.transform(axes.lines[0].get_xydata())
+    x, y = axes.transData.transform([1.25, 0.915])
+    assert np.interp(x, *drawn.T) == pytest.approx(y, abs=1)
+    assert 0.98 in axes.get_yticks()

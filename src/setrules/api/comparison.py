@@ -1,36 +1,44 @@
-"""Comparing rules on one table of posteriors."""
+"""Comparing rules on one table of posteriors, or on several models' tables for the same rows."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from setrules.base.arrays import column_names
 from setrules.base.errors import InputError
+from setrules.base.probabilities import checked_probabilities
 from setrules.base.storage import plain
-from setrules.compare.comparison import Comparison
+from setrules.compare.comparison import MARGIN, Comparison
+from setrules.compare.models import check_same_classes, compare_models, naming
 from setrules.compare.variants import chosen_rules
 from setrules.fitting.checks import (
     check_flags,
     checked_labelled_rows,
     checked_seed,
+    in_order,
     with_features,
     with_useful_ids,
 )
 from setrules.fitting.goals import Goal
+from setrules.fitting.keys import Keys, checked_keys
 from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
 from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
+from setrules.rules.rows import LabelledRows
 
 _FEWEST_REPLICATES, _MOST_REPLICATES = 100, 100_000
+_MODELS_COVERAGE = 0.95  # areas start from each model's own accuracy, so they cannot rank models
 
 
 def compare_rules(
-    probabilities: ArrayLike,
+    probabilities: ArrayLike | Mapping[str, ArrayLike],
     labels: ArrayLike,
     rules: Iterable[RuleLike] | Mapping[str, RuleLike] | None = None,
     *,
@@ -38,23 +46,27 @@ def compare_rules(
     parameters: Mapping[str, Any] | None = None,
     mean_size: float = 1.25,
     coverages: float | Sequence[float] = (),
+    margin: float = MARGIN,
     confidence: float | None = None,
     per_class: bool = False,
     keep_top: bool = False,
     break_ties: bool = False,
     recalibrate: str | None = None,
     ids: Iterable[object] | None = None,
+    groups: Keys = None,
+    by: Keys = None,
     features: Any = None,
     curves: bool = False,
     replicates: int = 1000,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Rank rules by `nauc`, with intervals and a test of whether the best really is best.
+    """Rank rules by their mean size at a coverage, or else by `nauc`, and test the best.
 
     Parameters
     ----------
     probabilities, labels, classes
-        Shapes (n, c), (n,) and (c,), as for `curve`.
+        Shapes (n, c), (n,) and (c,), as for `curve`. A dict from names to several models'
+        probabilities for the same rows also tests which model gives the smallest sets.
     rules : list, or dict from names to rules, optional
         Each as for `fit_rule`. By default every built-in rule that needs only posteriors. A rule
         that learns scores each fifth of the rows with a fit on the others.
@@ -64,9 +76,13 @@ def compare_rules(
     mean_size : float
         The common mean set size at which the rules' sets are described.
     coverages : floats
-        Levels at which to calibrate each rule as `fit_rule` does, and to score it on other rows.
-    confidence, per_class, keep_top, break_ties, ids, features, seed
-        As for `fit_rule`.
+        Levels at which to rank the rules by mean size; the first decides "best". Each rule is also
+        calibrated as `fit_rule` does, and scored on other rows. For models it is 0.95 by default.
+    margin : float
+        Rules are equivalent if their sizes, or their areas above the curve, differ by no more
+        than this share.
+    confidence, per_class, keep_top, break_ties, ids, groups, by, features, seed
+        As for `fit_rule`. No fold or resample divides a group.
     recalibrate : str, optional
         As for `fit_rule`, before every rule. Each fifth of the rows gets a map from the others.
     curves : bool
@@ -94,9 +110,12 @@ def compare_rules(
     ('ha', 0.583)
     """
     check_flags(per_class=per_class, keep_top=keep_top, break_ties=break_ties, curves=curves)
-    goals = [
-        Goal(coverage=c, confidence=confidence, per_class=per_class) for c in np.ravel(coverages)
-    ]
+    levels = list(np.ravel(coverages))
+    if isinstance(probabilities, Mapping) and not levels:
+        levels = [_MODELS_COVERAGE]
+    goals = [Goal(coverage=c, confidence=confidence, per_class=per_class) for c in levels]
+    if not goals and by is not None:
+        raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
     if not goals and (confidence is not None or per_class or break_ties):
         raise InputError("A confidence, a guarantee per class or breaking ties needs a coverage.")
     for goal in goals:
@@ -108,20 +127,76 @@ def compare_rules(
             f"Use {_FEWEST_REPLICATES} replicates or more, up to {_MOST_REPLICATES:,}, "
             f"not {replicates!r}."
         )
+    if not (isinstance(margin, Real) and 0 <= margin < 1):
+        raise InputError(
+            f"The margin must be a share from 0 to below 1, such as 0.01, not {margin!r}."
+        )
     seed = checked_seed(seed)
     maps = None if recalibrate is None else Recalibrator(recalibrate)  # shared by all rules
     chosen = chosen_rules(rules, parameters or {}, keep_top, seed)
-    rows = checked_labelled_rows(probabilities, labels, classes, ids)
-    if not (isinstance(mean_size, Real) and 1 <= mean_size <= len(rows.classes)):
-        raise InputError(f"The mean size must be from 1 to {len(rows.classes)}, not {mean_size!r}.")
-    if needy := [rule.name for rule in chosen if rule.needs_features]:
-        rows = with_features(rows, features, needy[0])
-    rows = with_useful_ids(rows, break_ties or any("draws" in rule.needs for rule in chosen))
-    draws = Draws(seed).salted(rows.probabilities, rows.ids)
     aim = goals[0].aim if goals else Aim()
-    chosen = [recalibrated(replace(rule, draws=draws, aim=aim), maps) for rule in chosen]
-    result = Comparison(rows, chosen, mean_size, goals, break_ties, replicates, seed).run()
+    tables = _tables(probabilities, labels, classes, ids)
+    first = next(iter(tables.values()))
+    if not (isinstance(mean_size, Real) and 1 <= mean_size <= len(first.classes)):
+        raise InputError(
+            f"The mean size must be from 1 to {len(first.classes)}, not {mean_size!r}."
+        )
+    shared = replace(first, **checked_keys(len(first), first.ids, groups, by))
+    if needy := [rule.name for rule in chosen if rule.needs_features]:
+        shared = with_features(shared, features, needy[0])
+    shared = with_useful_ids(shared, break_ties or any("draws" in rule.needs for rule in chosen))
+    comparisons = {}
+    for name, table in tables.items():
+        rows = replace(shared, probabilities=table.probabilities)
+        draws = Draws(seed).salted(rows.probabilities, rows.ids)
+        own = [recalibrated(replace(rule, draws=draws, aim=aim), maps) for rule in chosen]
+        comparisons[name] = Comparison(
+            rows, own, mean_size, goals, break_ties, replicates, seed, margin
+        )
+    several = isinstance(probabilities, Mapping)
+    result = compare_models(comparisons) if several else comparisons[""].run()[0]
     if not curves:
-        for measured in result["rules"].values():
-            measured.pop("curve", None)
+        for model in result["models"].values() if several else [result]:
+            for measured in model["rules"].values():
+                measured.pop("curve", None)
     return plain(result)
+
+
+def _tables(
+    probabilities: Any, labels: ArrayLike, classes: Any, ids: Iterable[object] | None
+) -> dict[str, LabelledRows]:
+    """Each model's rows, with the classes in one order. A single table has the name ""."""
+    if not isinstance(probabilities, Mapping):
+        return {"": checked_labelled_rows(probabilities, labels, classes, ids)}
+    models = {str(name): table for name, table in probabilities.items()}
+    if not models or len(models) < len(probabilities):
+        raise InputError("Give at least one model's probabilities, each under a name of its own.")
+    frames = {name: table for name, table in models.items() if column_names(table)}
+    check_same_classes({name: column_names(table) or [] for name, table in frames.items()})
+    _refuse_reordered_rows(frames)
+    order = next((tuple(column_names(table) or ()) for table in frames.values()), ())
+    classes = (order or None) if classes is None else list(classes)
+    tables: dict[str, LabelledRows] = {}
+    for name, table in models.items():
+        with naming(name):
+            own = checked_probabilities(in_order(table, order, "class"))
+            if not tables:
+                first = checked_labelled_rows(in_order(table, order, "class"), labels, classes, ids)
+            elif own.shape != first.probabilities.shape:
+                raise InputError(
+                    f"its probabilities have shape {own.shape}, and those of {next(iter(tables))} "
+                    f"{first.probabilities.shape}. Models need the same rows and classes."
+                )
+        tables[name] = replace(first, probabilities=own)
+    return tables
+
+
+def _refuse_reordered_rows(frames: Mapping[str, Any]) -> None:
+    """Rows go by position, which pandas' indexes may show to be wrong."""
+    indexes = [(name, list(x.index)) for name, x in frames.items() if hasattr(x, "iloc")]
+    for (name, index), (other, others) in pairwise(indexes):
+        if index != others and set(index) == set(others) and len(index) == len(others):
+            raise InputError(
+                f"The data frames of {name} and {other} have their rows in different orders, by "
+                "their indexes. Put both in the order of the labels."
+            )

@@ -1,9 +1,13 @@
-"""`setrules compare`: which rule suits a file of posteriors."""
+"""`setrules compare`: which rule suits a file of posteriors, and which of several models."""
 
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 import setrules
+from setrules.base.errors import InputError
+from setrules.base.wording import listed
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
 from setrules.cli.options import option
@@ -12,15 +16,24 @@ OUTPUTS = ("report.html", "curves.png", "curves.pdf", "curves.csv", "comparison.
 
 
 def compare(
-    file: reading.LabelledFile,
+    file: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="A table with one column of probabilities per class and a column of labels, or a "
+            ".npy or .npz, for rows that the classifier never saw. Several files are several "
+            "models on the same rows.",
+        ),
+    ],
     rules: Annotated[
         str | None, option("A,B", "Names, or dotted paths of your own. By default, all.")
     ] = None,
     out: Annotated[Path | None, option("DIR", "Write the curves and a report here.")] = None,
     mean_size: Annotated[float, option("S", "The mean size at which to describe the sets.")] = 1.25,
     coverage: Annotated[
-        str | None, option("C[,C]", "Also compare the rules calibrated to these coverages.")
+        str | None, option("C[,C]", "Rank by mean size at these coverages, not by area.")
     ] = None,
+    margin: Annotated[float, option("M", "Rules that differ by this share are equivalent.")] = 0.01,
     confidence: options.Confidence = None,
     per_class: options.PerClass = False,
     keep_top: options.KeepTop = False,
@@ -32,42 +45,50 @@ def compare(
     labels: reading.Labels = None,
     classes: reading.Classes = None,
     features: reading.Features = None,
+    group: reading.Group = None,
+    by: reading.By = None,
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find the best rule for your posteriors.
+    """Find the best rule for your posteriors, or the best of several models.
 
-    Ranks the rules with intervals, and tests whether the best really is best.
+    Ranks them with intervals, and tests whether the best really is best.
     """
-    from setrules.cli.compare_tables import headline, sections
+    from setrules.cli.compare_inputs import arguments_from
+    from setrules.cli.compare_tables import headline, sections, verdicts
 
-    source = reading.Source(
-        file, label, labels, classes, softmax, encoding, options.parse_names(features)
-    )
+    how = (label, labels, classes, softmax, encoding, options.parse_names(features), group, by)
+    sources = [reading.Source(path, *how) for path in file]
     if out is not None:
-        check_outputs([out / name for name in OUTPUTS], source.files)
-    result = setrules.compare_rules(
-        rules=None if rules is None else options.parse_names(rules),
-        parameters=options.parse_parameters(parameter),
-        mean_size=mean_size,
-        coverages=[] if coverage is None else options.parse_numbers("--coverage", coverage),
-        confidence=confidence,
-        per_class=per_class,
-        keep_top=keep_top,
-        break_ties=break_ties,
-        recalibrate=recalibrate,
-        curves=out is not None,
-        replicates=replicates,
-        seed=seed,
-        **source.labelled(),
-    )
+        check_outputs([out / name for name in OUTPUTS], [x for own in sources for x in own.files])
+    parameters = options.parse_parameters(parameter)
+    coverages = [] if coverage is None else options.parse_numbers("--coverage", coverage)
+    arguments = arguments_from(sources)
+    try:
+        result = setrules.compare_rules(
+            rules=None if rules is None else options.parse_names(rules),
+            parameters=parameters,
+            mean_size=mean_size,
+            coverages=coverages,
+            margin=margin,
+            confidence=confidence,
+            per_class=per_class,
+            keep_top=keep_top,
+            break_ties=break_ties,
+            recalibrate=recalibrate,
+            curves=out is not None,
+            replicates=replicates,
+            seed=seed,
+            **arguments,
+        )
+    except InputError as error:
+        raise InputError(f"Cannot compare rules on {listed(file)}. {error}") from error
     if out is not None:
         from setrules.cli.compare_files import write_comparison
 
-        curves = {name: x.pop("curve") for name, x in result["rules"].items() if "curve" in x}
-        write_comparison(out, file.name, result, curves)
+        write_comparison(out, listed(path.name for path in file), result)
         note(f"Wrote {', '.join(OUTPUTS)} to {out}.")
     if as_json:
         print_json(result)
@@ -79,4 +100,5 @@ def compare(
             print_table(section.headings, section.rows)
             say()
         say("\n".join(section.notes))
-    say(f"\n{result['best']['verdict']}")
+    for verdict in verdicts(result):
+        say(f"\n{verdict}")

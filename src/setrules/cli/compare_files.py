@@ -1,49 +1,90 @@
 """The files of `setrules compare --out`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
+from setrules.base.arrays import Floats
 from setrules.base.storage import write_json, write_text
 from setrules.base.tables import write_table
-from setrules.cli.compare_tables import Result, headline, sections
+from setrules.cli.compare_tables import Result, best_rules, headline, sections, verdicts
 from setrules.cli.page import embedded, render
-from setrules.plots.display import comparison_figure
+from setrules.plots.display import Level, comparison_figure, levels_figure
+from setrules.plots.panels import empty_figure
 from setrules.plots.style import save_figure
 
+Curves = dict[str, tuple[Floats, Floats]]
 
-def write_comparison(
-    folder: Path, source: str, result: Result, curves: Mapping[str, Mapping[str, list[float]]]
-) -> None:
-    """Replace the folder's files only once all are made, so that they never mix two runs."""
+
+def write_comparison(folder: Path, source: str, result: Result) -> None:
+    """Replace the folder's files only once all are made, so that they never mix two runs.
+
+    The curves move from `result` to a table of their own.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    rules = result["rules"]
-    ranked = {
-        name: (np.array(curves[name]["mean_size"]), np.array(curves[name]["coverage"]))
-        for name in sorted(curves, key=lambda name: rules[name].get("rank", 0))
-        if "same_as" not in rules[name]
-    }
-    points = {
-        name: (rule["point"]["mean_size"], rule["point"]["coverage"])
-        for name, rule in rules.items()
-        if "point" in rule
-    }
+    models = result.get("models", {"": result})
+    curves = {name: _take_curves(model["rules"]) for name, model in models.items()}
+    corners = pd.concat(
+        pd.DataFrame(
+            {"model": name, "rule": rule, "mean_size": np.ravel(x), "coverage": np.ravel(y)}
+        )
+        for name, model in models.items()
+        for rule, (x, y) in (curves[name] | _points(model["rules"])).items()
+    )
     with TemporaryDirectory(dir=folder, prefix=".part-") as name:
         staging = Path(name)
-        figure = comparison_figure(ranked, points, result["accuracy"], len(result["classes"]))
-        save_figure(figure, staging / "curves.png")
-        corners = (
-            pd.DataFrame({"rule": name, "mean_size": np.ravel(x), "coverage": np.ravel(y)})
-            for name, (x, y) in {**ranked, **points}.items()
-        )
-        write_table(staging / "curves.csv", pd.concat(corners))
+        save_figure(_figure(result, curves), staging / "curves.png")
+        write_table(staging / "curves.csv", corners.iloc[:, 0 if "models" in result else 1 :])
         write_json(staging / "comparison.json", result, indent=2)
         write_text(staging / "report.html", _report(source, result, staging / "curves.png"))
         for path in staging.iterdir():
             path.replace(folder / path.name)
+
+
+def _take_curves(rules: Result) -> Curves:
+    """Each distinct rule's corners, from the best rule down."""
+    curves = {name: rule.pop("curve") for name, rule in rules.items() if "curve" in rule}
+    return {
+        name: (np.array(curves[name]["mean_size"]), np.array(curves[name]["coverage"]))
+        for name in sorted(curves, key=lambda name: rules[name].get("rank", 0))
+        if "same_as" not in rules[name]
+    }
+
+
+def _points(rules: Result) -> dict[str, tuple[Any, Any]]:
+    points = {name: rule["point"] for name, rule in rules.items() if "point" in rule}
+    return {name: (x["mean_size"], x["coverage"]) for name, x in points.items()}
+
+
+def _figure(result: Result, curves: dict[str, Curves]) -> Figure:
+    """A close view of each level that was ranked, or else the whole curves."""
+    levels = []
+    for best in result.get("best_model_by_coverage", []):
+        own = [curves[name][x["rule"]] for name, x in best["standings"].items()]
+        figures = best_rules(result, best)
+        levels.append(_level(best, figures, dict(zip(figures, own, strict=True))))
+    for place, best in enumerate(result.get("best_by_coverage", [])):
+        figures = {name: result["rules"][name]["calibrated"][place] for name in curves[""]}
+        levels.append(_level(best, figures, curves[""]))
+    if levels := [level for level in levels if level.sizes]:
+        return levels_figure(levels, of_rules="models" not in result)
+    if "models" in result:
+        return empty_figure(result["best_model"]["verdict"])
+    frame = result["accuracy"], len(result["classes"])
+    return comparison_figure(curves[""], _points(result["rules"]), *frame, n_rows=result["rows"])
+
+
+def _level(best: Result, figures: Result, curves: Curves) -> Level:
+    ranked = sorted((x for x in figures if "rank" in figures[x]), key=lambda x: figures[x]["rank"])
+    sizes = {
+        name: (figures[name]["size_at_coverage"], *figures[name]["size_at_coverage_interval"])
+        for name in ranked
+    }
+    return Level(best["coverage"], sizes, curves)
 
 
 def _report(source: str, result: Result, figure: Path) -> str:
@@ -52,8 +93,8 @@ def _report(source: str, result: Result, figure: Path) -> str:
         source=source,
         headline=headline(result),
         classes=result["classes"],
-        verdict=result["best"]["verdict"],
-        method=result["method"],
-        sections=sections(result),
+        verdicts=verdicts(result),
+        unit="groups" if "groups" in result else "rows",
+        sections=sections(result, levels_first=True),
         figure=embedded(figure.read_bytes()),
     )

@@ -1,35 +1,41 @@
 """Several rules on one table of posteriors, which also holds the rows that they learn from."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError, InputWarning, TooFewRows
+from setrules.base.intervals import TAIL
 from setrules.base.seeds import derive_seed
-from setrules.compare.best import leader
+from setrules.compare.best import Criterion, Standings, best_rule, by_area, by_size, no_leader
 from setrules.compare.evaluator import Evaluator, areas
+from setrules.compare.sizes import SizeAtCoverage, size_at_coverage
 from setrules.curves.bootstrap import Resamples, interval
 from setrules.curves.exact import AREAS, MEAN_SIZES, first_reaching
-from setrules.curves.metrics import Sets
+from setrules.curves.metrics import Sets, even_coverage
 from setrules.curves.normal_limit import influences, normal_noise
 from setrules.curves.outcomes import Nested, Outcome
 from setrules.fitting.cut_rule import tie_draws
-from setrules.fitting.expectation import measure
+from setrules.fitting.expectation import expectation, measure
 from setrules.fitting.goals import Goal
 from setrules.fitting.guarantees import describe_level
 from setrules.fitting.procedure import Procedure
-from setrules.fitting.splits import FOLDS, fold_masks, shuffled
+from setrules.fitting.splits import FOLDS, count_groups, fold_masks, shuffled
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
 
 MOST_RESAMPLED_CELLS = 50_000
+MARGIN = 0.01
+_MANY_EMPTY = 0.005  # a share of empty sets that a verdict should own up to
 
 Result = dict[str, Any]
+Sizes = dict[str, SizeAtCoverage]  # by rule, at one level
 
 
 @dataclass(frozen=True)
@@ -43,37 +49,110 @@ class Comparison:
     break_ties: bool
     replicates: int
     seed: int
+    margin: float = MARGIN
 
-    def run(self) -> Result:
-        """What `compare_rules` returns, with the corners of each distinct rule's `curve`."""
-        n, seed = len(self.rows), derive_seed(self.seed, "bootstrap")
+    def run(self) -> tuple[Result, list[Sizes]]:
+        """What `compare_rules` returns, with each `curve`, and the sizes at each goal's level."""
+        n, groups = len(self.rows), self.rows.groups
         large = self.rows.probabilities.size > MOST_RESAMPLED_CELLS
         by_limit = large and all(rule.nested for rule in self.rules)
-        resamples = None if by_limit else Resamples(n, self.replicates, seed)
+        resamples = None if by_limit else Resamples(n, self.replicates, self._draws_seed, groups)
         replicates: dict[str, Floats] = {}
+        sizes: list[Sizes] = [{} for _ in self.goals]
         results: dict[str, Result] = {}
         distinct: list[Rule] = []
         for rule in self.rules:
             if not rule.has_threshold:
                 results[rule.name] = {**dict.fromkeys(AREAS), "point": self._point(rule)}
             elif twin := next(filter(rule.same_as, distinct), None):
-                results[rule.name] = {**results[twin.name], "same_as": twin.name}
+                results[rule.name] = {"same_as": twin.name}
             else:
                 distinct.append(rule)
-                results[rule.name], replicates[rule.name] = self._measured(rule, resamples)
-        errors = int(np.count_nonzero(~self.rows.correct))
-        naucs = {rule.name: results[rule.name]["nauc"] for rule in distinct}
-        if by_limit and naucs:
-            noise = normal_noise(list(replicates.values()), self.replicates, seed)
-            replicates = {name: naucs[name] + own for name, own in zip(naucs, noise, strict=True)}
-        best, standings = leader(naucs, replicates, errors)
-        for name, result in results.items():
-            if (ranked_as := result.get("same_as", name)) in naucs:
-                result["nauc_interval"] = np.minimum(interval(replicates[ranked_as]), 1)
-                result.update(standings.get(ranked_as, {}))
-        summary = {"rows": n, "classes": list(self.rows.classes), "accuracy": (n - errors) / n}
-        method = "normal limit of the bootstrap" if by_limit else "bootstrap"
-        return {**summary, "method": method, "best": best, "rules": results}
+                results[rule.name], replicates[rule.name] = self._measured(rule, resamples, sizes)
+        ranked = {rule.name: results[rule.name] for rule in distinct}
+        if by_limit and ranked:
+            noise = normal_noise([*replicates.values()], self.replicates, self._draws_seed, groups)
+            replicates = {x: ranked[x]["nauc"] + own for x, own in zip(ranked, noise, strict=True)}
+        verdicts = self._verdicts(ranked, replicates, sizes)
+        return {
+            "rows": n,
+            **({} if groups is None else {"groups": count_groups(n, groups)}),
+            "classes": list(self.rows.classes),
+            "accuracy": float(self.rows.correct.mean()),
+            "method": "normal limit of the bootstrap" if by_limit else "bootstrap",
+            **verdicts,
+            "rules": {name: results[x.get("same_as", name)] | x for name, x in results.items()},
+        }, sizes
+
+    def size_criterion(self, goal: Goal, sizes: Collection[SizeAtCoverage]) -> Criterion:
+        return by_size(goal.coverage or 0.0, self.margin, sizes, self._unit)
+
+    def size_replicates(self, sizes: Sequence[SizeAtCoverage]) -> tuple[Floats, Floats]:
+        """Minus the logarithms of k sizes on these rows, and paired replicates (k, b) of those."""
+        values, influence = -np.log([x.size for x in sizes]), [x.influences for x in sizes]
+        noise = normal_noise(influence, self.replicates, self._draws_seed, self.rows.groups)
+        return values, values[:, None] - noise
+
+    def _verdicts(self, ranked: Result, areas: Mapping[str, Floats], sizes: list[Sizes]) -> Result:
+        """The first level that has rows enough decides the ranks, or else the area does."""
+        on_area = self._rank_by_area(ranked, areas)
+        levels = [self._rank_by_size(ranked, level, own) for level, own in enumerate(sizes)]
+        best, standings = next((level for level in levels if level[1]), on_area)
+        for name, standing in standings.items():
+            ranked[name].update(standing)
+        if not levels:
+            return {"best": best}
+        by_coverage = [level[0] for level in levels]
+        return {"best": best, "best_by_area": on_area[0], "best_by_coverage": by_coverage}
+
+    def _rank_by_area(
+        self, ranked: Result, replicates: Mapping[str, Floats]
+    ) -> tuple[Result, Standings]:
+        for name, result in ranked.items():
+            result["nauc_interval"] = np.minimum(interval(replicates[name]), 1)
+        wrong, naucs = ~self.rows.correct, {name: x["nauc"] for name, x in ranked.items()}
+        groups = None if self.rows.groups is None else self.rows.groups[wrong]
+        errors = count_groups(int(wrong.sum()), groups)
+        criterion = by_area(max(naucs.values(), default=1), self.margin, errors, self._unit)
+        if ranked and errors:
+            return best_rule(naucs, replicates, criterion)
+        cause = "no rule with a curve was compared" if errors else "the classifier makes no error"
+        return no_leader(f"The areas are undefined: {cause}.", rule=None, **criterion.keys), {}
+
+    def _rank_by_size(self, ranked: Result, level: int, sizes: Sizes) -> tuple[Result, Standings]:
+        criterion = self.size_criterion(self.goals[level], sizes.values())
+        if not sizes:
+            verdict = f"No rule has a {criterion.noun} on these rows."
+            return no_leader(verdict, rule=None, **criterion.keys), {}
+        values, replicates = (
+            dict(zip(sizes, x, strict=True)) for x in self.size_replicates([*sizes.values()])
+        )
+        best, standings = best_rule(values, replicates, criterion)
+        for name, size in sizes.items():
+            ends = np.clip(np.exp(interval(-replicates[name])), size.least, len(self.rows.classes))
+            own = {"size_at_coverage": size.size, "size_at_coverage_interval": ends}
+            ranked[name]["calibrated"][level].update(own | standings[name])
+        if (empty := ranked[best["rule"]]["calibrated"][level]["empty"]) >= _MANY_EMPTY:
+            best["verdict"] += (
+                f" {empty:.1%} of the sets of {best['rule']} are empty, which --keep-top forbids."
+            )
+        return best, standings
+
+    @property
+    def _draws_seed(self) -> int:
+        return derive_seed(self.seed, "bootstrap")
+
+    @property
+    def _unit(self) -> str:
+        return "rows" if self.rows.groups is None else "groups"
+
+    @cached_property
+    def _top(self) -> Floats:
+        return self.rows.probabilities.max(axis=1)
+
+    @cached_property
+    def _parts(self) -> list[Bools]:
+        return list(fold_masks(len(self.rows), self.seed, self.rows.groups))
 
     @cached_property
     def _evaluator(self) -> Evaluator:
@@ -86,15 +165,22 @@ class Comparison:
 
     def _folds(self, rule: Rule) -> Iterator[Fold]:
         """Each fifth of the rows is scored by a fit on the others."""
-        if len(self.rows) < 2 and not rule.fallback:
-            raise InputError(f"The rule {rule.name} learns from other rows, and there is only one.")
+        if len(self._parts) < 2 and not rule.fallback:
+            raise InputError(
+                f"The rule {rule.name} learns from other {self._unit}, and there is only one."
+            )
         order = shuffled(len(self.rows), derive_seed(self.seed, "tuning"))
-        for held in fold_masks(len(self.rows), self.seed):
+        for held in self._parts:
             training = order[~held[order]][: rule.enough_rows(len(self.rows.classes))]
             yield Fold(self.rows.take(training), self.rows.take(held), held)
 
-    def _measured(self, rule: Rule, resamples: Resamples | None) -> tuple[Result, Floats]:
-        """The rule's figures, and its area in each resample or else each row's influence on it."""
+    def _measured(
+        self, rule: Rule, resamples: Resamples | None, sizes: list[Sizes]
+    ) -> tuple[Result, Floats]:
+        """The rule's figures, and its area in each resample or else each row's influence on it.
+
+        Its size at each level that has rows enough is added to `sizes`.
+        """
         outcome, n = self._evaluator.outcome(rule), len(self.rows)
         if isinstance(outcome, Nested):
             noise = resamples.areas(outcome.rows) if resamples else influences(outcome.rows)
@@ -104,7 +190,7 @@ class Comparison:
         draws = (np.random.default_rng(derive_seed(self.seed, "ties")).permutation(n) + 0.5) / n
         sets = self._evaluator.sets_within(outcome, self.mean_size, draws)
         curve = outcome.curve
-        result = {
+        result: Result = {
             **areas(outcome),
             "coverage_at_size": {f"{s:g}": float(curve.coverage_at_size(s)) for s in MEAN_SIZES},
             "at_mean_size": {"target": self.mean_size, **self._measure(sets)},
@@ -114,9 +200,19 @@ class Comparison:
             result[key] = [
                 str(x) if x in (np.inf, -np.inf) else x for x in values
             ]  # JSON has no infinity
-        if self.goals:
-            result["calibrated"] = [self._calibrated(rule, outcome, goal) for goal in self.goals]
+        for goal, at_level in zip(self.goals, sizes, strict=True):
+            calibrated = self._calibrated(rule, outcome, goal)
+            result.setdefault("calibrated", []).append(calibrated)
+            if "note" not in calibrated:
+                aimed = self._aimed(rule, outcome, goal)
+                at_level[rule.name] = size_at_coverage(aimed, self.rows, goal)
         return result, noise
+
+    def _aimed(self, rule: Rule, outcome: Outcome, goal: Goal) -> Nested:
+        """The scores that the goal would cut: a rule that learns may be tuned to the level."""
+        if isinstance(outcome, Nested) and not (rule.learns and rule.aim != goal.aim):
+            return outcome
+        return self._evaluator.nested_outcome(rule.aimed_at(goal.aim))
 
     def _point(self, rule: Rule) -> Result:
         point = self._measure(self._evaluator.only_sets(rule))
@@ -127,17 +223,19 @@ class Comparison:
         at_target = float(outcome.curve.size_at_coverage(level))
         result = {"target": level, "mean_size_at_target": at_target}
         try:
-            measured = self._measure(self._out_of_fold(rule, outcome, goal))
+            sets = self._out_of_fold(rule, outcome, goal)
         except TooFewRows:
-            warnings.warn(_too_few(goal), InputWarning, stacklevel=2)
-            return {**result, "coverage": None, "mean_size": None, "note": _too_few(goal)}
-        ha_size = first_reaching(*self._ha, np.array([measured["coverage"]]))[0]
+            note = _too_few(goal, self._unit, self.rows.by is not None)
+            warnings.warn(note, InputWarning, stacklevel=2)
+            return {**result, "coverage": None, "mean_size": None, "note": note}
+        measured = expectation(sets, self.rows) | even_coverage(sets, self._top, level)
+        ha_size = first_reaching(*self._ha, np.array([sets.covered.mean()]))[0]
         return {**result, **measured, "ha_mean_size": float(ha_size)}
 
     def _out_of_fold(self, rule: Rule, outcome: Outcome, goal: Goal) -> Sets:
         """Each fifth's sets from the rule as `fit_rule` fits it on the other rows."""
-        n, parts = len(self.rows), fold_masks(len(self.rows), self.seed)
-        if n * (FOLDS - 1) // FOLDS < goal.rows_needed:
+        parts = self._parts
+        if count_groups(len(self.rows), self.rows.groups) * (FOLDS - 1) // FOLDS < goal.rows_needed:
             raise TooFewRows
         if isinstance(outcome, Nested) and not rule.learns:
             draws = tie_draws(rule, self.rows, self.break_ties)
@@ -150,14 +248,24 @@ class Comparison:
         return Sets.from_mask(mask, self.rows.labels)
 
     def _measure(self, sets: Sets) -> Result:
-        return measure(sets, len(self.rows.classes))
+        """As on a curve, every row counts alike. But a group is one draw in an interval."""
+        measured = measure(sets, len(self.rows.classes)) | even_coverage(sets, self._top)
+        if (groups := self.rows.groups) is not None:
+            means = {
+                "coverage": (sets.covered, 1),
+                "mean_size": (sets.sizes, len(self.rows.classes)),
+            }
+            for key, (x, most) in means.items():
+                half = ndtri(TAIL) * np.linalg.norm(np.bincount(groups, x - x.mean())) / len(x)
+                measured[f"{key}_interval"] = np.clip(x.mean() + np.array([half, -half]), 0, most)
+        return measured
 
 
-def _too_few(goal: Goal) -> str:
+def _too_few(goal: Goal, unit: str, by: bool) -> str:
     total = -(-goal.rows_needed * FOLDS // (FOLDS - 1))
-    each = " of each class" if goal.per_class else ""
+    each = " of each class" * goal.per_class + " in each subgroup" * by
     return (
-        f"Too few rows: {describe_level(goal.coverage or 0.0, goal.confidence)} needs at least "
-        f"{goal.rows_needed} calibration rows{each}, and so {total} here, where a fifth is "
+        f"Too few {unit}: {describe_level(goal.coverage or 0.0, goal.confidence)} needs at least "
+        f"{goal.rows_needed} calibration {unit}{each}, and so {total} here, where a fifth is "
         "held out. This level is left out."
     )

@@ -34,6 +34,15 @@ class Evaluator:
             return rule.cross_fitted(self.rows, self.folds(rule), self.grid)
         return rule.outcome(self.rows)
 
+    def nested_outcome(self, rule: Rule) -> Nested:
+        """For the scores that a guarantee cuts, even if the rule's own sets are not nested."""
+        if rule.nested:
+            outcome = self.outcome(rule)
+        else:
+            outcome = Rule.cross_fitted(rule, self.rows, self.folds(rule), self.grid)
+        assert isinstance(outcome, Nested)
+        return outcome
+
     @cached_property
     def ha(self) -> Nested:
         """Ha's rule, beside which the others are measured."""
@@ -41,9 +50,7 @@ class Evaluator:
 
     def only_sets(self, rule: Rule) -> Sets:
         """The sets of a rule that has no threshold."""
-        outcome = self.outcome(rule)
-        assert isinstance(outcome, Nested)
-        return Sets(*outcome.rows.sets_at(0.0), self.rows.labels)
+        return Sets(*self.nested_outcome(rule).rows.sets_at(0.0), self.rows.labels)
 
     def sets_within(
         self, outcome: Outcome, mean_size: float, tie_draws: Floats | None = None

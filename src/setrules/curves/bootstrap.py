@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Floats, Ints
 from setrules.curves.exact import normalised
 from setrules.curves.scored_rows import ScoredRows
 
@@ -16,10 +16,13 @@ _BLOCK_CELLS = 1 << 20
 
 
 class Resamples:
-    """`replicates` resamples of n rows, each held as the number of times it drew each row."""
+    """`replicates` resamples of n rows, each held as the number of times it drew each row.
 
-    def __init__(self, n: int, replicates: int, seed: int) -> None:
-        self.n, self.replicates, self.seed = n, replicates, seed
+    With `groups` (n,), numbered from 0, it draws whole groups, and scales the counts to sum to n.
+    """
+
+    def __init__(self, n: int, replicates: int, seed: int, groups: Ints | None = None) -> None:
+        self.n, self.replicates, self.seed, self.groups = n, replicates, seed, groups
         self._cached = list(self._draw()) if n * replicates <= _CACHED_CELLS else None
 
     def means(self, values: ArrayLike) -> Floats:
@@ -41,7 +44,7 @@ class Resamples:
             # Sets pass a level between two totals of classes. Totals up to n are sizes below 1.
             end = np.maximum(np.cumsum(counts[:-1:2] + tied, axis=0, dtype=np.float64) - n, 0)
             ramp = np.minimum(end, tied)
-            uncovered_span = end - ramp + ramp**2 / (2 * np.maximum(tied, 1))
+            uncovered_span = end - ramp + ramp**2 / (2 * np.where(tied > 0, tied, 1))
             shortfalls.append(np.einsum("kb,kb->b", truths_at_level @ weights, uncovered_span))
         mean_coverage = 1 - np.concatenate(shortfalls) / (n * n * (c - 1))
         return normalised(mean_coverage, self.means(rows.correct))
@@ -69,10 +72,14 @@ class Resamples:
 
     def _draw(self) -> Iterator[Floats]:
         rng = np.random.default_rng(self.seed)
+        units = self.n if self.groups is None else int(self.groups.max()) + 1
         for start in range(0, self.replicates, _BATCH):
             weights = np.empty((min(_BATCH, self.replicates - start), self.n), dtype=np.float32)
             for replicate in weights:
-                replicate[:] = np.bincount(rng.integers(self.n, size=self.n), minlength=self.n)
+                counts = np.bincount(rng.integers(units, size=units), minlength=units)
+                if self.groups is not None:
+                    counts = counts[self.groups] * (self.n / counts[self.groups].sum())
+                replicate[:] = counts
             yield np.ascontiguousarray(weights.T)
 
 

@@ -2,16 +2,21 @@
 
 import numpy as np
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Floats, Ints
 from setrules.curves.ranking import row_blocks
 from setrules.curves.scored_rows import ScoredRows
 
 
-def normal_noise(influence: list[Floats], replicates: int, seed: int) -> Floats:
-    """Joint draws (rules, replicates) of the errors of areas, from each rule's `influences`."""
-    columns = np.column_stack(influence)
-    # root' root is the covariance of the areas.
-    root = np.asarray(np.linalg.qr(columns, mode="r")) / len(columns)
+def normal_noise(
+    influence: list[Floats], replicates: int, seed: int, groups: Ints | None = None
+) -> Floats:
+    """Joint draws (k, replicates) of the errors of k statistics, from the rows' `influences`.
+
+    The rows of a group are drawn together, so their influences add up.
+    """
+    columns = np.column_stack([x if groups is None else np.bincount(groups, x) for x in influence])
+    # root' root is the covariance of the statistics.
+    root = np.asarray(np.linalg.qr(columns, mode="r")) / len(influence[0])
     return root.T @ np.random.default_rng(seed).standard_normal((len(root), replicates))
 
 

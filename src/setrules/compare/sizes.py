@@ -1,0 +1,108 @@
+"""A rule's mean set size at a coverage, and how much of that is chance.
+
+The size is itself a mean over rows, taken at a cut that is a quantile of the rows. A row thus acts
+in two ways: by its own set, and by moving the cut along the curve, whose slope is taken across the
+95% interval of the coverage (Woodruff 1952).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from setrules.base.arrays import Floats, Ints
+from setrules.base.intervals import TAIL
+from setrules.curves.outcomes import Nested
+from setrules.fitting.goals import Goal
+from setrules.fitting.guarantees import cut_rank
+from setrules.fitting.splits import count_groups, group_shares, rows_by_value
+from setrules.rules.rows import LabelledRows
+
+_ROUNDING = 1e-12  # in a sum of weights
+
+
+@dataclass(frozen=True)
+class SizeAtCoverage:
+    """A mean size, with each row's influence on its logarithm, and the `least` it could be.
+
+    `missed` counts the rows that the sets miss, and `beyond` is the fewest that a cut may miss.
+    Where there are groups, both count groups.
+    """
+
+    size: float
+    influences: Floats
+    missed: int
+    beyond: int
+    least: float = 0.0
+
+
+def size_at_coverage(outcome: Nested, rows: LabelledRows, goal: Goal) -> SizeAtCoverage:
+    """The size where ties are broken at random, and each group counts as one row.
+
+    For a plain coverage the cut covers exactly that share of these rows. A confidence, or a cut for
+    each class or subgroup, gets the higher share that its guarantee takes.
+    """
+    n, level = len(rows), goal.coverage or 0.0
+    groups = np.arange(n) if rows.groups is None else rows.groups
+    shares = _weights(groups)
+    sizes, moves, missed = np.zeros(n), np.zeros(n), np.zeros(n, dtype=bool)
+    beyond = n
+    plain = goal.confidence is None and not goal.per_class and rows.by is None
+    for served, scores, own in _strata(outcome, rows, goal.per_class):
+        count = count_groups(len(own), groups[own])
+        if count < goal.rows_needed:
+            sizes[served] += scores.shape[1]
+            continue
+        share = level if plain else cut_rank(count, level, goal.confidence) / count
+        beyond = min(beyond, int(count * (1 - share + _ROUNDING)))
+        cuts = _Quantiles(outcome.rows.true_scores[own], _weights(groups[own]))
+        sizes[served] += cuts.kept(scores, share)
+        covered = cuts.kept(cuts.true_scores[:, None], share)
+        missed[own] = covered < 1
+        half = -ndtri(TAIL) * np.sqrt(level * (1 - level) / count)
+        low, high = max(share - half, 0), min(share + half, 1)
+        rise = shares[served] @ (cuts.kept(scores, high) - cuts.kept(scores, low))
+        moves[own] = rise / (high - low) * cuts.weights * (cuts.weights @ covered - covered)
+    size = float(shares @ sizes)
+    influences = n * (shares * (sizes - size) + moves) / size
+    least = float(np.isposinf(outcome.rows.scores[:, 0]).all())  # 1 if the top class is forced
+    return SizeAtCoverage(size, influences, len(np.unique(groups[missed])), beyond, least)
+
+
+def _weights(groups: Ints) -> Floats:
+    shares = group_shares(groups)
+    return shares / shares.sum()
+
+
+def _strata(
+    outcome: Nested, rows: LabelledRows, per_class: bool
+) -> Iterator[tuple[Ints | slice, Floats, Ints]]:
+    """For each cut: the rows that it serves, the scores that it cuts, and the rows that set it."""
+    parts = [slice(None)] if rows.by is None else list(rows_by_value(rows.by).values())
+    for served in parts:
+        members = np.arange(len(rows))[served]
+        if per_class:
+            for j, scores in enumerate(outcome.by_column[served].T):
+                yield served, scores[:, None], members[rows.labels[members] == j]
+        else:
+            yield served, outcome.rows.scores[served], members
+
+
+class _Quantiles:
+    """The cuts that cover exact shares of some rows, whose weights add up to 1."""
+
+    def __init__(self, true_scores: Floats, weights: Floats) -> None:
+        self.true_scores, self.weights = true_scores, weights
+        rising, place = np.unique(true_scores, return_inverse=True)
+        self._levels = rising[::-1]
+        self._reached = np.r_[0, np.cumsum(np.bincount(place, weights)[::-1])]
+
+    def kept(self, scores: Floats, share: float) -> Floats:
+        """How many of each row's scores the cut keeps, on average over the breaking of ties."""
+        k = int(np.searchsorted(self._reached[1:-1], share - _ROUNDING))
+        cut, (before, after) = self._levels[k], self._reached[k : k + 2]
+        whole = cut == np.inf or share + _ROUNDING >= after  # a forced top class is never dropped
+        ties = 1.0 if whole else (share - before) / (after - before)
+        above, at = (np.count_nonzero(x(scores, cut), axis=1) for x in (np.greater, np.equal))
+        return above + ties * at
