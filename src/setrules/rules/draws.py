@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,11 @@ Ids = Iterable[object]
 Keys = NDArray[np.uint64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+# Shifts and factors. NumPy would turn a scalar into an array at every use, which slows one row.
+_MIXING = [
+    (np.array(shift, np.uint64), np.array(factor, np.uint64))
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
+]
 
 
 @dataclass(frozen=True)
@@ -49,8 +55,13 @@ class Draws:
             keys = _text_keys(map(str, ids))
         else:
             keys = _row_keys(probabilities, ids)
-        offset = np.uint64(derive_seed(self.salt or self.seed, purpose))
+        offset = _offset(self.salt or self.seed, purpose)
         return ((_mix(_mix(keys) + offset) >> np.uint64(12)) + 0.5) / 2**52
+
+
+@lru_cache
+def _offset(seed: int, purpose: str) -> Keys:
+    return np.array(derive_seed(seed, purpose), dtype=np.uint64)
 
 
 def _row_keys(probabilities: Floats, ids: Ids) -> Keys:
@@ -77,6 +88,6 @@ def _posterior_keys(probabilities: Floats) -> Keys:
 
 def _mix(keys: Keys) -> Keys:
     """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))
+    for shift, factor in _MIXING:
+        keys = (keys ^ (keys >> shift)) * factor
+    return keys

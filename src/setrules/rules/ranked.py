@@ -42,7 +42,8 @@ class RankRule(Rule):
             return scores
         scores = np.empty(rows.probabilities.shape)
         for span, by_rank in self._by_block(rows):
-            np.put_along_axis(scores[span], class_order(rows.probabilities[span]), by_rank, axis=1)
+            order = class_order(rows.probabilities[span])
+            scores[span][np.arange(len(order))[:, None], order] = by_rank
         return scores
 
     def scored(self, rows: LabelledRows) -> ScoredRows:
