@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from setrules.api.estimators import SetClassifier as SetClassifier
     from setrules.api.fitting import fit_limits as fit_limits
     from setrules.api.fitting import fit_rule as fit_rule
+    from setrules.api.fitting import fit_triage as fit_triage
     from setrules.api.functions import curve as curve
     from setrules.api.functions import predict_set as predict_set
     from setrules.api.functions import threshold_for_costs as threshold_for_costs
@@ -50,6 +51,7 @@ _MODULE_OF = {
     "distance_rejected": "rules.rejection",
     "fit_limits": "api.fitting",
     "fit_rule": "api.fitting",
+    "fit_triage": "api.fitting",
     "gaussian_log_densities": "api.densities",
     "load_posteriors": "base.posteriors",
     "load_rule": "fitting.fitted",

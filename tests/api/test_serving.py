@@ -71,10 +71,11 @@ def test_every_saved_rule_is_applied_without_scipy_pandas_or_scikit_learn(rows, 
         goal = {"coverage": 0.9} if rule.has_threshold else {}
         setrules.fit_rule(*rows, name, features=features, **goal).save(tmp_path / f"{name}.json")
     setrules.fit_limits(*rows, error=0.2).save(tmp_path / "limits.json")
+    setrules.fit_triage(*rows, answer_error=0.4, list_error=0.4).save(tmp_path / "triage.json")
     for method in METHODS:
         fitted = setrules.fit_rule(*rows, coverage=0.9, recalibrate=method)
         fitted.save(tmp_path / f"{method}.json")
     done = subprocess.run(
         [sys.executable, "-c", APPLY], cwd=tmp_path, capture_output=True, text=True
     )
-    assert len(done.stdout.splitlines()) == len(built_in_rules()) + 1 + len(METHODS), done.stderr
+    assert len(done.stdout.splitlines()) == len(built_in_rules()) + 2 + len(METHODS), done.stderr

@@ -39,7 +39,9 @@ def test_the_saved_rule_is_the_librarys(setrules, posteriors, rule, options, goa
     assert f"{fitted.expected['coverage']:.1%}" in outcome.out
     assert f"{fitted.expected['mean_size']:.2f}" in outcome.out
     assert fitted.guarantee in outcome.out
-    assert Path("rule.json").stat().st_size < 1500
+    content = json.loads(Path("rule.json").read_text())
+    assert len(content.pop("reference")["levels"]) <= 51
+    assert len(json.dumps(content, indent=2)) < 1500
 
 
 def test_a_guarantee_states_its_assumption_and_nothing_else_claims_one(setrules, posteriors):

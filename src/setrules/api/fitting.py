@@ -1,4 +1,4 @@
-"""Fitting a rule to labelled posteriors, for one goal or under several limits."""
+"""Fitting a rule to labelled posteriors, for one goal, under several limits, or for triage."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -22,7 +22,9 @@ from setrules.fitting.goals import Goal
 from setrules.fitting.keys import Keys, named_keys, with_keys
 from setrules.fitting.limits import procedure as limits
 from setrules.fitting.procedure import Procedure
+from setrules.fitting.reference import reference_of
 from setrules.fitting.splits import one_per_group
+from setrules.fitting.triage.procedure import Triage
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows
@@ -216,4 +218,68 @@ def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> Fit
         guarantee += " They are one random row of each group, so this is for rows of new groups."
     elif rule.fitted_per_class.any():
         expected |= discounted_coverage(sets, rule.fitted_per_class, rows.labels)
-    return FittedRule(rows.classes, given, guarantee, expected, rule, rule.uses_ids, single)
+    described = rows.classes, given, guarantee, expected
+    return FittedRule(*described, rule, rule.uses_ids, single, _reference=reference_of(rows, seed))
+
+
+def fit_triage(
+    probabilities: ArrayLike,
+    labels: ArrayLike,
+    *,
+    answer_error: float,
+    list_error: float | None = None,
+    max_size: int | None = None,
+    confidence: float = 0.95,
+    unknown_label: str | int | None = None,
+    classes: Iterable[Hashable] | None = None,
+    ids: Iterable[object] | None = None,
+    groups: Keys = None,
+    by: Keys = None,
+    seed: int = 0,
+) -> FittedRule:
+    """Answer where the classifier is sure, else list a few classes, else hand the row off.
+
+    The rule answers, and then lists, as many rows as the limits allow. An action that cannot be
+    certified is never taken, and a warning says why. `predict_action` gives each row's action.
+
+    Parameters
+    ----------
+    probabilities, labels, classes, ids, seed
+        Shapes (n, c) and (n,), of rows that the classifier never saw. As for `fit_rule`.
+    answer_error : float
+        Limit on the share of answers that are wrong.
+    list_error : float, optional
+        Limit on the share of shortlists that lack the true class. Without it, none is given.
+    max_size : int, optional
+        The most classes on a shortlist, fewer than c. By default 3, or c - 1 if that is less.
+    confidence : float
+        The probability with which both limits hold on the population.
+    unknown_label : str or int, optional
+        The label of rows that belong to no class. Each is an error unless it is handed off.
+    groups : n values, optional
+        As for `fit_rule`. One random row of each group is used. `by` is refused.
+
+    References
+    ----------
+    Angelopoulos, Bates, Candès, Jordan and Lei (2022), Learn then Test: calibrating predictive
+    algorithms to achieve risk control.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import setrules
+    >>> rng = np.random.default_rng(0)
+    >>> p = rng.dirichlet([0.15] * 5, 5000)
+    >>> y = rng.multinomial(1, p).argmax(axis=1)
+    >>> rule = setrules.fit_triage(p, y, answer_error=0.05, list_error=0.05, max_size=2)
+    >>> new = [[0.99, 0.01, 0, 0, 0], [0.4, 0.6, 0, 0, 0], [0.2] * 5]
+    >>> rule.predict_action(new)
+    ['answer', 'shortlist', 'hand_off']
+    >>> rule.predict_classes(new[:2])
+    [[0], [1, 0]]
+    """
+    triage = Triage(answer_error, list_error, max_size, confidence, checked_seed(seed))
+    rows = checked_labelled_rows(probabilities, labels, classes, ids, unknown_label)
+    warn_of_absent_classes(rows)
+    fitted = triage.fit(with_keys(rows, groups, by), unknown_label)
+    return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups)})

@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from setrules.base.errors import InputError
+from setrules.base.text_table import TextTable
 from setrules.base.wording import printable
 
 _WIDEST_PROSE = 100
@@ -41,6 +42,13 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=10_000).print(table)
+
+
+def show(table: TextTable) -> None:
+    say(f"\n{table.caption}\n")
+    print_table(table.headings, table.rows)
+    if table.notes:
+        say("\n" + " ".join(table.notes))
 
 
 def print_json(content: Any) -> None:

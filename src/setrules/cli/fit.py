@@ -1,7 +1,6 @@
 """`setrules fit`: choose a rule's threshold, and save the rule."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,10 +8,11 @@ from typing import Annotated, Any
 import setrules
 from setrules.base.errors import InputError
 from setrules.cli import options, reading
-from setrules.cli.console import check_outputs, note, print_json, say
+from setrules.cli.console import check_outputs, note, print_json
 from setrules.cli.options import flag, option
 
 _GOALS = "--threshold, --mean-size, --costs, --coverage and --best-tradeoff"
+_TRIAGE = "--max-answer-error, --max-list-error, --max-size"
 
 
 def fit(
@@ -21,11 +21,12 @@ def fit(
         str,
         option(
             "NAME",
-            "A rule such as ha or lac, the dotted path of your own, or limits for the "
-            "least-cost rule under the --max-... options.",
+            "A rule such as ha or lac, the dotted path of your own, limits for the least-cost "
+            "rule under several limits, or triage to answer, shortlist or hand off.",
         ),
     ],
     out: Annotated[Path, option("RULE.json", "Where to save the rule.")],
+    report: Annotated[Path | None, option("PAGE.html", "Also describe it on a page.")] = None,
     threshold: Annotated[float | None, option("T", "Goal: this threshold.")] = None,
     mean_size: Annotated[float | None, option("S", "Goal: this mean set size.")] = None,
     costs: Annotated[
@@ -59,6 +60,16 @@ def fit(
     calibration: Annotated[
         str | None, option("NAME", "For limits: certified (default), empirical or plugin.")
     ] = None,
+    max_answer_error: Annotated[
+        float | None, option("E", "For triage: share of answers that are wrong.")
+    ] = None,
+    max_list_error: Annotated[
+        float | None, option("E", "For triage: share of shortlists that miss.")
+    ] = None,
+    max_size: Annotated[
+        int | None, option("K", "For triage: most classes on a shortlist. By default, 3.")
+    ] = None,
+    unknown_label: reading.UnknownLabel = None,
     label: reading.Label = None,
     labels: reading.Labels = None,
     classes: reading.Classes = None,
@@ -71,12 +82,17 @@ def fit(
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a rule for one goal, save it, and say what to expect of it."""
+    from setrules.base.storage import write_text
+    from setrules.cli.fit_text import describe
     from setrules.rules.registry import resolve_rule
 
+    columns = options.parse_names(features), group, by
     source = reading.Source(
-        file, label, labels, classes, softmax, encoding, options.parse_names(features), group, by
+        file, label, labels, classes, softmax, encoding, *columns, unknown_label
     )
-    check_outputs([out], source.files)
+    check_outputs([out] if report is None else [out, report], source.files)
+    if report is not None and report.resolve() == out.resolve():
+        raise InputError("--out and --report name the same file.")
     goal: dict[str, Any] = {
         "threshold": threshold,
         "mean_size": mean_size,
@@ -93,22 +109,38 @@ def fit(
         "class_cost": class_cost,
         "calibration": calibration,
     }
-    goal, limits = ({k: v for k, v in x.items() if v is not None} for x in (goal, limits))
-    if rule == "limits":
-        if recalibrate is not None:
-            raise InputError("--recalibrate does not go with --rule limits.")
-        if goal or per_class or parameter or features or not limits:
+    triage: dict[str, Any] = {
+        "answer_error": max_answer_error,
+        "list_error": max_list_error,
+        "max_size": max_size,
+        "unknown_label": unknown_label,
+    }
+    goal, limits, triage = (
+        {k: v for k, v in x.items() if v is not None} for x in (goal, limits, triage)
+    )
+    others = bool(goal or per_class or parameter or features)
+    if triage and rule != "triage":
+        raise InputError(f"{_TRIAGE} and --unknown-label go with --rule triage only.")
+    if rule in ("limits", "triage") and recalibrate is not None:
+        raise InputError(f"--recalibrate does not go with --rule {rule}.")
+    settings: dict[str, Any] = {} if confidence is None else {"confidence": confidence}
+    fitter: Callable[..., setrules.FittedRule]
+    if rule == "triage":
+        if others or limits or break_ties or max_answer_error is None:
+            raise InputError(
+                f"--rule triage takes {_TRIAGE}, of which it needs the first, and no other goal, "
+                "limit or parameter."
+            )
+        fitter, settings = setrules.fit_triage, settings | triage
+    elif rule == "limits":
+        if others or not limits:
             raise InputError(
                 "--rule limits takes one or more of --max-error, --max-mean-size, "
                 "--max-class-error and --max-rejection, and no other goal or parameter."
             )
-        if confidence is not None:
-            if calibration not in (None, "certified"):
-                raise InputError("--confidence goes with --calibration certified only.")
-            limits["confidence"] = confidence
-        rows = source.labelled()
-        limits["class_error"] = _class_limits(max_class_error or [], rows["classes"])
-        fitted = setrules.fit_limits(**rows, **limits, seed=seed)
+        if settings and calibration not in (None, "certified"):
+            raise InputError("--confidence goes with --calibration certified only.")
+        fitter, settings = setrules.fit_limits, settings | limits
     else:
         values = _single_values(options.parse_parameters(parameter))
         has_threshold = resolve_rule(rule, values).has_threshold
@@ -116,27 +148,28 @@ def fit(
             raise InputError("The options for limits go with --rule limits only.")
         if has_threshold and len(goal) != 1:
             raise InputError(f"Give exactly one of {_GOALS}.")
-        rows = source.labelled()
-        fitted = setrules.fit_rule(
-            **rows,
-            **goal,
-            rule=rule,
-            parameters=values,
-            confidence=confidence,
-            per_class=per_class,
-            keep_top=keep_top,
-            break_ties=break_ties,
-            recalibrate=recalibrate,
-            seed=seed,
-        )
+        flags = {"per_class": per_class, "keep_top": keep_top, "break_ties": break_ties}
+        settings |= {"rule": rule, "parameters": values, "recalibrate": recalibrate} | goal | flags
+        fitter = setrules.fit_rule
+    rows = source.labelled()
+    if max_class_error:
+        settings["class_error"] = _class_limits(max_class_error, rows["classes"])
+    with source.naming_the_file():
+        fitted = fitter(**rows, **settings, seed=seed)
+    if report is not None:
+        from setrules.cli.rule_page import fit_page
+
+        page = fit_page(fitted, rows, file.name)
     replace(fitted, softmax=softmax).save(out.resolve())
+    if report is not None:
+        write_text(report.resolve(), page)
     if as_json:
         names = ("classes", "parameters", "threshold", "goal", "guarantee", "expected")
         described = {name: getattr(fitted, name) for name in (*names, "recalibration")}
         print_json({"rule": fitted.name, **described})
     else:
-        _describe(fitted, len(rows["labels"]), break_ties)
-    note(f"Saved the rule to {out}.")
+        describe(fitted, len(rows["labels"]), break_ties)
+    note(f"Saved the rule to {out}" + ("." if report is None else f", and its page to {report}."))
 
 
 def _single_values(parameters: dict[str, list[Any]]) -> dict[str, Any]:
@@ -159,57 +192,3 @@ def _class_limits(texts: list[str], classes: Iterable[object]) -> float | dict[s
     if bare is None:
         return named or None
     return dict.fromkeys(map(str, classes), bare) | named if named else bare
-
-
-def _describe(fitted: "setrules.FittedRule", n: int, break_ties: bool) -> None:
-    expected, threshold = fitted.expected, fitted.threshold
-    settings = [
-        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
-        for name, value in fitted.parameters.items()
-    ]
-    if isinstance(threshold, float):
-        settings.insert(0, f"threshold {threshold:.6g}")
-    elif threshold is not None:
-        kinds = {"class": "per_class", "subgroup": "by"}
-        parts = " and ".join(kind for kind, key in kinds.items() if key in fitted.goal)
-        settings.insert(0, f"one threshold per {parts}")
-    say(", ".join([f"Rule: {fitted.name}", *settings]))
-    if fitted.recalibration:
-        say(f"Recalibration: {fitted.recalibration}")
-    if isinstance(threshold, float) and threshold == float("inf") and "coverage" in fitted.goal:
-        say("The likeliest class alone covers at least as much as you asked for.")
-    elif isinstance(threshold, float) and not break_ties and expected["rows"] == n:
-        _say_how_to_repeat(threshold, fitted.goal)
-    source = f"{expected['rows']:,} rows"
-    if "groups" in expected:
-        source += f" in {expected['groups']:,} groups"
-    if expected["rows"] < n:
-        source += f", apart from the {n - expected['rows']:,} from which the rule learned"
-    if "best_tradeoff" in fitted.goal:
-        source += ", each at the best trade-off of other rows"
-    say(f"\nWhat to expect (from {source}):")
-    low, high = expected["coverage_interval"]
-    say(f"  coverage     {expected['coverage']:6.1%}  (95% interval {low:.1%} to {high:.1%})")
-    low, high = expected["mean_size_interval"]
-    say(f"  mean size    {expected['mean_size']:6.2f}  (95% interval {low:.2f} to {high:.2f})")
-    say(f"  single sets  {expected['single']:6.1%}")
-    hint = "  (--keep-top avoids them)" if expected["empty"] else ""
-    say(f"  empty sets   {expected['empty']:6.1%}{hint}")
-    if "rejection" in fitted.goal:
-        say(f"  rejections   {expected['rejection']:6.1%}")
-    say(f"  worst class  {expected['worst_class_coverage']:6.1%}  covered")
-    if subgroups := expected.get("subgroups"):
-        name, worst = min(subgroups.items(), key=lambda item: item[1]["coverage"])
-        say(
-            f"  worst subgroup, {name!r}: {worst['coverage']:.1%} of {worst['rows']:,} rows covered"
-        )
-    say(f"\n{fitted.guarantee}")
-
-
-def _say_how_to_repeat(threshold: float, goal: Mapping[str, Any]) -> None:
-    """--threshold keeps only the scores above it, and the one just printed is rounded."""
-    if goal.keys() & {"coverage", "best_tradeoff"}:
-        below = math.nextafter(threshold, -math.inf)
-        say(f"Ties at the threshold are kept. --threshold {below!r} repeats these sets.")
-    elif "mean_size" in goal and float(f"{threshold:.6g}") != threshold:
-        say(f"--threshold {threshold!r} repeats these sets.")

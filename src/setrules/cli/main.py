@@ -12,6 +12,7 @@ import typer
 import setrules
 from setrules.base.errors import InputError, InputWarning
 from setrules.cli import run
+from setrules.cli.check import check
 from setrules.cli.compare import compare
 from setrules.cli.console import note
 from setrules.cli.fit import fit
@@ -21,7 +22,7 @@ from setrules.cli.rank import rank
 BAD_INPUT = 2
 
 app = typer.Typer(
-    help="Decision rules that answer with a set of classes: compare them, fit one, apply it.",
+    help="Decision rules that answer with a set of classes: compare, fit, apply and check them.",
     no_args_is_help=True,
     subcommand_metavar="COMMAND [ARGS]...",
     add_completion=False,
@@ -40,7 +41,7 @@ def _options(
         raise typer.Exit
 
 
-for command in (compare, fit, predict, rank, run.run):
+for command in (compare, fit, predict, check, rank, run.run):
     app.command()(command)
 
 

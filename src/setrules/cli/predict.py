@@ -11,11 +11,11 @@ import typer
 import setrules
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note
-from setrules.cli.options import flag, option
+from setrules.cli.options import option
 
 
 def predict(
-    rule: Annotated[Path, typer.Argument(metavar="RULE.json", help="A rule that fit saved.")],
+    rule: reading.RuleFile,
     file: Annotated[
         Path,
         typer.Argument(metavar="FILE", help="A table with one column of probabilities per class."),
@@ -29,36 +29,39 @@ def predict(
     by: reading.By = None,
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
-    allow_import: Annotated[
-        bool, flag("--allow-import", "Let the rule file import your own rule.")
-    ] = False,
+    allow_import: reading.AllowImport = False,
 ) -> None:
     """Apply a saved rule to new rows.
 
-    Writes CSV: the file's other columns, then each set's size and its classes.
+    Writes CSV: the file's other columns, then a triage rule's action, and each set's size and
+    its classes.
     """
     from setrules.base.storage import replacing
     from setrules.cli.sets_csv import write_sets
+    from setrules.fitting.triage.rule import ACTIONS
 
     names = options.parse_names(features)
     source = reading.Source(file, None, labels, classes, softmax, encoding, names, by=by)
     check_outputs([] if out is None else [out], [rule, *source.files])
     fitted, table = source.for_rule(setrules.load_rule(rule, allow_import=allow_import))
-    sets = fitted.predict_set(table.probabilities, table.ids, features=table.features, **table.keys)
+    with source.naming_the_file():
+        p = table.probabilities
+        sets = fitted.predict_set(p, table.ids, features=table.features, **table.keys)
+        actions = fitted.predict_action(p) if fitted.name == "triage" else None
     table = replace(table, probabilities=fitted._recalibrated(table.probabilities))  # for the order
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
-        write_sets(sys.stdout, table, sets)
+        write_sets(sys.stdout, table, sets, actions)
         sys.stdout.flush()  # so that a full disk is reported like any other fault
         return
     with (
         replacing(out.resolve()) as partial,
         partial.open("w", encoding="utf-8", newline="") as csv,
     ):
-        write_sets(csv, table, sets)
+        write_sets(csv, table, sets, actions)
     sizes = sets.sum(axis=1)
-    note(
-        f"Wrote {len(sets):,} sets to {out}: mean size {sizes.mean():.2f}, "
-        f"{(sizes == 0).mean():.1%} empty."
-    )
+    summary = f"mean size {sizes.mean():.2f}, {(sizes == 0).mean():.1%} empty"
+    if actions is not None:
+        summary = ", ".join(f"{actions.count(x) / len(actions):.1%} {x}" for x in ACTIONS)
+    note(f"Wrote {len(sets):,} sets to {out}: {summary}.")

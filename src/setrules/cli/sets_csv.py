@@ -16,40 +16,42 @@ from setrules.fitting.new_rows import ranked_names
 from setrules.user_files.posteriors import PosteriorFile
 from setrules.user_files.table import looks_numeric
 
-_OWN_COLUMNS = ("size", "set")
 
-
-def write_sets(stream: TextIO, table: PosteriorFile, sets: Bools) -> None:
-    """Write the file's other columns, then each set's size and its classes, likeliest first."""
+def write_sets(
+    stream: TextIO, table: PosteriorFile, sets: Bools, actions: list[str] | None
+) -> None:
+    """Write the file's other columns, then any action, and the set's size and ranked classes."""
     names = _joinable(table.classes)
     # Numbers alone, as in -1|1, call nothing, and an apostrophe would spoil the first name.
     formulas = not all(map(looks_numeric, names)) and any(
         spreadsheet_safe(f"{name}|") != f"{name}|" for name in names
     )
     writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(_header(table.others.column_names))
+    own = ["size", "set"] if actions is None else ["action", "size", "set"]
+    writer.writerow(_header(table.others.column_names, own))
     for rows in row_blocks(table.probabilities):
         others = table.others.slice(rows.start, rows.stop - rows.start)
         joined = list(map("|".join, ranked_names(names, table.probabilities[rows], sets[rows])))
         columns = [
             *map(_safe_cells, others.columns),
+            *([] if actions is None else [actions[rows]]),
             np.count_nonzero(sets[rows], axis=1).tolist(),
             list(map(spreadsheet_safe, joined)) if formulas else joined,
         ]
         writer.writerows(zip(*columns, strict=True))
 
 
-def _header(others: list[str]) -> list[str]:
+def _header(others: list[str], own: list[str]) -> list[str]:
     header = []
     for given in others:
         name = given
-        if given in _OWN_COLUMNS:
-            while name in _OWN_COLUMNS or name in others:
+        if given in own:
+            while name in own or name in others:
                 name = f"input_{name}"
             message = f"The file's column {given!r} is passed through as {name!r}."
             warnings.warn(message, InputWarning, stacklevel=2)
         header.append(spreadsheet_safe(name))
-    return [*header, *_OWN_COLUMNS]
+    return [*header, *own]
 
 
 def _joinable(classes: tuple[str, ...]) -> list[str]:

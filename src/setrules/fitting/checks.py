@@ -23,7 +23,7 @@ AnyRows = TypeVar("AnyRows", bound=Rows)
 
 
 def warn_of_absent_classes(rows: LabelledRows) -> None:
-    counts = np.bincount(rows.labels, minlength=len(rows.classes))
+    counts = np.bincount(rows.labels, minlength=len(rows.classes))[: len(rows.classes)]
     if absent := [repr(rows.classes[column]) for column in np.flatnonzero(counts == 0).tolist()]:
         warnings.warn(
             f"No calibration row is of the class {some_of(absent)}. Its column stays, but nothing "
@@ -88,6 +88,7 @@ def checked_labelled_rows(
     labels: ArrayLike,
     classes: Iterable[Hashable] | None = None,
     ids: Iterable[object] | None = None,
+    unknown_label: Hashable = None,
 ) -> LabelledRows:
     """Match labels to columns by name. Columns without names are named 0 ... c - 1."""
     rows = checked_rows(probabilities, ids)
@@ -100,7 +101,22 @@ def checked_labelled_rows(
     if repeated := [repr(name) for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"Each class needs its own name, but {some_of(repeated)} is repeated.")
     _refuse_another_order(columns, names)
-    return LabelledRows(**vars(rows), labels=label_columns(labels, names, n), classes=names)
+    found = label_columns(labels, with_unknown(names, unknown_label), n)
+    return LabelledRows(**vars(rows), labels=found, classes=names)
+
+
+def with_unknown(classes: Classes, label: Hashable) -> Classes:
+    """The labels that rows may have: the c classes and, as number c, that of rows of no class."""
+    if label is None:
+        return classes
+    if not isinstance(label, str | int | np.integer):
+        raise InputError(f"The unknown label must be text or a whole number, not {label!r}.")
+    if label in classes or str(label) in map(str, classes):
+        raise InputError(
+            f"The unknown label {label!r} is a class with a column of its own, so answering it "
+            "is no error. Leave out --unknown-label (in Python, unknown_label=)."
+        )
+    return (*classes, label)
 
 
 def with_features(rows: AnyRows, features: Any, rule: str) -> AnyRows:

@@ -1,5 +1,6 @@
 """What a rule's sets gave on labelled rows, with 95% intervals."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.intervals import TAIL, clopper_pearson
 from setrules.curves.metrics import Sets, set_metrics
 from setrules.fitting.splits import rows_by_value
+from setrules.fitting.triage.rule import ACTIONS, SHORTLIST
 from setrules.rules.rows import LabelledRows
 
 
@@ -22,7 +24,8 @@ def measure(sets: Sets, n_classes: int) -> dict[str, Any]:
 
 def expectation(sets: Sets, rows: LabelledRows) -> dict[str, Any]:
     """`measure`, with the figures of each subgroup. Groups count alike, and once in an interval."""
-    expected = measure(sets, len(rows.classes))
+    expected, singles = measure(sets, len(rows.classes)), sets.covered[sets.sizes == 1]
+    expected["single_error"] = float((~singles).mean()) if len(singles) else None
     if rows.groups is not None:
         group_of = np.unique(rows.groups, return_inverse=True)[1]
         covered, sizes = (
@@ -39,6 +42,29 @@ def expectation(sets: Sets, rows: LabelledRows) -> dict[str, Any]:
             for name, own in rows_by_value(rows.by).items()
         }
     return expected
+
+
+def tallies(kinds: Ints, covered: Bools | None, names: Mapping[int, str]) -> dict[str, Any]:
+    """The rows of each named kind, their share of all rows and, with labels, their errors."""
+    rows = np.bincount(kinds, minlength=len(names)).tolist()
+    found = {name: {"rows": rows[k], "share": rows[k] / len(kinds)} for k, name in names.items()}
+    if covered is not None:
+        errors = np.bincount(kinds[~covered], minlength=len(names)).tolist()
+        for k, name in names.items():
+            found[name] |= {"errors": errors[k], "error": errors[k] / rows[k] if rows[k] else None}
+    return found
+
+
+def by_action(actions: Ints, sizes: Ints, covered: Bools | None) -> dict[str, Any]:
+    found, listed = tallies(actions, covered, dict(enumerate(ACTIONS))), sizes[actions == SHORTLIST]
+    found["shortlist"]["mean_size"] = float(listed.mean()) if len(listed) else None
+    return found
+
+
+def unknown_rows(unknown: Bools, caught: Bools) -> dict[str, Any]:
+    """How many rows are of no class, and how many of those were caught."""
+    rows, hits = int(unknown.sum()), int(caught[unknown].sum())
+    return {"rows": rows, "share": rows / len(unknown), "caught": hits, "catch_rate": hits / rows}
 
 
 def discounted_coverage(sets: Sets, own_cut: Bools, strata: Ints) -> dict[str, Any]:

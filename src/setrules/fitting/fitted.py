@@ -15,19 +15,30 @@ from setrules.base.errors import InputError, InputWarning
 from setrules.base.probabilities import checked_probabilities
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
-from setrules.fitting.checks import check_flags, checked_rows, in_order, with_features
+from setrules.fitting.checks import (
+    check_flags,
+    checked_ids,
+    checked_rows,
+    checked_seed,
+    in_order,
+    label_columns,
+    with_features,
+    with_unknown,
+)
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import SubgroupCuts
-from setrules.fitting.limits.rule import LimitRule
+from setrules.fitting.keys import Keys, checked_keys
 from setrules.fitting.new_rows import as_table, from_logits, ranked_names, with_subgroups
 from setrules.fitting.precision import in_single_precision
+from setrules.fitting.reference import Reference
+from setrules.fitting.triage.rule import ACTIONS, TriageRule
 from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import Classes, Rows
 
 
 @dataclass(frozen=True, eq=False)
 class FittedRule:
-    """A rule that is ready for new rows. Get one from `fit_rule`, `fit_limits` or `load_rule`.
+    """A rule for new rows, from `fit_rule`, `fit_limits`, `fit_triage` or `load_rule`.
 
     Attributes
     ----------
@@ -39,7 +50,8 @@ class FittedRule:
         What is guaranteed, and what is assumed.
     expected : dict
         `coverage` and `mean_size` with their 95% intervals, the shares of `empty` and `single`
-        sets, `u65`, `u80` and `worst_class_coverage`, as measured on so many `rows`.
+        sets, `single_error`, `u65`, `u80` and `worst_class_coverage`, as measured on so many
+        `rows`. Triage adds `actions` and, if there were rows of no class, `unknown`.
     feature_names : tuple or None
         For a rule that takes features, their names, if they were given as a data frame.
     softmax : bool
@@ -59,16 +71,17 @@ class FittedRule:
     goal: Mapping[str, Any]
     guarantee: str = field(repr=False)
     expected: Mapping[str, Any] = field(repr=False)
-    _selector: CutRule | LimitRule = field(repr=False)
+    _selector: rule_file.Selector = field(repr=False)
     _uses_ids: bool = field(repr=False)
     _single_precision: bool = field(repr=False)
     feature_names: tuple[str, ...] | None = field(default=None, repr=False)
     softmax: bool = field(default=False, repr=False)
+    _reference: Reference | None = field(default=None, repr=False)
 
     @property
     def name(self) -> str:
-        """The rule's name, or "limits" for a rule from `fit_limits`."""
-        return self._selector.rule.name if isinstance(self._selector, CutRule) else rule_file.LIMITS
+        """The rule's name, or "limits" or "triage" for a rule from `fit_limits` or `fit_triage`."""
+        return rule_file.name_of(self._selector)
 
     @property
     def threshold(self) -> Any:
@@ -85,7 +98,9 @@ class FittedRule:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The rule's parameters, such as the lambda that was tuned for `pe`."""
+        """The rule's parameters, such as the lambda that was tuned for `pe`, or triage's levels."""
+        if isinstance(self._selector, TriageRule):
+            return self._selector.model_dump()
         return self._selector.rule.parameters if isinstance(self._selector, CutRule) else {}
 
     @property
@@ -134,6 +149,57 @@ class FittedRule:
         lists = ranked_names(self.classes, order_by, self._selector.select(rows))
         return lists[0] if alone else lists
 
+    def predict_action(self, probabilities: ArrayLike) -> Any:
+        """For triage: "answer", "shortlist" or "hand_off" for one row, or a list for a table."""
+        if not isinstance(self._selector, TriageRule):
+            raise InputError(f"Only a triage rule has actions, and this is the rule {self.name}.")
+        rows, alone = self._new_rows(probabilities, None, None, None)
+        actions = [ACTIONS[action] for action in self._selector.actions(rows).tolist()]
+        return actions[0] if alone else actions
+
+    def check(
+        self,
+        probabilities: ArrayLike,
+        labels: ArrayLike | None = None,
+        ids: Any = None,
+        *,
+        features: Any = None,
+        groups: Keys = None,
+        by: Keys = None,
+        unknown_label: str | int | None = None,
+        alpha: float = 0.05,
+        curves: bool = False,
+        seed: int = 0,
+    ) -> dict[str, Any]:
+        """Test on later rows whether each promise still holds, and whether the inputs drifted.
+
+        The result is what `setrules check --json` prints. Its `broken` is None without labels, or
+        if the rule promises nothing. `drift` needs no labels.
+
+        Parameters
+        ----------
+        probabilities, ids, features, by
+            As for `predict_set`, of a random sample of rows that were not used for fitting.
+        labels, groups, seed
+            As for `fit_rule`. A rule that was fitted with groups needs them here.
+        unknown_label : str or int, optional
+            The label of rows of no class; by default the rule's own. Only triage counts them.
+        alpha : float
+            The most chance of a false alarm: over all promises together, and again for drift.
+        curves : bool
+            Add the `curves` on which the rule is a point.
+        """
+        from setrules.fitting.monitoring.check import Check  # serving needs no SciPy
+
+        rows, alone = self._new_rows(probabilities, ids, features, by)
+        if alone:
+            raise InputError("A check needs a table of rows, not one row.")
+        numbers = checked_keys(len(rows), checked_ids(ids, len(rows)), groups, None)["groups"]
+        unknown = self.goal.get("unknown_label") if unknown_label is None else unknown_label
+        known = with_unknown(self.classes, unknown)
+        columns = None if labels is None else label_columns(labels, known, len(rows))
+        return Check(self, alpha, curves, checked_seed(seed)).of(rows, columns, numbers)
+
     def _new_rows(self, table: Any, ids: Any, features: Any, by: Any) -> tuple[Rows, bool]:
         """The rows as the calibration rows were read, and whether one row was given on its own."""
         table, alone = as_table(table, self.classes)
@@ -178,6 +244,7 @@ class FittedRule:
             goal=self.goal,
             guarantee=self.guarantee,
             expected=self.expected,
+            reference=self._reference and self._reference.model_dump(),
         )
         write_text(Path(path), text)
 
@@ -208,4 +275,5 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
         saved.single_precision,
         features,
         saved.softmax,
+        saved.reference,
     )

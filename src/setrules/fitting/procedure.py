@@ -15,6 +15,7 @@ from setrules.fitting.cuts import Cut, SubgroupCuts, best_tradeoff_cut, cost_thr
 from setrules.fitting.expectation import discounted_coverage, expectation
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
+from setrules.fitting.reference import reference_of, stratum_counts
 from setrules.fitting.splits import count_groups, fold_masks, split_off
 from setrules.fitting.surprises import warn_of_surprises
 from setrules.rules.rows import LabelledRows
@@ -48,9 +49,9 @@ class Procedure:
         guarantee = self.goal.guarantee(selector.rule, rows)
         uses_ids = rows.ids is not None and selector.randomised
         features = rows.feature_names if selector.rule.needs_features else None
-        return FittedRule(
-            rows.classes, self.goal.given, guarantee, expected, selector, uses_ids, single, features
-        )
+        reference = reference_of(rows, rule.draws.seed, stratum_counts(rest, self.goal.per_class))
+        described = rows.classes, self.goal.given, guarantee, expected
+        return FittedRule(*described, selector, uses_ids, single, features, _reference=reference)
 
     def selector(self, rows: LabelledRows) -> tuple[CutRule, LabelledRows]:
         """The rule at its cut, and those of the rows from which the rule did not learn."""

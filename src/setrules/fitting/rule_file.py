@@ -1,7 +1,7 @@
 """The JSON form of a fitted rule. Every version that was ever written must stay readable.
 
-Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax`, `subgroups` and
-`recalibration`.
+Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax`, `subgroups`,
+`recalibration`, `reference` and triage.
 """
 
 import json
@@ -19,13 +19,17 @@ from setrules.base.storage import plain
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts
 from setrules.fitting.limits.rule import LimitRule
+from setrules.fitting.reference import Reference
+from setrules.fitting.triage.rule import TriageRule
 from setrules.rules.draws import Draws
 from setrules.rules.recalibration.maps import Map
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import importable_path, resolve_rule
 
 FORMAT, FORMAT_VERSION = "setrules rule", 2
-LIMITS = "limits"
+LIMITS, TRIAGE = "limits", "triage"
+
+Selector = CutRule | LimitRule | TriageRule
 
 _INFINITE = ("inf", "-inf")  # JSON has no infinity
 _Number = FiniteFloat | Literal["inf", "-inf"]
@@ -44,6 +48,7 @@ class _SavedRule(Saved):
     goal: dict[str, Any]
     guarantee: str
     expected: dict[str, Any]
+    reference: Reference | None = None
 
 
 class _SavedThreshold(Saved):
@@ -101,13 +106,29 @@ class _SavedLimits(_SavedRule):
         return rule
 
 
-def encode(classes: tuple[Any, ...], selector: CutRule | LimitRule, **description: Any) -> str:
+class _SavedTriage(_SavedRule):
+    solution: TriageRule
+
+    def selector(self, allow_import: bool) -> TriageRule:
+        if self.solution.max_size >= len(self.classes):
+            raise InputError("The entry 'solution' allows lists of every class.")
+        return self.solution
+
+
+def name_of(selector: Selector) -> str:
+    if isinstance(selector, CutRule):
+        return selector.rule.name
+    return LIMITS if isinstance(selector, LimitRule) else TRIAGE
+
+
+def encode(classes: tuple[Any, ...], selector: Selector, **description: Any) -> str:
     for name in classes:
         if not isinstance(name, str | int | float):
             raise InputError(f"To be saved, a class must be text or a number, not {name!r}.")
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "classes": classes}
-    if isinstance(selector, LimitRule):
-        return _text({**head, "rule": LIMITS, "solution": selector.model_dump(), **description})
+    if not isinstance(selector, CutRule):
+        own = {"rule": name_of(selector), "solution": selector.model_dump()}
+        return _text({**head, **own, **description})
     rule = selector.rule
     content = {
         **head,
@@ -134,11 +155,12 @@ def _cut_entries(cut: Cut | SubgroupCuts) -> dict[str, Any]:
     return vars(EVERY_CLASS) | {"subgroups": {name: vars(own) for name, own in cut.cuts.items()}}
 
 
-def decode(content: Any) -> _SavedCut | _SavedLimits:
+def decode(content: Any) -> _SavedCut | _SavedLimits | _SavedTriage:
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError("This is not a saved rule. `setrules fit` writes one.")
     check_version(content.get("format_version"), FORMAT_VERSION)
-    form = _SavedLimits if content.get("rule") == LIMITS else _SavedCut
+    name = content.get("rule")
+    form = _SavedLimits if name == LIMITS else _SavedTriage if name == TRIAGE else _SavedCut
     if content["format_version"] == 1:
         added = {"salt": 0} if form is _SavedCut else {}
         content = {"single_precision": False, "softmax": False, **added, **content}

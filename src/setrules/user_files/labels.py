@@ -88,25 +88,44 @@ def _as_positions(texts: Sequence[str], count: int) -> list[int] | None:
     return None if -1 in positions else positions
 
 
-def match_labels(table: Table, column: int, classes: Sequence[str], in_order: bool) -> Ints:
-    """Each label's class. Labels may number the classes only if the user gave those `in_order`."""
-    texts, codes = distinct(table.text(column))
+def of_a_class(
+    texts: Sequence[str], unknown_label: str | None, classes: Sequence[str] = ()
+) -> list[int]:
+    """The positions of the labels other than that of rows of no class."""
+    names = NameIndex([*classes, *([] if unknown_label is None else [unknown_label])])
+    return [code for code, text in enumerate(texts) if names.find(text) != [len(classes)]]
+
+
+def match_labels(
+    table: Table, column: int, classes: Sequence[str], in_order: bool, unknown_label: str | None
+) -> Ints:
+    """Each label's class, or c for the unknown label.
+
+    Labels may number the classes only if the user gave those `in_order`.
+    """
+    found_texts, codes = distinct(table.text(column))
+    known = of_a_class(found_texts, unknown_label, classes)
+    texts = [found_texts[code] for code in known]
     positions = numbered(texts, classes) if in_order else None
     if positions is not None:
         table.note(f"the labels 0, 1 ... were read as {some_of(map(quoted, classes), most=5)}.")
     else:
         names, positions = NameIndex(classes), []
-        for code, text in enumerate(texts):
+        for code, text in zip(known, texts, strict=True):
             if len(found := names.find(text)) != 1:
                 cause = _why_no_class(text, bool(found), in_order)
-                known = f"The classes are {some_of(map(quoted, classes))}."
-                raise table.error(f"{cause} {known}", int(np.argmax(codes == code)), column)
+                cause += f" The classes are {some_of(map(quoted, classes))}."
+                if text and not found:
+                    cause += " Triage and check take rows of no class with --unknown-label."
+                raise table.error(cause, int(np.argmax(codes == code)), column)
             positions.append(found[0])
         if in_order and _as_positions(texts, len(classes)) not in (None, positions):
             table.note("the classes' names are numbers, so labels were matched to them by name.")
     if unseen := [classes[index] for index in np.setdiff1d(range(len(classes)), positions)]:
         table.note(f"no row is labelled {some_of(map(quoted, unseen))}; each stays a class.")
-    return np.array(positions, dtype=np.int64)[codes]
+    class_of = np.full(len(found_texts), len(classes), dtype=np.int64)
+    class_of[known] = positions
+    return class_of[codes]
 
 
 def _why_no_class(text: str, fits_several: bool, in_order: bool) -> str:
@@ -132,7 +151,7 @@ def check_not_predicted(
 ) -> None:
     """Many tools call their prediction `label`. Taken as the truth, it would never be wrong."""
     rows, top = np.arange(len(labels)), probabilities.max(axis=1)
-    if (probabilities[rows, labels] < top).any():
+    if labels.max() == len(classes) or (probabilities[rows, labels] < top).any():
         return
     fact = f"column {table.title(column)} holds the likeliest class in every row"
     names = NameIndex(classes)

@@ -85,10 +85,17 @@ def find_column(table: Table, name: str, role: str) -> int:
     return find_columns(table, [name], role)[0]
 
 
+def usual_label(table: Table, classes: Sequence[str] = ()) -> str | None:
+    """The first usual name for labels that a column has, other than one of these classes."""
+    columns, taken = NameIndex(table.names), NameIndex(classes)
+    names = LABEL_NAMES + _RARER_LABEL_NAMES
+    return next((name for name in names if columns.find(name) and not taken.find(name)), None)
+
+
 def find_label(table: Table, name: str | None, option: str) -> int:
     """The column `name`, or else the first with a usual name for labels."""
     if name is None:
-        name = next(filter(NameIndex(table.names).find, LABEL_NAMES + _RARER_LABEL_NAMES), None)
+        name = usual_label(table)
     if name is None and table.matrix_width == len(table.names):
         raise table.error("it has no labels. Give their file with --labels (in settings, labels).")
     if name is None:

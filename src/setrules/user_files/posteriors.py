@@ -26,6 +26,7 @@ from setrules.user_files.labels import (
     check_not_predicted,
     match_labels,
     numbered,
+    of_a_class,
     read_labels,
 )
 from setrules.user_files.naming import (
@@ -39,6 +40,7 @@ from setrules.user_files.naming import (
     loose,
     natural_order,
     tidy,
+    usual_label,
 )
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.reader import read_user_table
@@ -56,7 +58,7 @@ class PosteriorFile:
     ----------
     classes : the class names, without the prefix or suffix that their columns share.
     probabilities : (n, c) as written, with no row rescaled; float32 if stored so, else float64.
-    labels : (n,) column of each row's true class, if labels were read.
+    labels : (n,) column of each row's true class, if labels were read; c for a row of no class.
     ids : the column `id`, `row_id`, `sample_id` or the like, if there is one.
     others : every column that is no class, as unchanged text.
     notes : what the user should know about how the file was read.
@@ -94,6 +96,8 @@ def posteriors_in(
     reserved: Sequence[int] = (),
     keys: Mapping[str, str] | None = None,
     expects_logits: bool = False,
+    unknown_label: str | None = None,
+    seeks_labels: bool = False,
 ) -> PosteriorFile:
     """The posteriors in a table, and their labels.
 
@@ -103,7 +107,8 @@ def posteriors_in(
     labels, encoding : the file that holds the labels, if the table does not, and its encoding.
     classes : the class columns, or names for an array's, in the order of the labels 0, 1, 2 ...
     rule_classes : a saved rule's classes. They are returned in this order, and labels are read
-        only if `label` or `labels` is given.
+        only if `label` or `labels` is given or, with `seeks_labels`, a column has a usual name.
+    unknown_label : the label of rows of no class.
     features : the columns for a rule that takes features.
     reserved : columns that have another use, such as groups.
     keys : the names of the columns for `groups` and `by`.
@@ -115,7 +120,9 @@ def posteriors_in(
     key_columns = {key: find_column(table, name, roles[key]) for key, name in (keys or {}).items()}
     taken = (*reserved, *feature_columns, *key_columns.values())
     free = [column for column in columns if column not in taken]
-    truth, texts = None, []
+    truth, texts, guessed = None, [], label is None and labels is None
+    if guessed and seeks_labels:
+        label = usual_label(table, [*(rule_classes or ()), *(table.names[c] for c in taken)])
     if labels is not None:
         truth = read_labels(labels, label, encoding, table)
     elif rule_classes is None or label is not None:
@@ -127,19 +134,25 @@ def posteriors_in(
         free = [column for column in free if column != truth[1]]
     if truth is not None:
         texts = distinct(truth[0].text(truth[1]))[0][:_MAX_DISTINCT_LABELS]
+        texts = [texts[code] for code in of_a_class(texts, unknown_label)]
 
     classes = classes or table.matrix_names
     found = _class_columns(numbers, free, classes, rule_classes, texts, softmax or expects_logits)
     if expects_logits and not softmax:
         softmax = _are_logits(numbers, [c for c in found.values() if c is not None])
+    as_listed = found
     if rule_classes is not None:
         found = _in_rule_order(table, found, rule_classes)
     names = tuple(found)
     unused = sorted({*free} - {*found.values()})
 
-    positions = None if truth is None else match_labels(*truth, names, in_order=bool(classes))
+    positions = None
+    if truth is not None:  # labels name or number the classes as listed, not as the rule has them
+        place = {column: position for position, column in enumerate(found.values())}
+        places = np.array([*(place[column] for column in as_listed.values()), len(names)])
+        positions = places[match_labels(*truth, list(as_listed), bool(classes), unknown_label)]
     probabilities = _probabilities(numbers, list(found.values()), softmax)
-    if truth is not None and positions is not None and label is None and labels is None:
+    if truth is not None and positions is not None and guessed:
         check_not_predicted(*truth, unused, names, probabilities, positions)
     unused = [column for column in unused if not INDEX.fullmatch(table.names[column])]
     if unused and (rule_classes is None or softmax):

@@ -1,0 +1,1 @@
+"""Checking a fitted rule on later rows."""

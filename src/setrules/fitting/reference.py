@@ -1,0 +1,75 @@
+"""What a fitted rule remembers of its calibration rows, so that it can be checked later."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
+
+from setrules.base.arrays import Floats, Ints
+from setrules.base.saved import Saved
+from setrules.fitting.splits import count_groups, one_per_group, rows_by_value
+from setrules.rules.rows import LabelledRows, Rows
+
+_LEVELS = 51
+_DECIMALS = 6  # which float32, float64 and text agree on
+
+
+class Reference(Saved):
+    """Of the top probabilities of so many `rows`, how many lay `below` and `up_to` each level.
+
+    If classes or subgroups have cuts of their own, `counts` has the rows or groups behind each: by
+    subgroup, which is "" if there are none, a list with a count for each class or one for all.
+    """
+
+    rows: PositiveInt
+    levels: list[FiniteFloat] = Field(min_length=1)
+    below: list[NonNegativeInt]
+    up_to: list[NonNegativeInt]
+    counts: dict[str, list[NonNegativeInt]]
+
+    @model_validator(mode="after")
+    def _has_counts_for_each_level(self) -> Self:
+        if not len(self.levels) == len(self.below) == len(self.up_to):
+            raise ValueError("its lists differ in length")
+        return self
+
+
+def top_probabilities(rows: Rows, groups: Ints | None, seed: int) -> Floats:
+    """Those of independent rows, in rising order."""
+    top = rows.probabilities.max(axis=1).astype(np.float32).astype(np.float64).round(_DECIMALS)
+    return np.sort(top if groups is None else top[one_per_group(groups, seed)])
+
+
+def reference_of(
+    rows: LabelledRows, seed: int, counts: dict[str, list[int]] | None = None
+) -> Reference:
+    top = top_probabilities(rows, rows.groups, seed)
+    levels = np.unique(np.quantile(top, np.linspace(0, 1, _LEVELS), method="nearest"))
+    return Reference(
+        rows=len(top),
+        levels=levels.tolist(),
+        below=np.searchsorted(top, levels, "left").tolist(),
+        up_to=np.searchsorted(top, levels, "right").tolist(),
+        counts=counts or {},
+    )
+
+
+def strata(rows: LabelledRows, per_class: bool) -> dict[tuple[str, int], Ints]:
+    """The rows behind each cut, by subgroup ("" without any) and class (0 if not per class)."""
+    subgroups = {"": np.arange(len(rows))} if rows.by is None else rows_by_value(rows.by)
+    return {
+        (name, column): own[part]
+        for name, own in subgroups.items()
+        for column, part in rows_by_value(rows.labels[own] * per_class).items()
+    }
+
+
+def stratum_counts(rows: LabelledRows, per_class: bool) -> dict[str, list[int]]:
+    counts: dict[str, list[int]] = {}
+    if per_class or rows.by is not None:
+        for (name, column), own in strata(rows, per_class).items():
+            listed = counts.setdefault(name, [0] * (len(rows.classes) if per_class else 1))
+            listed[column] = count_groups(
+                len(own), None if rows.groups is None else rows.groups[own]
+            )
+    return counts

@@ -1,0 +1,1 @@
+"""Answer, shortlist or hand off, with a certified limit on the error of the first two."""
