@@ -41,6 +41,7 @@ def assert_shows(output, shown):
     "name",
     [
         "tutorial.md",
+        "triage.md",
         "api.md",
         "guarantees.md",
         "cli.md",
@@ -67,7 +68,7 @@ def test_the_examples_run_in_an_empty_folder_and_print_what_is_shown(setrules, n
         for call in text.split("$ setrules ")[1:]:
             command, _, shown = call.partition("\n")
             outcome = setrules(command)
-            assert outcome.status == 0, outcome.err
+            assert outcome.status == ("A promise is broken" in shown), outcome.err
             for part in shown.split("...\n"):
                 assert_shows(outcome.out, part)
 
