@@ -2,8 +2,9 @@
 # Edit this file, or override keys with --configfile FILE or --config key=value.
 format_version: 1
 
-# selection: Le Capitaine (2014). simulation: Jrad et al. (2008). constraints: limits on real data.
-studies: [selection, simulation, constraints]
+# benchmark: every rule on 31 datasets. selection: Le Capitaine (2014).
+# simulation: Jrad et al. (2008). constraints: limits on real data.
+studies: [benchmark, selection, simulation, constraints]
 seed: 0 # all other seeds derive from it
 
 # Datasets
@@ -37,6 +38,11 @@ rule_settings:
 thresholds: 101 # points of the grid on [0, 1] for the cached curves
 bootstrap: 1000 # resamples of the test rows behind each interval
 guarantee: {coverage: 0.95, confidence: 0.95} # the levels at which guarantees are checked
+
+benchmark:
+  datasets: null # null: `datasets`, and 22 more if those include all nine. See docs/datasets.md.
+  repeats: 2 # random splits of each model's scored rows
+  more_rules: [prevalence, raps_tuned, saps_tuned] # besides `rules`
 
 simulation:
   # Two to five Gaussian classes in two dimensions. These stand in for the paper's, which it omits.

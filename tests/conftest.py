@@ -1,9 +1,10 @@
 import os
+from pathlib import Path
 
 # One BLAS thread, as in the pipeline's jobs. This must precede the first import of NumPy.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
-os.environ.pop("SETRULES_MIRROR", None)
+MIRROR = os.environ.pop("SETRULES_MIRROR", None)  # only the fixture `published` may use it
 
 import numpy as np  # noqa: E402
 import pytest  # noqa: E402
@@ -24,6 +25,18 @@ def _simulate(rows, classes, kind="smooth", seed=0):
         sharp = (true / true.max(axis=1, keepdims=True)) ** 200
         return sharp / sharp.sum(axis=1, keepdims=True), labels
     return true, labels
+
+
+@pytest.fixture(scope="session")
+def published():
+    """A function from a dataset's name to the folder of its files, which skips if there is none."""
+
+    def folder(name):
+        if not MIRROR or not Path(MIRROR, name).is_dir():
+            pytest.skip(f"SETRULES_MIRROR names no folder that holds {name}")
+        return Path(MIRROR, name)
+
+    return folder
 
 
 @pytest.fixture(scope="session")

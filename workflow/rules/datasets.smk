@@ -2,13 +2,18 @@
 
 import re
 
-from setrules.study.datasets.catalogue import CATALOGUE
+from setrules.study.datasets.catalogue import CATALOGUE, SHARED
 from setrules.study.datasets.availability import RAW, STATUS, Availability
 from setrules.study.classifiers.demands import DATA_PRIORITY
 
 available = Availability(settings, checkpoints, workflow.is_main_process)
 
-STATUS_FILES = expand(STATUS, dataset=available.published)
+
+def status_files(datasets):
+    return expand(STATUS, dataset=available.published(datasets))
+
+
+STATUS_FILES = status_files(settings.all_datasets)
 
 
 def available_cells(wildcards):
@@ -85,7 +90,7 @@ rule prepare:
     log:
         "logs/prepare/{dataset}.log",
     wildcard_constraints:
-        dataset=one_of(CATALOGUE),
+        dataset=one_of(SHARED),
     priority: DATA_PRIORITY
     threads: 1
     resources:

@@ -4,7 +4,12 @@ from setrules.study.classifiers.settings import DESCRIPTIONS
 from setrules.study.report.rules import described_rules
 
 STUDY_TABLES = [path for name in settings.studies for path in STUDIES[name].table_files]
-STUDY_STATUS = STATUS_FILES if settings.uses_datasets else []
+STUDY_STATUS = status_files(settings.datasets_of_run)
+
+
+def study_descriptions(wildcards):
+    prepared = filter(settings.is_shared, available.among(settings.datasets_of_run))
+    return expand("data/prepared/{dataset}.json", dataset=list(prepared))
 
 
 def study_figures(wildcards):
@@ -47,7 +52,7 @@ rule write_report:
         tables=STUDY_TABLES,
         figures=study_figures,
         statuses=STUDY_STATUS,
-        descriptions=for_datasets("data/prepared/{dataset}.json") if settings.uses_datasets else [],
+        descriptions=study_descriptions,
     output:
         page="reports/report.html",
         claims=captioned("reports/tables/claims.csv", "A verdict on each claim.", "Report"),

@@ -8,7 +8,7 @@ from setrules.base.storage import damaged, write_text
 from setrules.base.text import spreadsheet_safe
 
 # These hold names, which stay text even if a user calls a dataset "2024" or "NA".
-_NAME_COLUMNS = ("dataset", "classifier", "rule", "first", "second")
+_NAME_COLUMNS = ("dataset", "classifier", "rule", "method", "first", "second")
 
 
 def write_table(path: Path, frame: pd.DataFrame) -> None:

@@ -1,7 +1,7 @@
 """What a user asks of a rule, and the cut that achieves it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -39,7 +39,7 @@ class Goal:
 
     @property
     def given(self) -> dict[str, Any]:
-        values = {name: np.asarray(value).tolist() for name, value in asdict(self).items()}
+        values = {name: np.asarray(value).tolist() for name, value in vars(self).items()}
         return {name: v for name, v in values.items() if v is not None and v is not False}
 
     @property

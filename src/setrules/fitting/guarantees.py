@@ -9,6 +9,7 @@ import warnings
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ def cut_rank(n: int, coverage: float, confidence: float | None = None) -> int:
     return 1 + bisect_left(range(1, n + 1), confidence, key=lambda k: betainc(n + 1 - k, k, miss))
 
 
+@lru_cache(typed=True)  # on a few thousand rows, the search would be a fifth of a fit
 def rows_needed(coverage: float, confidence: float | None = None) -> int:
     """The fewest calibration rows that allow the guarantee."""
     return bisect_left(range(2**50), True, key=lambda n: cut_rank(n, coverage, confidence) <= n)

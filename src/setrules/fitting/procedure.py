@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from setrules.base.arrays import Bools, Ints
+from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError, InputWarning, TooFewRows
 from setrules.curves.metrics import Sets
 from setrules.fitting.checks import calibration_rows
@@ -44,8 +44,10 @@ class Procedure:
         rows, single = calibration_rows(rows, self.break_ties or "draws" in self.rule.needs)
         rule = replace(self.rule, draws=self.rule.draws.salted(rows.probabilities, rows.ids))
         selector, rest = replace(self, rule=rule).selector(rows)
-        expected = self._expected(selector, rest)
-        warn_of_surprises(selector, self.goal, self.break_ties, rest, expected["mean_size"])
+        # Only the warnings about a guarantee need all the scores at once.
+        scores = None if self.goal.coverage is None else selector.rule.scores(rest)
+        expected = self._expected(selector, rest, scores)
+        warn_of_surprises(selector, self.goal, self.break_ties, rest, scores, expected["mean_size"])
         guarantee = self.goal.guarantee(selector.rule, rows)
         uses_ids = rows.ids is not None and selector.randomised
         features = rows.feature_names if selector.rule.needs_features else None
@@ -98,10 +100,12 @@ class Procedure:
         )
         return bool(after < before)
 
-    def _expected(self, selector: CutRule, rows: LabelledRows) -> dict[str, Any]:
+    def _expected(
+        self, selector: CutRule, rows: LabelledRows, scores: Floats | None
+    ) -> dict[str, Any]:
         if self.goal.best_tradeoff:
             return expectation(_tradeoff_out_of_fold(selector.rule, rows), rows)
-        sets = Sets.from_mask(selector.select(rows), rows.labels)
+        sets = Sets.from_mask(selector.select(rows, scores), rows.labels)
         expected = expectation(sets, rows)
         if rows.groups is None and (self.goal.per_class or rows.by is not None):
             strata = rows.labels * self.goal.per_class

@@ -20,12 +20,18 @@ _SMALL_CLASS = 5
 
 
 def warn_of_surprises(
-    selector: CutRule, goal: Goal, break_ties: bool, rows: LabelledRows, mean_size: float
+    selector: CutRule,
+    goal: Goal,
+    break_ties: bool,
+    rows: LabelledRows,
+    scores: Floats | None,
+    mean_size: float,
 ) -> None:
+    """The rule's `scores` for the rows are given if the goal is a coverage."""
     if goal.costs is not None:
         warn_unless_costs_are_minimised(selector.rule)
-    if goal.coverage is not None:
-        scores, draws = selector.rule.scores(rows), tie_draws(selector.rule, rows, break_ties)
+    if scores is not None:
+        draws = tie_draws(selector.rule, rows, break_ties)
         warn_of_large_tie(cut := selector.cut.for_rows(rows.by), scores, draws)
         if goal.per_class:
             _warn_of_small_classes(cut, goal, scores, rows, draws)

@@ -6,7 +6,7 @@ nor Matplotlib. What needs them is the study's part of the page: see `report/par
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from setrules.study.sections import Section
 
@@ -35,6 +35,8 @@ class Study:
     more_figures: Callable[[Cells], list[str]] = lambda cells: []
     # Whether it needs the posteriors of `datasets` under `classifiers`.
     uses_datasets: bool = True
+    # From the settings, the datasets that it chooses for itself.
+    own_datasets: Callable[[Any], list[str]] = lambda settings: []
     # What its tables and paths use in a classifier's place, so that no classifier may be called so.
     reserved_names: Sequence[str] = ()
 

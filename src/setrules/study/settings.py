@@ -16,7 +16,7 @@ from setrules.study.classifiers.settings import (
     ClassifierSettings,
     CustomClassifier,
 )
-from setrules.study.datasets.catalogue import CATALOGUE
+from setrules.study.datasets.catalogue import BENCHMARK_ONLY, CATALOGUE, PAPER_DATASETS, SHARED
 from setrules.study.datasets.settings import CustomDataset, CustomPosteriors
 from setrules.study.registry import STUDIES
 from setrules.study.rule_settings import CustomRule, RuleSettings
@@ -38,7 +38,7 @@ class Settings(_StudySettings):
     format_version: Literal[1] = 1
     studies: Annotated[Names, Field(min_length=1)] = list(STUDIES)
     seed: Whole = 0
-    datasets: Names = list(CATALOGUE)
+    datasets: Names = PAPER_DATASETS
     mirror: str | None = Field(default_factory=lambda: os.environ.get("SETRULES_MIRROR") or None)
     offline: bool = False
     strict: bool = False
@@ -58,20 +58,26 @@ class Settings(_StudySettings):
     @model_validator(mode="after")
     def _names_fit_together(self) -> Self:
         rules = [*built_in_rules(), *self.custom_rules]
-        datasets = [*CATALOGUE, *self.custom_datasets, *self.custom_posteriors]
+        datasets = [*SHARED, *self.own_files]
         classifiers = [*BUILT_IN, *self.custom_classifiers]
         reserved = {name for study in STUDIES.values() for name in study.reserved_names}
         _refuse_clashes("custom_rules", ["everything", *rules])
         _refuse_clashes("custom_datasets, custom_posteriors", datasets)
         _refuse_clashes("custom_classifiers", [EXTERNAL, *reserved, *classifiers])
-        for key, kind, valid in (
-            ("studies", "study", list(STUDIES)),
-            ("rules", "rule", rules),
-            ("datasets", "dataset", datasets),
-            ("classifiers", "classifier", classifiers),
+        if name := next((x for x in self.datasets if not self.is_shared(x)), None):
+            raise InputError(f"datasets: Only the benchmark uses {name}. See benchmark.datasets.")
+        for key, kind, names, valid in (
+            ("studies", "study", self.studies, list(STUDIES)),
+            ("rules", "rule", self.rules, rules),
+            ("datasets", "dataset", self.datasets, datasets),
+            ("classifiers", "classifier", self.classifiers, classifiers),
+            *(
+                (f"{name}.datasets", "dataset", study.own_datasets(self), datasets + BENCHMARK_ONLY)
+                for name, study in STUDIES.items()
+            ),
         ):
             try:
-                for name in getattr(self, key):
+                for name in names:
                     if kind == "rule" and "." in name and name not in valid:
                         resolve_rule(name)
                     else:
@@ -90,9 +96,23 @@ class Settings(_StudySettings):
         return any(STUDIES[name].uses_datasets for name in self.studies)
 
     @property
+    def own_files(self) -> list[str]:
+        return [*self.custom_datasets, *self.custom_posteriors]
+
+    def is_shared(self, dataset: str) -> bool:
+        """Whether any study can use it. A user's file may take a name of the benchmark's."""
+        return dataset not in BENCHMARK_ONLY or dataset in self.own_files
+
+    @property
+    def datasets_of_run(self) -> list[str]:
+        """Those that any of the `studies` asks for."""
+        chosen = [name for study in self.studies for name in STUDIES[study].own_datasets(self)]
+        return list(dict.fromkeys([*(self.all_datasets if self.uses_datasets else []), *chosen]))
+
+    @property
     def all_datasets(self) -> list[str]:
         """Those listed, then the user's own, which take part whether they are listed or not."""
-        return list(dict.fromkeys([*self.datasets, *self.custom_datasets, *self.custom_posteriors]))
+        return list(dict.fromkeys([*self.datasets, *self.own_files]))
 
     @property
     def all_classifiers(self) -> list[str]:
@@ -100,9 +120,12 @@ class Settings(_StudySettings):
 
     @property
     def all_rules(self) -> list[dict[str, Any]]:
-        """The arguments of `resolve_rule` for each rule that takes part."""
+        return self.rules_among(self.rules)
+
+    def rules_among(self, names: list[str]) -> list[dict[str, Any]]:
+        """The arguments of `resolve_rule` for each of these rules, and for the user's own."""
         shared, rules = self.rule_settings.model_dump(), []
-        for name in dict.fromkeys([*self.rules, *self.custom_rules]):
+        for name in dict.fromkeys([*names, *self.custom_rules]):
             own = self.custom_rules.get(name, None)
             arguments = own.arguments if own else {"rule": name, "parameters": {}}
             parameters = shared.get(arguments["rule"], {}) | arguments["parameters"]
@@ -112,7 +135,7 @@ class Settings(_StudySettings):
     def has_test_part(self, dataset: str) -> bool:
         if dataset in self.custom_datasets:
             return self.custom_datasets[dataset].test_path is not None
-        return dataset in CATALOGUE and CATALOGUE[dataset].has_test_part
+        return dataset in SHARED and CATALOGUE[dataset].has_test_part
 
     def cells(self, datasets: list[str]) -> list[tuple[str, str]]:
         """Each of these datasets with each classifier that applies to it."""

@@ -106,7 +106,7 @@ class Run:
     def needs_fetch(self, dataset="toy", mirror=None, offline=False):
         """As the next run asks."""
         shutil.rmtree(sources.SILENT_HOSTS, ignore_errors=True)
-        return sources.needs_fetch(dataset, self.status, self.raw, mirror, offline)
+        return sources.needs_fetch(dataset, self.status, self.raw, mirror, offline, {})
 
     def prepare(self, dataset="toy"):
         outputs = {"prepared": self.folder / "d.npz", "description": self.folder / "d.json"}
@@ -356,3 +356,31 @@ def test_the_check_at_parse_time_imports_no_heavy_library():
     code = "import sys, setrules.study.datasets.sources\n"
     code += "print({'numpy', 'requests'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_file_may_lie_in_a_subfolder(server, run, monkeypatch):
+    files = {f"{net}/toy.trn": CATALOGUE["toy"].files["toy.trn"] for net in "ab"}
+    monkeypatch.setitem(CATALOGUE, "toy", Entry("toy", [server.url], "", "table", files))
+    assert run.fetch()["files"] == files
+    assert (run.raw / "b/toy.trn").read_bytes() == FILES["toy.trn"]
+    assert not run.needs_fetch()
+    assert run.fetch()["source"] == "raw"
+
+
+@pytest.mark.parametrize(
+    ("fault", "probes", "tries"), [("silent", 1, 1), ("stalled", 5, 6), ("503", 5, 6)]
+)
+def test_a_dead_host_is_not_waited_for_with_every_dataset(
+    server, run, monkeypatch, fault, probes, tries
+):
+    monkeypatch.setattr(download, "STALL_SECONDS", 0.1)
+    monkeypatch.setattr(sources, "PROBE_SECONDS", 0.6)
+    server.faults["/up/toy.trn"], mute_hosts = fault, {}
+    runs = {name: Run(run.folder / name) for name in "abcde"}
+    for name, own in runs.items():
+        monkeypatch.setitem(CATALOGUE, name, replace(CATALOGUE["toy"], name=name))
+        assert not own.fetch(name)["available"]
+    assert len(server.requests) == tries
+    for name, own in runs.items():
+        sources.needs_fetch(name, own.status, own.raw, None, False, mute_hosts)
+    assert len(server.requests) == tries + probes

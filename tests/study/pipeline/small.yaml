@@ -1,4 +1,5 @@
-# All three studies, small enough for tests and CI.
+# The papers' three studies, small enough for tests and CI. The benchmark has its own test.
+studies: [selection, simulation, constraints]
 offline: true
 datasets: [vowel, usps]
 classifiers: [lb, nb]

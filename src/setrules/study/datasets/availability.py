@@ -2,13 +2,13 @@
 
 import shutil
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from setrules.base.errors import InputError
 from setrules.base.storage import read_json
-from setrules.study.datasets.catalogue import CATALOGUE
-from setrules.study.datasets.sources import SILENT_HOSTS, needs_fetch
+from setrules.study.datasets.sources import SILENT_HOSTS, needs_fetch, shown_reasons
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.recipes import Wildcards, job_folder, write_recipe
 from setrules.study.runner.records import FORMAT_VERSION, RECORD, read_record
@@ -30,36 +30,46 @@ class Availability:
         self._checkpoints = checkpoints
         self._is_main_process = is_main_process
         self._recipes: dict[str, tuple[str, bool]] = {}
-        self._missing: dict[str, str] | None = None
-        self.published = [name for name in settings.datasets if name in CATALOGUE]
+        self._mute_hosts: dict[str, bool] = {}
+        self._settled: set[str] = set()
+        self._missing: dict[str, str] = {}
         if is_main_process:
             shutil.rmtree(SILENT_HOSTS, ignore_errors=True)
 
     def fetch_recipe(self, wildcards: Wildcards) -> str:
         return self._plan(wildcards.dataset)[0]
 
+    def published(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name not in self._settings.own_files]
+
     def datasets(self) -> list[str]:
-        """The datasets of this run. Snakemake calls again when the fetches are done."""
-        if self._missing is None:
-            for name in self.published:
-                if self._plan(name)[1]:
-                    self._checkpoints.fetch.get(dataset=name)
-            with stopping_on_faults():
-                statuses = {name: read_json(_status(name)) for name in self.published}
-                missing = {name: s["reason"] for name, s in statuses.items() if not s["available"]}
-                self._missing = missing
-                if len(missing) == len(self._settings.all_datasets):
-                    raise InputError(f"None of the datasets can be had.{self._reasons()}")
-            self.announce_missing()
-        return [name for name in self._settings.all_datasets if name not in self._missing]
+        """The datasets that the studies share."""
+        return self.among(self._settings.all_datasets, required=True)
+
+    def among(self, names: Sequence[str], required: bool = False) -> list[str]:
+        """Those that can be had. Snakemake calls again when their fetches are done."""
+        unsettled = [name for name in self.published(names) if name not in self._settled]
+        for name in unsettled:
+            if self._plan(name)[1]:
+                self._checkpoints.fetch.get(dataset=name)
+        with stopping_on_faults():
+            statuses = {name: read_json(_status(name)) for name in unsettled}
+            missing = {name: s["reason"] for name, s in statuses.items() if not s["available"]}
+            self._settled.update(unsettled)
+            self._missing |= missing
+            found = [name for name in names if name not in self._missing]
+            if required and not found:
+                raise InputError(f"None of the datasets can be had.{_reasons(self._missing)}")
+        self._announce(missing)
+        return found
 
     def announce_missing(self) -> None:
-        if self._missing and self._is_main_process:
-            names = ", ".join(self._missing)
-            print(f"\nMissing datasets, left out: {names}.{self._reasons()}\n", file=sys.stderr)
+        self._announce(self._missing)
 
-    def _reasons(self) -> str:
-        return "".join(f"\n  {reason}" for reason in (self._missing or {}).values())
+    def _announce(self, missing: dict[str, str]) -> None:
+        if missing and self._is_main_process:
+            names = ", ".join(missing)
+            print(f"\nMissing datasets, left out: {names}.{_reasons(missing)}\n", file=sys.stderr)
 
     def _plan(self, name: str) -> tuple[str, bool]:
         """The recipe of a dataset's fetch, and whether it is still to be run.
@@ -81,7 +91,9 @@ class Availability:
         if not self._is_main_process:
             return True
         raw, settings = Path(RAW.format(dataset=name)), self._settings
-        if needs_fetch(name, _status(name), raw, settings.mirror, settings.offline):
+        if needs_fetch(
+            name, _status(name), raw, settings.mirror, settings.offline, self._mute_hosts
+        ):
             return False
         # Under `strict` an earlier failure does not count: the fetch tries again, or stops the run.
         return not settings.strict or read_json(_status(name))["available"]
@@ -97,3 +109,7 @@ class Availability:
 
 def _status(name: str) -> Path:
     return Path(STATUS.format(dataset=name))
+
+
+def _reasons(missing: dict[str, str]) -> str:
+    return "".join(f"\n  {reason}" for reason in shown_reasons(missing))

@@ -14,6 +14,7 @@ from typing import Any
 
 import unlzw3
 
+from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
 
 FOLDER = Path(__file__).parent
@@ -31,6 +32,8 @@ class Entry:
     reader, options : one of those in `readers.read_raw`, and that reader's keyword arguments.
     test_rows : a file beside this one that lists the test rows, counted from 0.
     is_image, components : as in `Dataset`.
+    models : for a dataset that only the benchmark uses, the models that score its rows. Its
+        `reader` may also be one of `benchmark/readers.py`.
     """
 
     name: str
@@ -43,6 +46,7 @@ class Entry:
     test_rows: str | None = None
     is_image: bool = False
     components: int = 0
+    models: list[str] = field(default_factory=list)
 
     @property
     def checksums(self) -> dict[str, str]:
@@ -62,9 +66,8 @@ class Entry:
             return []
         return [int(row) for row in (FOLDER / self.test_rows).read_text(encoding="ascii").split()]
 
-    def is_published(self, path: Path, file: str | None = None) -> bool:
-        """Whether `path` is a good copy of `file`, by default of the file of its own name."""
-        file = file or path.name
+    def is_published(self, path: Path, file: str) -> bool:
+        """Whether `path` is a good copy of `file`."""
         try:
             content = unlzw3.unlzw(path.read_bytes()) if file.endswith(".Z") else path.read_bytes()
         except (OSError, ValueError, IndexError):
@@ -77,6 +80,16 @@ class Entry:
         hashes = {folder / file: sha256 for file, sha256 in status["files"].items()}
         return [path for path, sha256 in hashes.items() if sha256_of(path) != sha256]
 
+    def require_files(self, status: dict[str, Any], raw: Path) -> None:
+        """Refuse to go on unless the fetch succeeded and its files are as it left them."""
+        if not status["available"]:
+            raise InputError(status["reason"])
+        if changed := self.changed_files(status, raw):
+            raise InputError(
+                f"{changed[0]} has changed or gone since it was fetched. "
+                "Run again to fetch it anew."
+            )
+
     def fingerprint(self) -> str:
         """A hash of all in this definition that shapes the prepared dataset."""
         shaping = vars(self) | {"urls": None, "credit": None, "test_rows": self.listed_test_rows()}
@@ -87,6 +100,9 @@ CATALOGUE = {
     name: Entry(name=name, **table)
     for name, table in tomllib.loads((FOLDER / "catalogue.toml").read_text("utf-8")).items()
 }
+BENCHMARK_ONLY = [name for name, entry in CATALOGUE.items() if entry.models]
+SHARED = [name for name in CATALOGUE if name not in BENCHMARK_ONLY]
+PAPER_DATASETS = SHARED[:9]  # a user's additions come after them
 
 
 def sha256_of(path: Path) -> str | None:

@@ -11,11 +11,12 @@ from urllib3.exceptions import ProtocolError, ReadTimeoutError
 
 from setrules.base.storage import replacing, write_text
 from setrules.study.datasets.catalogue import Entry
-from setrules.study.datasets.sources import SILENT_HOSTS, Source
+from setrules.study.datasets.sources import SILENT_HOSTS, Source, host_of
 
 CONNECT_SECONDS = 3.0
 STALL_SECONDS = 15.0
 RETRIES = 2
+MOST_FAILURES = 2  # datasets for which a host may be down before a run stops asking it
 CHUNK_BYTES = 2**16
 PROGRESS_BYTES = 2**21
 
@@ -58,7 +59,7 @@ def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
         if is_folder:
             _copy(Path(origin), Path(target))
         else:
-            _download(origin, Path(target), has_copy=entry.embedded_path.exists())
+            _download(origin, Path(target), entry)
         with Path(target).open("rb") as received:
             if received.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html")):
                 raise TransientError("it is a web page, such as an error or login page")
@@ -69,7 +70,7 @@ def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
     pooch.get_logger().setLevel(logging.WARNING)  # its messages would show a URL's password
     with replacing(raw / file) as partial:
         store = pooch.create(
-            path=raw,
+            path=partial.parent,
             base_url="",
             registry={partial.name: None if is_packed else entry.checksums[file]},
             urls={partial.name: source.locate(file)},
@@ -77,7 +78,11 @@ def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
         )
         try:
             store.fetch(partial.name, downloader=transfer)
-        except TransientError:
+        except SourceError as error:
+            if error.is_down:
+                write_text(
+                    _host_record(source.locate(file), entry) / f"{entry.name}.down", str(error)
+                )
             raise
         except ValueError as error:
             raise SourceError("wrong checksum") from error
@@ -93,13 +98,22 @@ def _copy(origin: Path, target: Path) -> None:
     target.write_bytes(content)
 
 
-def _download(url: str, target: Path, has_copy: bool) -> None:
-    """Wait for a silent host once in a run, and only briefly if the package `has_copy`."""
-    patience = CONNECT_SECONDS if has_copy else STALL_SECONDS
-    host = url.split("/")[2].rpartition("@")[2]
-    marker = SILENT_HOSTS / quote(f"{host} {patience:g}", safe="")
-    if marker.exists():
+def _patience(entry: Entry) -> float:
+    return CONNECT_SECONDS if entry.embedded_path.exists() else STALL_SECONDS
+
+
+def _host_record(url: str, entry: Entry) -> Path:
+    """The folder in which this run's jobs note how a host failed, given this much patience."""
+    return SILENT_HOSTS / quote(f"{host_of(url)} {_patience(entry):g}", safe="")
+
+
+def _download(url: str, target: Path, entry: Entry) -> None:
+    """Wait for a silent host once in a run, and only briefly if the package has a copy."""
+    record = _host_record(url, entry)
+    if (record / "silent").exists():
         raise SourceError("the host did not answer earlier in this run", is_down=True)
+    if len(failures := sorted(record.glob("*.down"))) >= MOST_FAILURES:
+        raise SourceError(failures[0].read_text("utf-8"), is_down=True)
 
     def keep_packed(response: requests.Response, **_: Any) -> None:
         """Some servers call a .gz file's own packing an encoding, which requests would undo."""
@@ -110,15 +124,15 @@ def _download(url: str, target: Path, has_copy: bool) -> None:
         pooch.HTTPDownloader(
             progressbar=_Progress(),
             chunk_size=CHUNK_BYTES,
-            timeout=(CONNECT_SECONDS, patience),
+            timeout=(CONNECT_SECONDS, _patience(entry)),
             headers={"Accept-Encoding": "identity"},
             hooks={"response": keep_packed},
         )(url, str(target), None)
     except requests.Timeout as error:
-        write_text(marker, "")
+        write_text(record / "silent", "")
         raise SourceError("the host did not answer in time", is_down=True) from error
     except requests.RequestException as error:
-        raise _explain(error, has_copy) from error
+        raise _explain(error, has_copy=entry.embedded_path.exists()) from error
     except ValueError as error:
         raise SourceError("the address is not valid", is_down=True) from error
 

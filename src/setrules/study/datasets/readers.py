@@ -31,13 +31,14 @@ def read_lines(
     contents: Sequence[bytes],
     *,
     delimiter: str | None = None,
+    header: bool = False,
     label: int = -1,
     test_flag: int | None = None,
     group: int | None = None,
     ignore: Sequence[int] = (),
 ) -> Rows:
     """Text with one row a line. The options number the columns that are not features."""
-    lines = _lines(contents)
+    lines = [line for content in contents for line in _lines([content])[header:]]
     width = len(lines[0].split(delimiter))
     others = {column % width for column in (label, test_flag, group, *ignore) if column is not None}
 

@@ -7,12 +7,13 @@ import json
 import multiprocessing
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from setrules.study.datasets.catalogue import Entry, find_entry
+from setrules.study.datasets.catalogue import BENCHMARK_ONLY, Entry, find_entry
 
 PROBE_SECONDS = 3.0
 # The fetch jobs of a run leave a file here for each host that they have waited for in vain.
@@ -45,8 +46,29 @@ def sources(entry: Entry, mirror: str | None, offline: bool) -> list[Source]:
     return [Source("mirror", Path(folder).expanduser() / entry.name), *upstream]
 
 
-def needs_fetch(name: str, status_path: Path, raw: Path, mirror: str | None, offline: bool) -> bool:
-    """Whether to fetch again: the status is out of date, or a missing dataset can now be had."""
+def shown_reasons(missing: Mapping[str, str]) -> list[str]:
+    """Why each dataset is missing. The benchmark's are many and alike, so one stands for them."""
+    hidden = [name for name in missing if name in BENCHMARK_ONLY][1:]
+    others = ["For the benchmark's other datasets, see data/sources/<dataset>.json."]
+    return [text for name, text in missing.items() if name not in hidden] + others * bool(hidden)
+
+
+def host_of(url: str) -> str:
+    return url.split("/")[2].rpartition("@")[2]
+
+
+def needs_fetch(
+    name: str,
+    status_path: Path,
+    raw: Path,
+    mirror: str | None,
+    offline: bool,
+    mute_hosts: dict[str, bool],
+) -> bool:
+    """Whether to fetch again: the status is out of date, or a missing dataset can now be had.
+
+    `mute_hosts` gathers a run's verdicts on hosts that gave no answer, so that each is asked once.
+    """
     entry = find_entry(name)
     try:
         status = json.loads(status_path.read_text(encoding="utf-8"))
@@ -57,31 +79,36 @@ def needs_fetch(name: str, status_path: Path, raw: Path, mirror: str | None, off
     except (OSError, ValueError, KeyError, TypeError):
         return True
     # A fetch stops at the first file that it cannot get, so that file decides.
-    lacking = next((file for file in entry.checksums if not entry.is_published(raw / file)), None)
+    lacking = next((x for x in entry.checksums if not entry.is_published(raw / x, x)), None)
     if lacking is None or entry.embedded_path.exists():
         return True
     candidates = sources(entry, mirror, offline)
     folders = [source.base for source in candidates if isinstance(source.base, Path)]
-    if any(entry.is_published(folder / lacking) for folder in folders):
+    if any(entry.is_published(folder / lacking, lacking) for folder in folders):
         return True
     urls = [source.locate(lacking) for source in candidates if source.base not in folders]
     # Threads, since no timeout of `requests` covers the name lookup.
     deadline = time.monotonic() + PROBE_SECONDS
     with ThreadPool(len(urls) or 1) as pool:
-        answers = pool.imap_unordered(_is_worth_trying, urls)
+        answers = pool.imap_unordered(lambda url: _is_worth_trying(url, mute_hosts), urls)
         try:
             return any(answers.next(deadline - time.monotonic()) for _ in urls)
         except multiprocessing.TimeoutError:
             return False
 
 
-def _is_worth_trying(url: str) -> bool:
+def _is_worth_trying(url: str, mute_hosts: dict[str, bool]) -> bool:
     """Whether a host offers the file, or takes the connection and may only be slow."""
     import requests
 
+    if (host := host_of(url)) in mute_hosts:
+        return mute_hosts[host]
+    mute_hosts[host] = False  # which stands if the name lookup hangs
     try:
         # Some servers refuse HEAD. With `stream`, GET too reads only the headers.
         with requests.get(url, timeout=(PROBE_SECONDS, PROBE_SECONDS / 3), stream=True) as response:
+            del mute_hosts[host]
             return response.ok and "html" not in response.headers.get("content-type", "")
     except (requests.RequestException, ValueError) as error:
-        return isinstance(error, requests.ReadTimeout)
+        mute_hosts[host] = isinstance(error, requests.ReadTimeout)
+        return mute_hosts[host]

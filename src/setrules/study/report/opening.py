@@ -15,7 +15,10 @@ _MOST_OWN_LINES = 6  # on the terminal; the page has them all
 
 @dataclass(frozen=True)
 class Opening:
-    """`findings` are by study and `verdicts` by paper. If `own_first`, the user's results lead."""
+    """`findings` are by study and `verdicts` by paper. If `own_first`, the user's results lead.
+
+    The `advice` is that of the first study that gives any.
+    """
 
     advice: list[tuple[str, str]]
     own: list[tuple[str, str]]
@@ -29,7 +32,7 @@ class Opening:
         papers = dict.fromkeys(claim.paper for part in parts for claim in part.claims)
         counts = claims.groupby(["paper", "verdict"]).size()
         return cls(
-            advice=[x for part in parts for x in part.advice(run)],
+            advice=next(filter(None, (list(part.advice(run)) for part in parts)), []),
             own=own,
             findings=[list(part.findings(run.tables, run.settings)) for part in parts],
             verdicts={

@@ -17,6 +17,7 @@ from setrules.base import wording
 from setrules.base.storage import damaged
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
+from setrules.study.datasets.sources import shown_reasons
 from setrules.study.registry import STUDIES
 from setrules.study.report.opening import Opening
 from setrules.study.report.part import Part, Run
@@ -100,6 +101,7 @@ def render(
         captions={path: x for study in STUDIES.values() for path, x in study.figures.items()},
         Verdict=Verdict,
         where=where,
+        shown_reasons=shown_reasons,
     )
     environment.filters.update(
         listed=wording.listed,

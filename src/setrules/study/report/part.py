@@ -32,6 +32,12 @@ class Run:
         return self.provenance["settings"]
 
     @property
+    def missing(self) -> dict[str, str]:
+        """The datasets that could not be had, with the reasons."""
+        datasets = self.provenance["datasets"]
+        return {name: own["reason"] for name, own in datasets.items() if not own["available"]}
+
+    @property
     def members(self) -> dict[str, dict[str, bool]]:
         """The run's datasets, classifiers and rules, each with whether it is the user's own."""
         given = self.settings

@@ -16,14 +16,14 @@ def main(
     *, dataset: str, raw: Path, mirror: str | None, offline: bool, strict: bool, status: Path
 ) -> None:
     entry = find_entry(dataset)
-    source, files, reason = None, [], None
+    source, files, reason = None, {}, None
     try:
         source = _fill(raw, entry, sources(entry, mirror, offline))
-        files = [raw / file for file in entry.checksums]
+        files = {file: raw / file for file in entry.checksums}
     except SourceError as lacking:
         if entry.embedded_path.exists():
             logger.info("%s Using the package's copy of %s, which is the same.", lacking, dataset)
-            source, files = "embedded", [entry.embedded_path]
+            source, files = "embedded", {entry.embedded_path.name: entry.embedded_path}
         else:
             reason = f"{lacking} {_way_on(entry, raw, offline)}"
             if strict:
@@ -38,7 +38,7 @@ def main(
         "dataset": dataset,
         "available": source is not None,
         "source": source,
-        "files": {path.name: sha256_of(path) for path in files},
+        "files": {file: sha256_of(path) for file, path in files.items()},
         "reason": reason,
         "definition": entry.fingerprint(),
     }
@@ -50,7 +50,7 @@ def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
     kinds = []
     down: dict[Source, str] = {}
     for file in entry.checksums:
-        if entry.is_published(raw / file):
+        if entry.is_published(raw / file, file):
             kinds.append("raw")
             continue
         faults = []

@@ -1,0 +1,1 @@
+"""The benchmark: which rule, and what before it? See docs/benchmark.md."""

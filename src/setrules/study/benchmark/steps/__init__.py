@@ -1,0 +1,1 @@
+"""One module per Snakemake rule: load, call, save."""
