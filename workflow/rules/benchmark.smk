@@ -59,7 +59,7 @@ rule compete:
             "benchmark.compete",
             source=lambda wildcards: source_of(settings, wildcards.dataset),
             classifiers=lambda wildcards: models_of(settings, wildcards.dataset),
-            rules=ENTRANTS,
+            parts={"rules": ENTRANTS},
             code=[resolve_rule(**choice).module for choice in ENTRANTS],
             repeats=settings.benchmark.repeats,
             seed=settings.seed,

@@ -15,11 +15,10 @@ def rules_step(name, learns, **more):
     own = [(choice, rule) for choice, rule in CHOSEN if rule.learns == learns]
     return step(
         name,
-        rules=[choice for choice, _ in own],
+        parts={"rules": [choice for choice, _ in own], **more},
         code=[rule.module for _, rule in own],
         seed=settings.seed,
         settings=settings.model_dump(include={"thresholds", "bootstrap", "guarantee"}),
-        **more,
     )
 
 

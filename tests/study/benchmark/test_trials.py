@@ -7,9 +7,11 @@ from setrules import fit_rule
 from setrules.base.errors import InputError
 from setrules.rules.registry import resolve_rule
 from setrules.study.benchmark.methods import methods_of, takes_part
-from setrules.study.benchmark.names import LEVELS
+from setrules.study.benchmark.names import LEVELS, RECALIBRATION
+from setrules.study.benchmark.sharing import SharedRecalibrator
 from setrules.study.benchmark.summary import over_repeats
 from setrules.study.benchmark.trials import halves, judged_sets, run_trials
+from setrules.study.runner.kept import Kept
 from setrules.study.settings import parse_settings
 
 SETTINGS = parse_settings({})
@@ -21,12 +23,21 @@ def methods_for(*rules):
     return methods_of(SETTINGS.rules_among(list(rules)))
 
 
+def sets_of(p, labels, methods):
+    shared = SharedRecalibrator(RECALIBRATION)
+    return [
+        (level, method, chosen, sets)
+        for method in methods
+        for level, chosen, sets in judged_sets(p, labels, method, 1, shared)
+    ]
+
+
 @pytest.fixture(scope="module")
 def trial(sample):
     """Overconfident posteriors, their labels, and every method's sets."""
     p, labels = sample(900)
     p = p**3 / np.sum(p**3, axis=1, keepdims=True)
-    return p, labels, list(judged_sets(p, labels, METHODS, seed=1))
+    return p, labels, sets_of(p, labels, METHODS)
 
 
 def test_the_halves_share_no_row_and_keep_to_their_limits():
@@ -44,7 +55,7 @@ def test_changing_the_judged_labels_changes_no_set(trial):
     def changes(rows, methods):
         changed = labels.copy()
         changed[rows] = (changed[rows] + 1) % 4
-        after = judged_sets(p, changed, methods, seed=1)
+        after = sets_of(p, changed, methods)
         own = [old for old in before if old[1] in methods]
         return [not np.array_equal(old[-1], new[-1]) for old, new in zip(own, after, strict=True)]
 
@@ -82,7 +93,7 @@ def test_a_users_rule_cannot_take_a_methods_name():
 
 def test_mean_coverage_meets_each_level(simulate):
     p, labels = simulate(1200, 5, "overconfident")
-    tasks = run_trials(p, labels, methods_for("lac", "saps_tuned"), repeats=4, seed=0)
+    tasks = run_trials(p, labels, methods_for("lac", "saps_tuned"), repeats=4, seed=0, kept=Kept())
     means = over_repeats([{"dataset": "d", "classifier": "c", **task} for task in tasks])
     assert len(means) == 18
     noise = np.sqrt(means["level"] * (1 - means["level"]) * (1 / 400 + 1 / 600) / 4)
@@ -91,5 +102,7 @@ def test_mean_coverage_meets_each_level(simulate):
 
 def test_a_level_with_too_few_rows_is_left_out_for_every_method(sample):
     """99 rows are enough for ha at 99%, but leave prevalence none to learn from."""
-    tasks = run_trials(*sample(198), methods_for("ha", "prevalence"), repeats=1, seed=0)
+    tasks = run_trials(
+        *sample(198), methods_for("ha", "prevalence"), repeats=1, seed=0, kept=Kept()
+    )
     assert [len(task["trials"]) for task in tasks] == [6, 6, 0]

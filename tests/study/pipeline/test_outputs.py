@@ -96,6 +96,7 @@ def test_clean_keeps_downloads_and_the_users_own_files(project):
     own |= {"reports/report.html", "logs/report.log", "data/prepared/vowel.npz"}
     for name in own:
         (project.folder / name).write_text("mine")
+    assert (project.folder / ".snakemake/kept/evaluate/vowel/nb.npz").exists()
     project.run("clean")
     left = {
         path.relative_to(project.folder).as_posix()
@@ -104,6 +105,7 @@ def test_clean_keeps_downloads_and_the_users_own_files(project):
         if path.is_file()
     }
     assert left == {*own, "data/raw/blobs/blobs.dat"}
+    assert not (project.folder / ".snakemake/kept").exists()
 
 
 def test_snakemakes_own_report_holds_the_figures_with_their_captions(project):

@@ -195,3 +195,37 @@ def test_tables_are_the_same_on_one_core_in_another_folder_from_another_source(f
     tables = fresh.tables()
     assert {"nauc.csv", "friedman.csv", "simulation.csv", "constraints.csv"} <= tables.keys()
     assert [name for name, content in tables.items() if content != base.tables()[name]] == []
+
+
+NOTING_RULE = """
+def rule(p):
+    with open("applied.txt", "a") as file:
+        print(__name__, file=file)
+    return p[:, 1:] ** 2
+"""
+
+
+def test_only_a_new_or_edited_rule_is_applied_unless_the_run_is_forced(project):
+    targets = ["data/results/blobs/nb.json", "data/benchmark/trials/blobs.json"]
+
+    def applied(*arguments):
+        (project.folder / "applied.txt").write_text("")
+        project.run(*targets, *arguments)
+        return set(project.read("applied.txt").split())
+
+    for name in ("old", "edited", "new"):
+        (project.folder / f"{name}.py").write_text(NOTING_RULE)
+    project.configure(
+        classifiers=["nb"],
+        rules=["old.rule", "edited.rule"],
+        benchmark={"repeats": 1, "more_rules": []},
+    )
+    assert applied() == {"old", "edited"}
+    (project.folder / "edited.py").write_text(NOTING_RULE.replace("p[:, 1:]", "p[:, :-1]"))
+    project.configure(rules=["new.rule", "old.rule", "edited.rule"])
+    assert applied() == {"new", "edited"}
+    from_parts = list(map(project.read, targets))
+    assert applied("--forcerun", "train") == {"old", "edited", "new"}
+    assert "Reused" not in project.read("logs/evaluate/blobs/nb.log")
+    assert "Reused" not in project.read("logs/compete/blobs.log")
+    assert list(map(project.read, targets)) == from_parts

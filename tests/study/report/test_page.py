@@ -24,6 +24,7 @@ from setrules.study.report.page import decide_claims, exhibits_of, parts_of, ren
 from setrules.study.report.part import Run
 from setrules.study.report.provenance import provenance
 from setrules.study.report.rules import aliases, described_rules
+from setrules.study.runner.kept import Kept
 from setrules.study.selection.declaration import STUDY, SUMMARY_FIGURES
 from setrules.study.selection.names import DISPLAY_NAMES, PROTOCOLS
 from setrules.study.selection.steps import draw_summaries, evaluate, learn, tabulate
@@ -51,6 +52,7 @@ def run_of(folder, name, dataset, rules):
     )
     measuring = settings.model_dump(include={"guarantee"}) | {"thresholds": 11, "bootstrap": 20}
     shared = cell | {"posteriors": cached, "learned": folder / "l.json", "settings": measuring}
+    shared["kept"] = Kept()
     learning = [x for x in settings.all_rules if resolve_rule(**x).learns]
     learn.main(**shared, rules=learning, neighbours=[], prepared=[])
     evaluate.main(
@@ -214,5 +216,7 @@ def test_a_classifier_without_errors_has_no_areas_and_says_so(tmp_path, rules):
     assert ("the areas are undefined" in page) == ("ha" in rules)
     assert "Use the rule" not in page
     figures = [tmp_path / path.rpartition("/")[2] for path in SUMMARY_FIGURES]
-    draw_summaries.main(tables=list(tmp_path.glob("*.csv")), aliases=[], figures=figures)
+    draw_summaries.main(
+        tables=list(tmp_path.glob("*.csv")), aliases=[], figures=figures, kept=Kept()
+    )
     assert all(path.exists() for path in figures)

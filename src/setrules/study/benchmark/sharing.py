@@ -14,6 +14,7 @@ from setrules.rules.aim import Aim
 from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import LabelledRows
+from setrules.study.runner.kept import Kept
 
 
 class _RememberingMap(Map):
@@ -30,8 +31,10 @@ class _RememberingMap(Map):
 
 @dataclass(frozen=True, eq=False)
 class SharedRecalibrator(Recalibrator):
+    kept: Kept = field(default_factory=Kept)
     _maps: dict[str, Map] = field(default_factory=dict, init=False, repr=False)
 
     def fit(self, rows: LabelledRows, aim: Aim) -> Map:
-        chosen = super().fit(rows, aim)
-        return self._maps.setdefault(chosen.model_dump_json(), _RememberingMap(**dict(chosen)))
+        fit = super().fit
+        chosen = self.kept.value(lambda: fit(rows, aim).model_dump(), rows, aim)
+        return self._maps.setdefault(repr(chosen), _RememberingMap.checked(chosen))

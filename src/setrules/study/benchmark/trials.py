@@ -1,8 +1,10 @@
 """Every method on random halves of one model's scored rows."""
 
+import hashlib
+import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from itertools import product
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,11 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputWarning, TooFewRows
 from setrules.base.seeds import derive_seed
 from setrules.curves.metrics import METRICS, Sets, even_coverage
+from setrules.rules.registry import resolve_rule
 from setrules.study.benchmark.methods import Method
 from setrules.study.benchmark.names import LEVELS, MOST_GIVEN_ROWS, MOST_JUDGED_ROWS, RECALIBRATION
 from setrules.study.benchmark.sharing import SharedRecalibrator
+from setrules.study.runner.kept import Kept
 
 _OF_SETS = ("coverage", "mean_size", "empty", "single")
 
@@ -26,49 +30,65 @@ def halves(n: int, seed: int) -> tuple[Ints, Ints]:
 
 
 def judged_sets(
-    probabilities: Floats, labels: Ints, methods: Sequence[Method], seed: int
-) -> Iterator[tuple[float, Method, str | None, Bools]]:
-    """For each level and method, the recalibration's map and the sets for the judged half.
+    probabilities: Floats, labels: Ints, method: Method, seed: int, shared: SharedRecalibrator
+) -> Iterator[tuple[float, str | None, Bools]]:
+    """For each level, the recalibration's map and the sets for the judged half.
 
-    A level for which a method has too few rows is passed over.
+    A level for which the method has too few rows is passed over.
     """
     given, judged = halves(len(labels), seed)
     rows, new = (probabilities[given], labels[given]), probabilities[judged]
-    shared: Any = SharedRecalibrator(RECALIBRATION)
-    for level, method in product(LEVELS, methods):
-        options = {**method.arguments, "recalibrate": shared if method.recalibrated else None}
+    options: Any = {**method.arguments, "recalibrate": shared if method.recalibrated else None}
+    for level in LEVELS:
         try:
             # They advise a user who fits one rule. Here the measures show what they warn of.
             with warnings.catch_warnings(action="ignore", category=InputWarning):
                 fitted = fit_rule(*rows, coverage=level, seed=seed, **options)
         except TooFewRows:
             continue
-        yield level, method, fitted.recalibration, fitted.predict_set(new)
+        yield level, fitted.recalibration, fitted.predict_set(new)
 
 
 def run_trials(
-    probabilities: Floats, labels: Ints, methods: Sequence[Method], repeats: int, seed: int
+    probabilities: Floats,
+    labels: Ints,
+    methods: Sequence[Method],
+    repeats: int,
+    seed: int,
+    kept: Kept,
 ) -> Iterator[dict[str, Any]]:
     """For each level, the measures of each repeat and method.
 
     If one method has too few rows, the level has no trials at all, so that all face the same tasks.
     """
     trials: dict[float, list[dict[str, Any]]] = {level: [] for level in LEVELS}
-    for split in (derive_seed(seed, repeat) for repeat in range(repeats)):
-        given, judged = halves(len(labels), split)
-        top = probabilities.max(axis=1)[judged]
-        for level, method, chosen, mask in judged_sets(probabilities, labels, methods, split):
+    hashes = [hashlib.sha256(x.tobytes()).digest() for x in (probabilities, labels)]
+    top = probabilities.max(axis=1)
+
+    def measure(method: Method, split: int, shared: SharedRecalibrator) -> list[Any]:
+        measured = []
+        for level, chosen, mask in judged_sets(probabilities, labels, method, split, shared):
             sets = Sets.from_mask(mask, labels[judged])
-            trials[level].append(
-                {
-                    "method": method.name,
-                    "never_empty": method.never_empty,
-                    "recalibrated": method.recalibrated,
-                    "map": chosen,
-                    **{name: METRICS[name].measure(sets) for name in _OF_SETS},
-                    **even_coverage(sets, top, level),
-                }
-            )
+            trial = {
+                "method": method.name,
+                "never_empty": method.never_empty,
+                "recalibrated": method.recalibrated,
+                "map": chosen,
+                **{name: METRICS[name].measure(sets) for name in _OF_SETS},
+                **even_coverage(sets, top[judged], level),
+            }
+            measured.append((level, trial))
+        return measured
+
+    for repeat in range(repeats):
+        split, shared = derive_seed(seed, repeat), SharedRecalibrator(RECALIBRATION, kept)
+        given, judged = halves(len(labels), split)
+        for method in methods:
+            logging.getLogger(__name__).info("Split %d of %d: %s", repeat + 1, repeats, method.name)
+            compute = partial(measure, method, split, shared)
+            code = resolve_rule(**method.arguments).module
+            for level, trial in kept.value(compute, hashes, method, split, code=code):
+                trials[level].append(trial)
     for level, own in trials.items():
         yield {
             "level": level,

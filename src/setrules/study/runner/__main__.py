@@ -20,6 +20,7 @@ from typing import Any
 
 from setrules.base.storage import partial_files, read_json, write_json
 from setrules.study.runner.faults import explain
+from setrules.study.runner.kept import keeping, kept_file
 from setrules.study.runner.logs import log_error, start_log
 from setrules.study.runner.ownership import noting_outputs
 from setrules.study.runner.records import FORMAT_VERSION, RECORD, records_behind
@@ -51,8 +52,11 @@ def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
     for name, value in arguments.items():
         if isinstance(value, str):  # a wildcard or a setting, which `main` may want as another type
             arguments[name] = _READERS.get(types.get(name), str)(value)
-    with noting_outputs(recipe_path.parent, map(Path, written)):
-        main(**arguments)
+    with (
+        noting_outputs(recipe_path.parent, map(Path, written)),
+        keeping(kept_file(log), recipe.get("parts", {"": recipe_path.name})) as kept,
+    ):
+        main(**arguments, **({"kept": kept} if "kept" in wanted else {}))
 
     usage = _usage(started)
     record = {

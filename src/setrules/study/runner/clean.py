@@ -3,17 +3,20 @@
 It goes by each file's content, because a user's own files may well be in `data` or `logs`.
 """
 
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from setrules.base.storage import partial_files
+from setrules.study.runner.kept import KEPT
 from setrules.study.runner.logs import LOGS
 from setrules.study.runner.ownership import WRITTEN, is_ours, written_files
 from setrules.study.runner.records import JOBS, RECORD
 
 
 def clean() -> None:
+    shutil.rmtree(KEPT, ignore_errors=True)
     written = written_files()
     for output in written:
         for partial in partial_files(output):

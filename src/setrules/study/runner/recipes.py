@@ -24,18 +24,25 @@ def step(name: str, /, **arguments: Any) -> Callable[[Wildcards], str]:
     Each argument is a JSON value for the step's `main`, or a function of the wildcards that returns
     one. Three are not passed on, and only say what else the results depend on: `code` (dotted
     paths that the step imports by name), `watch` (files and folders) and `version` (any value).
+
+    `parts` holds further arguments, which list the parts that the step keeps. A kept part depends
+    neither on them nor on any `code` but its own.
     """
 
     def recipe(wildcards: Wildcards) -> str:
         values = {key: v(wildcards) if callable(v) else v for key, v in arguments.items()}
         code, watch = values.pop("code", ()), map(Path, values.pop("watch", ()))
+        parts, module = values.pop("parts", None), step_module(name)
         with stopping_on_faults():
-            content = {
+            shared = {
                 "version": values.pop("version", None),
                 "arguments": values,
                 "files": [[path.name, content_hash(path)] for path in watch],
-                **fingerprint(step_module(name), *code),
             }
+            content = shared | fingerprint(module, *code)
+            if parts:
+                own = {x: short_hash(repr((shared, fingerprint(module, x)))) for x in {"", *code}}
+                content |= {"arguments": values | parts, "parts": dict(sorted(own.items()))}
             return write_recipe(name, dict(wildcards.items()), content)
 
     return recipe

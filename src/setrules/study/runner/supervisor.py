@@ -17,6 +17,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from setrules.base.wording import printable
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.interruption import Interruption
+from setrules.study.runner.kept import kept_file
 from setrules.study.runner.ownership import WRITTEN, refuse_foreign, written_files
 from setrules.study.runner.records import RECORD
 from setrules.study.runner.terminal import Display, say, shortened
@@ -116,6 +117,7 @@ class Supervisor(logging.Handler):
         """Check the files of jobs that are new to the plan, and again just before a job starts."""
         self._is_approved = False
         paths: list[Path] = []
+        new = [job for job in self._steps() if job.log[0] not in self._checked]
         for job in self._steps():
             if job.log[0] not in self._checked or job.jobid in starting:
                 self._checked.add(job.log[0])
@@ -127,7 +129,17 @@ class Supervisor(logging.Handler):
             if self._written is None:
                 self._written = written_files()
             refuse_foreign(paths, self._written)
+            if new and not self._is_dry:
+                self._drop_kept_parts(new)
         self._is_approved = True
+
+    def _drop_kept_parts(self, jobs: list[Job]) -> None:
+        """A job starts afresh if it lacks an output, is forced, or follows one that is forced."""
+        dag = self._workflow.dag
+        forced = set(dag.bfs(dag.depending, *(job for job in dag.jobs if dag.reason(job).forced)))
+        for job in jobs:
+            if job in forced or not all(Path(output).exists() for output in job.output):
+                kept_file(Path(job.log[0])).unlink(missing_ok=True)
 
     def exit_if_stopped(self) -> None:
         """For `onerror`: an interruption or a refusal has an exit status of its own."""

@@ -1,9 +1,11 @@
 """What is measured of each rule on one dataset and classifier, as the rows of named tables."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -19,7 +21,9 @@ from setrules.curves.outcomes import Nested, Outcome
 from setrules.fitting.goals import Goal
 from setrules.rules.builtin.pe_star import Infeasible
 from setrules.rules.draws import Draws
+from setrules.rules.registry import resolve_rule
 from setrules.rules.rule import Rule
+from setrules.study.runner.kept import Kept
 from setrules.study.selection import diagnostics, names
 from setrules.study.selection.as_published import (
     AS_PUBLISHED,
@@ -43,6 +47,19 @@ class Cell:
     guarantee: dict[str, float]
     seed: int
     _ha_resampled: dict[int, dict[str, Floats]] = field(default_factory=dict)
+
+    def measure_each(
+        self, choices: list[dict[str, Any]], kept: Kept, files: list[Path], **by_need: list[Path]
+    ) -> dict[str, Any]:
+        """The rows came from `files`, and what only some rules need from those in `by_need`."""
+        measured = {}
+        for number, choice in enumerate(choices, start=1):
+            rule = resolve_rule(**choice, seed=self.seed)
+            logging.getLogger(__name__).info("Rule %d of %d: %s", number, len(choices), rule.name)
+            needed = [path for need in by_need if need in rule.needs for path in by_need[need]]
+            measure = partial(self.measure, rule)
+            measured[rule.name] = kept.value(measure, choice, *files, *needed, code=rule.module)
+        return measured
 
     def measure(self, rule: Rule) -> dict[str, Any]:
         """The rule's tables under each protocol, and the `shape` of its heldout curve."""

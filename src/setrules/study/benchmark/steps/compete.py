@@ -8,6 +8,7 @@ from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays, write_json
 from setrules.study.benchmark.methods import methods_of
 from setrules.study.benchmark.trials import run_trials
+from setrules.study.runner.kept import Kept
 
 FORMAT_VERSION = 1
 
@@ -22,6 +23,7 @@ def main(
     repeats: int,
     seed: int,
     trials: Path,
+    kept: Kept,
 ) -> None:
     methods, tasks = methods_of(rules), []
     for classifier, path in zip(classifiers, posteriors, strict=True):
@@ -29,5 +31,6 @@ def main(
         probabilities, labels = read_arrays(path, ("probabilities", "labels")).values()
         cell = {"dataset": dataset, "classifier": classifier, "source": source}
         cell_seed = derive_seed(seed, dataset, classifier, "benchmark")
-        tasks += [cell | x for x in run_trials(probabilities, labels, methods, repeats, cell_seed)]
+        own = run_trials(probabilities, labels, methods, repeats, cell_seed, kept)
+        tasks += [cell | task for task in own]
     write_json(trials, {"format_version": FORMAT_VERSION, "tasks": tasks})

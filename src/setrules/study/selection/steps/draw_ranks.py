@@ -6,13 +6,17 @@ from setrules.base.tables import read_table, where
 from setrules.plots.panels import empty_figure
 from setrules.plots.ranks import critical_difference_figure
 from setrules.plots.style import save_figure
+from setrules.study.runner.kept import Kept
+from setrules.study.selection.figures.saving import save_drawing
 from setrules.study.selection.names import ALL, DATASET_MEANS, RANKING_TITLES
 from setrules.study.selection.views import ranks_of
 
 _SCOPE_TITLES = {ALL: "all cells pooled", DATASET_MEANS: "means per dataset"}
 
 
-def main(*, ranks: Path, tests: Path, rankings: list[list[str]], figures: list[Path]) -> None:
+def main(
+    *, ranks: Path, tests: Path, rankings: list[list[str]], figures: list[Path], kept: Kept
+) -> None:
     rank_table, test_table = read_table(ranks), read_table(tests)
     for (source, scope), path in zip(rankings, figures, strict=True):
         own = ranks_of(rank_table, source, scope)
@@ -22,4 +26,4 @@ def main(*, ranks: Path, tests: Path, rankings: list[list[str]], figures: list[P
         test = where(test_table, source=source, classifier=scope).iloc[0]
         cd = test["cd_nemenyi"] if test["cd_nemenyi"] > 0 else None
         title = f"{RANKING_TITLES[source]}: {_SCOPE_TITLES.get(scope, scope)} (N = {test['cases']})"
-        save_figure(critical_difference_figure(own, cd, title), path)
+        save_drawing(kept, path, critical_difference_figure, own, cd, title)

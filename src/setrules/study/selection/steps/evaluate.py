@@ -2,8 +2,8 @@
 
 import csv
 import io
-import logging
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from setrules.base.posteriors import load_posteriors
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_json, write_json, write_text
 from setrules.base.text import spreadsheet_safe
-from setrules.rules.registry import resolve_rule
+from setrules.study.runner.kept import Kept
 from setrules.study.selection.as_published import Row, Tables
 from setrules.study.selection.cell import Cell
 from setrules.study.selection.diagnostics import classifier_tables
@@ -31,14 +31,13 @@ def main(
     order: list[str],
     seed: int,
     settings: dict[str, Any],
+    kept: Kept,
 ) -> None:
     """`posteriors` follow `PROTOCOLS`. `order` names these rules and those that have learned."""
-    logging.getLogger(__name__).info("Applying %d rules", len(rules))
     cached = list(map(load_posteriors, posteriors))
     paper, heldout = (cached_evaluator(own, settings["thresholds"]) for own in cached)
     cell = Cell(paper, heldout, seed=derive_seed(seed, dataset, "evaluation"), **settings)
-    measured = {x["name"]: cell.measure(resolve_rule(**x, seed=cell.seed)) for x in rules}
-    measured |= read_json(learned)
+    measured = cell.measure_each(rules, kept, posteriors) | read_json(learned)
     tables: Tables = defaultdict(list)
     for protocol in PROTOCOLS:
         for rule in sorted(order, key=lambda rule: "shape" not in measured[rule]):
@@ -46,7 +45,8 @@ def main(
                 keys = {"protocol": protocol, "rule": rule}
                 keys = {key: keys[key] for key in keys if key in CELL_TABLES.get(table, keys)}
                 tables[table] += [keys | row for row in rows]
-    for table, rows in classifier_tables(paper.rows, heldout.rows, cached[1]).items():
+    diagnose = partial(classifier_tables, paper.rows, heldout.rows, cached[1])
+    for table, rows in kept.value(diagnose, *posteriors).items():
         tables[table] += rows
     _write_curves(curves, tables.pop("curves", []))
     shapes = {rule: measured[rule]["shape"] for rule in order if "shape" in measured[rule]}

@@ -3,14 +3,13 @@
 They are the slow ones, so they have a job of their own, which a change to other rules spares.
 """
 
-import logging
 from pathlib import Path
 from typing import Any
 
 from setrules.base.posteriors import load_posteriors
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays, write_json
-from setrules.rules.registry import resolve_rule
+from setrules.study.runner.kept import Kept
 from setrules.study.selection.cell import Cell
 from setrules.study.selection.evaluators import cached_evaluator
 
@@ -25,10 +24,9 @@ def main(
     rules: list[dict[str, Any]],
     seed: int,
     settings: dict[str, Any],
+    kept: Kept,
 ) -> None:
     """`posteriors` and `neighbours` follow `PROTOCOLS`. A file that no rule needs is left out."""
-    names = ", ".join(rule["name"] for rule in rules)
-    logging.getLogger(__name__).info("Fitting %s", names or "no rule")
     features = read_arrays(prepared[0], ("features",))["features"] if prepared else None
     near = list(map(read_arrays, neighbours)) or [{}, {}]
     paper, heldout = (
@@ -36,4 +34,5 @@ def main(
         for path, arrays in zip(posteriors, near, strict=True)
     )
     cell = Cell(paper, heldout, seed=derive_seed(seed, dataset, "evaluation"), **settings)
-    write_json(learned, {x["name"]: cell.measure(resolve_rule(**x, seed=cell.seed)) for x in rules})
+    measured = cell.measure_each(rules, kept, posteriors, neighbours=neighbours, features=prepared)
+    write_json(learned, measured)
