@@ -145,6 +145,19 @@ def test_a_thin_or_unseen_subgroup_gets_full_sets_and_a_warning(sample):
     assert sets.sum(axis=1).tolist() == [4, 4, 1]
 
 
+def test_only_a_whole_number_loses_its_point_zero(sample):
+    rule = setrules.fit_rule(*sample(100), coverage=0.9, by=["2.1.0", "2.1", "v1.0", 2.0, "2"] * 20)
+    assert set(rule.threshold) == {"2.1.0", "2.1", "v1.0", "2"}
+
+
+def test_learning_costs_no_subgroup_its_cut(sample):
+    with pytest.warns(InputWarning, match="too few rows to spare for recalibration"):
+        rule = setrules.fit_rule(
+            *sample(120), coverage=0.9, by=np.arange(120) % 12, recalibrate="temperature"
+        )
+    assert len(rule.threshold) == 12
+
+
 def test_by_may_name_a_column_of_the_features():
     frame = pd.DataFrame(X).add_prefix("x").assign(site=np.arange(1500) % 2)
     named, given = (SetClassifier(GaussianNB()).fit(frame, Y, by=x) for x in ("site", frame.site))

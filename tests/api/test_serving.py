@@ -43,6 +43,15 @@ def test_a_row_that_lacks_a_class_is_refused(rows):
         setrules.fit_rule(*rows, coverage=0.9).predict_set({"owl": 0.5, "cat": 0.5})
 
 
+def test_the_features_of_one_row_are_matched_by_name(rows):
+    features = pd.DataFrame({"u": rows[1] == "owl", "v": rows[1] == "cat"}, dtype=float)
+    rule = setrules.fit_rule(*rows, "local", mean_size=1.2, features=features)
+    for form in (dict, pd.Series):
+        assert rule.predict_classes([0.25] * 4, features=form({"v": 0, "u": 1})) == ["owl"]
+    with pytest.raises(setrules.InputError, match="no value for the feature 'v'"):
+        rule.predict_set([0.25] * 4, features={"u": 1})
+
+
 def test_a_rule_remembers_that_it_takes_logits(rows, tmp_path):
     plain = setrules.fit_rule(*rows, mean_size=1.501)
     replace(plain, softmax=True).save(tmp_path / "rule.json")
@@ -52,6 +61,11 @@ def test_a_rule_remembers_that_it_takes_logits(rows, tmp_path):
         np.testing.assert_array_equal(rule.predict_set(p), plain.predict_set(p))
     with pytest.raises(setrules.InputError, match="nan"):
         rule.predict_set([np.inf, 0, 0, 0])
+
+
+def test_one_row_of_logits_is_not_taken_for_rounded_probabilities(rows):
+    rule = replace(setrules.fit_rule(*rows, "lac", threshold=0.1), softmax=True)
+    assert rule.predict_set([0.9, 0.05, 0.04, 0.02]).all()
 
 
 APPLY = """

@@ -151,6 +151,18 @@ def test_rows_of_no_class_do_not_count_against_a_coverage():
     assert result["unknown"]["single"] == rule.expected["single"]
 
 
+def test_a_rule_without_subgroups_has_their_errors_counted_and_no_more_promises():
+    p, labels = draw(np.random.default_rng(0), 600)
+    sites, later = np.arange(600) % 2, np.where(np.arange(600) < 10, -1, labels)
+    for rule, counted in (
+        (setrules.fit_rule(p, labels, coverage=0.9), 295),
+        (setrules.fit_triage(p, labels, answer_error=np.float32(0.3)), 300),
+    ):
+        result = rule.check(p, later, by=sites, unknown_label=-1)
+        assert [x["rows"] for x in result.pop("subgroups").values()] == [counted] * 2
+        assert result == rule.check(p, later, unknown_label=-1)
+
+
 def test_a_rule_from_groups_needs_them():
     p, labels = draw(np.random.default_rng(0), 100)
     with pytest.raises(setrules.InputError, match="fitted on groups"):

@@ -160,7 +160,7 @@ def _worst_table(tallies: Result, plural: str, kind: str) -> TextTable:
         return clopper_pearson(tallies[name]["errors"], tallies[name]["rows"])[0]
 
     worst = sorted(tallies, key=least_error, reverse=True)[:_WORST]
-    rows = [[name, f"{tallies[name]['rows']:,}", *_errors(tallies[name])] for name in worst]
+    rows = [[x or "(missing)", f"{tallies[x]['rows']:,}", *_errors(tallies[x])] for x in worst]
     note = "The order is by the interval's lower end. The worst of many look worse than they are."
     return TextTable(f"The worst {plural}", [kind, "rows", *_ERRORS], rows, notes=[note])
 

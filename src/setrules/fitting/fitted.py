@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -28,7 +28,7 @@ from setrules.fitting.checks import (
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import SubgroupCuts
 from setrules.fitting.keys import Keys, checked_keys
-from setrules.fitting.new_rows import as_table, from_logits, ranked_names, with_subgroups
+from setrules.fitting.new_rows import as_table, by_name, from_logits, ranked_names, with_subgroups
 from setrules.fitting.precision import in_single_precision
 from setrules.fitting.reference import Reference
 from setrules.fitting.triage.rule import ACTIONS, TriageRule
@@ -180,6 +180,7 @@ class FittedRule:
         ----------
         probabilities, ids, features, by
             As for `predict_set`, of a random sample of rows that were not used for fitting.
+            A rule that was fitted without `by` takes it too, and counts each subgroup's errors.
         labels, groups, seed
             As for `fit_rule`. A rule that was fitted with groups needs them here.
         unknown_label : str or int, optional
@@ -191,19 +192,22 @@ class FittedRule:
         """
         from setrules.fitting.monitoring.check import Check  # serving needs no SciPy
 
-        rows, alone = self._new_rows(probabilities, ids, features, by)
+        for_cuts = None if self._subgroups is None else by
+        rows, alone = self._new_rows(probabilities, ids, features, for_cuts)
         if alone:
             raise InputError("A check needs a table of rows, not one row.")
-        numbers = checked_keys(len(rows), checked_ids(ids, len(rows)), groups, None)["groups"]
+        keys = checked_keys(len(rows), checked_ids(ids, len(rows)), groups, by)
         unknown = self.goal.get("unknown_label") if unknown_label is None else unknown_label
         known = with_unknown(self.classes, unknown)
         columns = None if labels is None else label_columns(labels, known, len(rows))
-        return Check(self, alpha, curves, checked_seed(seed)).of(rows, columns, numbers)
+        return Check(self, alpha, curves, checked_seed(seed)).of(rows, columns, **keys)
 
     def _new_rows(self, table: Any, ids: Any, features: Any, by: Any) -> tuple[Rows, bool]:
         """The rows as the calibration rows were read, and whether one row was given on its own."""
         table, alone = as_table(table, self.classes)
         if alone:
+            if self.feature_names and hasattr(features, "keys"):
+                features = by_name(features, self.feature_names, "value for the feature")
             ids, features, by = (None if x is None else [x] for x in (ids, features, by))
         if self._uses_ids and ids is None:
             warnings.warn(
@@ -227,10 +231,13 @@ class FittedRule:
             if self.feature_names:
                 features = in_order(features, self.feature_names, "feature")
             rows = with_features(rows, features, self.name)
-        known = (
-            own.cut.cuts if isinstance(own, CutRule) and isinstance(own.cut, SubgroupCuts) else None
-        )
-        return with_subgroups(rows, by, known), alone
+        return with_subgroups(rows, by, self._subgroups), alone
+
+    @property
+    def _subgroups(self) -> Collection[str] | None:
+        """Those that have a cut, if the rule was fitted with `by`."""
+        cut = self._selector.cut if isinstance(self._selector, CutRule) else None
+        return cut.cuts if isinstance(cut, SubgroupCuts) else None
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rule as JSON, whole or not at all."""

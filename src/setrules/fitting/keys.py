@@ -1,5 +1,6 @@
 """What rows carry besides posteriors and labels: ids, groups and subgroups."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,6 +16,7 @@ from setrules.rules.rows import LabelledRows
 Keys = Iterable[Any] | None
 
 _MISSING = {"None", "nan", "NaT", "<NA>"}
+_WHOLE = re.compile(r"-?\d+\.0")  # 2.0 is 2, but the version 2.1.0 is not 2.1
 
 
 def as_texts(values: Any, n: int, name: str) -> NDArray[np.str_]:
@@ -24,7 +26,8 @@ def as_texts(values: Any, n: int, name: str) -> NDArray[np.str_]:
     listed = as_array(values) if hasattr(values, "shape") else list(values)
     if len(listed) != n or getattr(listed, "ndim", 1) != 1:
         raise InputError(f"For {n} rows `{name}` must have shape ({n},), not {np.shape(listed)}.")
-    texts = (str(value).strip().removesuffix(".0") for value in listed)
+    texts = (str(value).strip() for value in listed)
+    texts = (text[:-2] if _WHOLE.fullmatch(text) else text for text in texts)
     return np.array(["" if text in _MISSING else text for text in texts])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats, as_array
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
-from setrules.base.probabilities import checked_probabilities
+from setrules.base.probabilities import NOISE, checked_probabilities
 from setrules.fitting.checks import in_order
 from setrules.fitting.keys import as_texts
 from setrules.rules.rows import Classes, Rows
@@ -25,20 +25,26 @@ def as_table(given: Any, classes: Classes) -> tuple[Any, bool]:
         isinstance(given, list | tuple) and bool(given) and isinstance(given[0], Real)
     )
     if isinstance(given, Mapping) or (is_row and hasattr(given, "keys")):
-        by_name = {str(name): value for name, value in given.items()}
-        if missing := [repr(name) for name in classes if str(name) not in by_name]:
-            raise InputError(f"The row has no probability for the class {some_of(missing)}.")
-        return [[by_name[str(name)] for name in classes]], True
+        return [by_name(given, classes, "probability for the class")], True
     return (as_array(given)[None], True) if is_row else (in_order(given, classes, "class"), False)
+
+
+def by_name(row: Any, names: Classes, kind: str) -> list[Any]:
+    """The values of a dict or a Series, in the order of `names`."""
+    values = {str(name): value for name, value in row.items()}
+    if missing := [repr(name) for name in names if str(name) not in values]:
+        raise InputError(f"The row has no {kind} {some_of(missing)}.")
+    return [values[str(name)] for name in names]
 
 
 def from_logits(table: Any) -> Floats:
     """The softmax of each row. Rows that are all probabilities have had it already."""
     with suppress(InputError):
-        probabilities = checked_probabilities(table)
-        message = "The rule was fitted on logits. These are probabilities, so they get no softmax."
-        warnings.warn(message, InputWarning, stacklevel=4)
-        return probabilities
+        p = checked_probabilities(table)
+        if len(p) > 1 or abs(p.sum() - 1) <= NOISE:  # one row of logits may come near by chance
+            message = "The rule was fitted on logits. These are probabilities, and get no softmax."
+            warnings.warn(message, InputWarning, stacklevel=4)
+            return p
     try:
         logits = as_array(table, np.float64)
         with np.errstate(invalid="ignore"):

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class Procedure:
             count // 3, count - needed, -(-rule.enough_rows(len(rows.classes)) * count // n)
         )
         training, rest = split_off(n, max(spare, 0), rule.draws.seed, rows.groups)
-        if fallback and (len(training) < FEWEST_TUNING_ROWS or self._starves_a_class(rows, rest)):
+        if fallback and (len(training) < FEWEST_TUNING_ROWS or self._starves_a_cut(rows, rest)):
             warnings.warn(rule.fallback_warning, InputWarning, stacklevel=5)
             return fallback, rows
         if spare < 1:
@@ -89,16 +90,14 @@ class Procedure:
             )
         return rule.fit(rows.take(training)), rows.take(rest)
 
-    def _starves_a_class(self, rows: LabelledRows, rest: Ints) -> bool:
-        """Whether tuning would leave a class too few calibration rows."""
-        if not self.goal.per_class:
+    def _starves_a_cut(self, rows: LabelledRows, rest: Ints) -> bool:
+        """Whether tuning would leave a class or a subgroup too few rows for a cut of its own."""
+        if not self.goal.per_class and rows.by is None:
             return False
         # A guarantee per class is conditional on the labels, so they may be read here.
-        before, after = (
-            np.count_nonzero(np.bincount(labels) >= self.goal.rows_needed)
-            for labels in (rows.labels, rows.labels[rest])
-        )
-        return bool(after < before)
+        counts = (stratum_counts(x, self.goal.per_class).values() for x in (rows, rows.take(rest)))
+        before, after = (sum(n >= self.goal.rows_needed for n in chain(*x)) for x in counts)
+        return after < before
 
     def _expected(
         self, selector: CutRule, rows: LabelledRows, scores: Floats | None

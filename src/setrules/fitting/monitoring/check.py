@@ -32,7 +32,8 @@ class Check:
     with_curves: bool
     seed: int
 
-    def of(self, rows: Rows, labels: Ints | None, groups: Ints | None) -> dict[str, Any]:
+    def of(self, rows: Rows, labels: Ints | None, groups: Ints | None, by: Any) -> dict[str, Any]:
+        """`by` names the subgroups to count. The rows have them only if each has a promise."""
         fraction("alpha", self.alpha)
         for name in self.rule.goal.keys() & {"coverage", "answer_error", "list_error"}:
             fraction(f"The rule's {name}", self.rule.goal[name])  # loading does not read the goal
@@ -58,10 +59,10 @@ class Check:
         if labels is None:
             return found | _outcomes(sizes, actions, None)
         known = LabelledRows(**vars(rows), labels=labels, classes=self.rule.classes, groups=groups)
-        return found | self._labelled(known, mask, sizes, actions)
+        return found | self._labelled(known, mask, sizes, actions, by)
 
     def _labelled(
-        self, rows: LabelledRows, mask: Bools, sizes: Ints, actions: Ints | None
+        self, rows: LabelledRows, mask: Bools, sizes: Ints, actions: Ints | None, by: Any
     ) -> dict[str, Any]:
         c = len(rows.classes)
         unknown = rows.labels == c
@@ -75,11 +76,12 @@ class Check:
                 if unknown.all():
                     return found | _outcomes(sizes, None, None)
                 rows, sizes, covered = rows.take(~unknown), sizes[~unknown], covered[~unknown]
+                by = None if by is None else by[~unknown]
         sets = Sets(sizes, covered, rows.labels)
         found |= {"coverage": float(covered.mean()), **_outcomes(sizes, actions, covered)}
         found["classes"] = tallies(rows.labels, covered, dict(enumerate(map(str, rows.classes))))
-        if rows.by is not None:
-            names, numbers = np.unique(rows.by, return_inverse=True)
+        if by is not None:
+            names, numbers = np.unique(by, return_inverse=True)
             found["subgroups"] = tallies(numbers, covered, dict(enumerate(names.tolist())))
         if (made := self._promises(promises.Evidence(rows, sets, self.seed), actions)) is not None:
             for promise in made:  # Bonferroni's correction

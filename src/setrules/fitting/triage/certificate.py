@@ -102,7 +102,8 @@ class _Tier:
         return float(chances[self.passed] * np.prod(1 - chances[: self.passed]))
 
     def _allowed(self, rows: Ints) -> Ints:
-        return np.array([allowed_count(n, self.limit, self.risk) for n in rows.tolist()])
+        limit, risk = float(self.limit), float(self.risk)  # a float32 would make the test one too
+        return np.array([allowed_count(n, limit, risk) for n in rows.tolist()])
 
 
 def planning_rows(n: int) -> int:
