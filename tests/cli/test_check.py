@@ -73,7 +73,7 @@ def test_predict_adds_the_action(setrules, posteriors):
     [
         ("--rule triage --max-list-error 0.1", "needs the first"),
         (f"{TRIAGE} --coverage 0.9", "no other goal"),
-        (f"{TRIAGE} --recalibrate auto", "--recalibrate does not go with --rule triage"),
+        (f"{TRIAGE} --recalibrate platt", "Unknown recalibration 'platt'"),
         (f"{TRIAGE} --by id", "no guarantee with `by`"),
         (f"{TRIAGE} --unknown-label owl", "is a class"),
         (f"{TRIAGE} --report r.json", "the same file"),

@@ -100,13 +100,15 @@ def test_float32_votes_give_the_same_sets_from_parquet_and_from_text(setrules, c
     assert "|" in sets.pop()
 
 
-def test_recalibration_is_named_and_orders_the_sets(setrules, posteriors):
+@pytest.mark.parametrize(
+    "rule", ["ha --coverage 0.95", "limits --max-error 0.1", "triage --max-answer-error 0.2"]
+)
+def test_recalibration_is_named_and_orders_the_sets(setrules, posteriors, rule):
     frame = posteriors(n=900)
     frame[CLASSES] = frame[["cat", "owl", "ant"]]  # a model that swaps two classes
     frame.to_csv("p.csv", index=False)
     command = "fit p.csv --out rule.json --recalibrate auto --rule"
-    assert "--recalibrate does not go" in setrules(command, "limits --max-error 0.1").err
-    assert re.search("Recalibration: .*matrix", setrules(command, "ha --coverage 0.95").out)
+    assert re.search("Recalibrat.*matrix", setrules(command, rule).out)
     setrules("predict rule.json p.csv --out sets.csv")
     first = pd.read_csv("sets.csv")["set"].str.partition("|")[0]
     assert (first == frame.label).mean() > 0.6

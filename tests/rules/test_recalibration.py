@@ -9,6 +9,7 @@ from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
 
 import setrules
+from setrules.fitting.splits import split_off
 from setrules.rules.aim import Aim
 from setrules.rules.recalibration.choice import METHODS, Recalibrator
 from setrules.rules.recalibration.learning import Learner, fit_matrix, fit_temperature
@@ -239,3 +240,50 @@ def test_the_estimator_predicts_from_the_recalibrated_posteriors(rule):
     assert coverage(sets, model.predict(X)) == 1
     assert np.mean(model.predict(X) == y) > model.estimator_.score(X, y) + 0.1
     np.testing.assert_array_equal(model.rule_.predict_set(model.estimator_.predict_proba(X)), sets)
+
+
+def fit_certified(kind, p, y, **options):
+    if kind == "limits":
+        return setrules.fit_limits(p, y, error=0.15, **options)
+    return setrules.fit_triage(p, y, answer_error=0.2, list_error=0.2, max_size=2, **options)
+
+
+@pytest.mark.filterwarnings("ignore::setrules.InputWarning")
+@pytest.mark.parametrize("kind", ["limits", "triage"])
+class TestCertifiedRules:
+    def test_their_limits_hold_behind_a_map_and_their_sets_shrink(self, sample, kind):
+        p, y = sample(4000)
+        p, broken, gains = distorted(p), [], []
+        for own in np.random.default_rng(0).integers(4000, size=(15, 1500)):
+            plain, mapped = (
+                fit_certified(kind, p[own], y[own], recalibrate=x).check(p, y)
+                for x in (None, "matrix")
+            )
+            broken.append(any(x["observed"] > x["level"] for x in mapped["promises"]))
+            gains.append(plain["mean_size"] - mapped["mean_size"])
+        assert sum(broken) <= 2
+        assert np.mean(gains) > 0.1
+
+    def test_votes_get_their_sets_again_from_a_file_and_in_float64(self, sample, kind, tmp_path):
+        p, y = sample(1500)
+        p, groups = np.random.default_rng(0).multinomial(10, p) / 10, np.arange(2000, 3500) // 2
+        rule = fit_certified(kind, p.astype("f4"), y, recalibrate="matrix", groups=groups)
+        rule.save(tmp_path / "rule.json")
+        loaded = setrules.load_rule(tmp_path / "rule.json")
+        assert (loaded.recalibration, loaded.expected["groups"]) == ("matrix", 500)
+        rest = split_off(1500, 250, 0, groups)[1]
+        assert loaded.predict_set(p[rest]).sum() / 1000 == pytest.approx(rule.expected["mean_size"])
+        assert loaded.predict_classes(p) == rule.predict_classes(p.astype("f4"))
+
+    def test_with_too_few_rows_all_of_them_certify(self, sample, kind):
+        n, options = (100, {"confidence": 1 - 1e-6}) if kind == "limits" else (80, {})
+        with pytest.warns(setrules.InputWarning, match="too few rows to spare"):
+            rule = fit_certified(kind, *sample(n), recalibrate="matrix", **options)
+        assert (rule.recalibration, rule.expected["rows"]) == ("none", n)
+
+
+def test_the_estimator_for_limits_predicts_by_its_map():
+    X, y = make_classification(1200, n_informative=5, n_classes=3, random_state=0)
+    biased = GaussianNB(priors=[0.998, 0.001, 0.001])
+    model = setrules.LimitClassifier(biased, error=0.2, recalibrate="matrix").fit(X, y)
+    assert np.mean(model.predict(X) == y) > model.estimator_.score(X, y) + 0.1

@@ -103,11 +103,6 @@ class SetClassifier(SetWrapper):
     calibration_size: float = 0.25
     random_state: Any = 0
 
-    def predict_proba(self, X: Any) -> Floats:
-        """The classifier's posteriors (n, c), after any recalibration or the blend of `local`."""
-        probabilities = self._posteriors(X)
-        return self.rule_._recalibrated(probabilities)
-
     def _posteriors(self, X: Any) -> Floats:
         probabilities = super()._posteriors(X)
         return self._learned.posteriors(_for_rule(self._learned, Rows(probabilities), X))
@@ -216,7 +211,7 @@ class LimitClassifier(SetWrapper):
     error, mean_size, class_error, rejection
         At least one limit, as for `fit_limits`. If only errors are limited and there are too few
         rows, a warning says so and every set holds every class.
-    calibration, confidence, class_cost, rejection_size
+    calibration, confidence, class_cost, rejection_size, recalibrate
         As for `fit_limits`.
 
     References
@@ -245,6 +240,7 @@ class LimitClassifier(SetWrapper):
     confidence: float = 0.95
     class_cost: float | None = None
     rejection_size: int | None = None
+    recalibrate: str | None = None
     calibration_size: float = 0.25
     random_state: Any = 0
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from setrules.base.errors import InputError
 from setrules.curves.metrics import Sets
+from setrules.fitting.behind_map import behind_map
 from setrules.fitting.checks import (
     calibration_rows,
     check_flags,
@@ -21,10 +23,12 @@ from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
 from setrules.fitting.keys import Keys, named_keys, with_keys
 from setrules.fitting.limits import procedure as limits
+from setrules.fitting.limits.problem import fraction
 from setrules.fitting.procedure import Procedure
 from setrules.fitting.reference import reference_of
 from setrules.fitting.splits import one_per_group
 from setrules.fitting.triage.procedure import Triage
+from setrules.rules.aim import Aim
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows
@@ -138,6 +142,7 @@ def fit_limits(
     confidence: float = 0.95,
     class_cost: float | None = None,
     rejection_size: int | None = None,
+    recalibrate: str | None = None,
     classes: Iterable[Hashable] | None = None,
     ids: Iterable[object] | None = None,
     groups: Keys = None,
@@ -150,7 +155,7 @@ def fit_limits(
 
     Parameters
     ----------
-    probabilities, labels, classes, ids, seed
+    probabilities, labels, classes, ids, recalibrate, seed
         Shapes (n, c) and (n,), of rows that the classifier never saw. As for `fit_rule`.
     groups : n values, optional
         As for `fit_rule`. One random row of each group is used. `by` is refused.
@@ -194,6 +199,7 @@ def fit_limits(
         "confidence": confidence,
         "class_cost": class_cost,
         "rejection_size": rejection_size,
+        "recalibrate": recalibrate,
     }
     fitted = fitted_limits(rows, goal, checked_seed(seed))
     return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups)})
@@ -204,6 +210,12 @@ def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> Fit
     given = {name: value for name, value in goal.items() if value is not None}
     if rows.by is not None:
         raise InputError("Limits have no guarantee with `by`. Fit a rule for each subgroup.")
+    aim = Aim(1 - fraction("error", given["error"])) if "error" in given else Aim()
+    method = given.pop("recalibrate", None)
+    return behind_map(partial(_under_limits, given, seed), rows, method, aim, seed)
+
+
+def _under_limits(given: dict[str, Any], seed: int, rows: LabelledRows) -> FittedRule:
     rows, single = calibration_rows(rows, randomised=True)
     own = rows if rows.groups is None else rows.take(one_per_group(rows.groups, seed))
     rule = limits.fit_limits(
@@ -231,6 +243,7 @@ def fit_triage(
     max_size: int | None = None,
     confidence: float = 0.95,
     unknown_label: str | int | None = None,
+    recalibrate: str | None = None,
     classes: Iterable[Hashable] | None = None,
     ids: Iterable[object] | None = None,
     groups: Keys = None,
@@ -244,7 +257,7 @@ def fit_triage(
 
     Parameters
     ----------
-    probabilities, labels, classes, ids, seed
+    probabilities, labels, classes, ids, recalibrate, seed
         Shapes (n, c) and (n,), of rows that the classifier never saw. As for `fit_rule`.
     answer_error : float
         Limit on the share of answers that are wrong.
@@ -281,5 +294,6 @@ def fit_triage(
     triage = Triage(answer_error, list_error, max_size, confidence, checked_seed(seed))
     rows = checked_labelled_rows(probabilities, labels, classes, ids, unknown_label)
     warn_of_absent_classes(rows)
-    fitted = triage.fit(with_keys(rows, groups, by), unknown_label)
+    fit = partial(triage.fit, unknown_label=unknown_label)
+    fitted = behind_map(fit, with_keys(rows, groups, by), recalibrate, Aim(), triage.seed)
     return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups)})

@@ -114,8 +114,9 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         return self.rule_.predict_set(probabilities, ids, features=X, by=self._subgroups(X, by))
 
     def predict_proba(self, X: Any) -> Floats:
-        """The classifier's posteriors (n, c)."""
-        return self._posteriors(X)
+        """The classifier's posteriors (n, c), after any recalibration or the blend of `local`."""
+        probabilities = self._posteriors(X)
+        return self.rule_._recalibrated(probabilities)
 
     def _posteriors(self, X: Any) -> Floats:
         """What `rule_` is applied to."""

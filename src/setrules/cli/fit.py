@@ -121,8 +121,6 @@ def fit(
     others = bool(goal or per_class or parameter or features)
     if triage and rule != "triage":
         raise InputError(f"{_TRIAGE} and --unknown-label go with --rule triage only.")
-    if rule in ("limits", "triage") and recalibrate is not None:
-        raise InputError(f"--recalibrate does not go with --rule {rule}.")
     settings: dict[str, Any] = {} if confidence is None else {"confidence": confidence}
     fitter: Callable[..., setrules.FittedRule]
     if rule == "triage":
@@ -149,13 +147,13 @@ def fit(
         if has_threshold and len(goal) != 1:
             raise InputError(f"Give exactly one of {_GOALS}.")
         flags = {"per_class": per_class, "keep_top": keep_top, "break_ties": break_ties}
-        settings |= {"rule": rule, "parameters": values, "recalibrate": recalibrate} | goal | flags
+        settings |= {"rule": rule, "parameters": values} | goal | flags
         fitter = setrules.fit_rule
     rows = source.labelled()
     if max_class_error:
         settings["class_error"] = _class_limits(max_class_error, rows["classes"])
     with source.naming_the_file():
-        fitted = fitter(**rows, **settings, seed=seed)
+        fitted = fitter(**rows, **settings, recalibrate=recalibrate, seed=seed)
     if report is not None:
         from setrules.cli.rule_page import fit_page
 

@@ -13,7 +13,7 @@ def describe(fitted: FittedRule, n: int, break_ties: bool) -> None:
     if fitted.name == "triage":
         say("Rule: triage")
         say("\n".join(f"  {step}" for step in triage_steps(fitted)))
-        show(outcome_table(fitted.expected, f"What to expect (from {n:,} rows):"))
+        show(outcome_table(fitted.expected, _what_to_expect(fitted, n)))
     else:
         _say_the_cut(fitted, n, break_ties)
         _say_what_to_expect(fitted, n)
@@ -41,7 +41,7 @@ def _say_the_cut(fitted: FittedRule, n: int, break_ties: bool) -> None:
         _say_how_to_repeat(threshold, fitted.goal)
 
 
-def _say_what_to_expect(fitted: FittedRule, n: int) -> None:
+def _what_to_expect(fitted: FittedRule, n: int) -> str:
     expected = fitted.expected
     source = f"{expected['rows']:,} rows"
     if "groups" in expected:
@@ -50,7 +50,12 @@ def _say_what_to_expect(fitted: FittedRule, n: int) -> None:
         source += f", apart from the {n - expected['rows']:,} from which the rule learned"
     if "best_tradeoff" in fitted.goal:
         source += ", each at the best trade-off of other rows"
-    say(f"\nWhat to expect (from {source}):")
+    return f"What to expect (from {source}):"
+
+
+def _say_what_to_expect(fitted: FittedRule, n: int) -> None:
+    expected = fitted.expected
+    say(f"\n{_what_to_expect(fitted, n)}")
     low, high = expected["coverage_interval"]
     say(f"  coverage     {expected['coverage']:6.1%}  (95% interval {low:.1%} to {high:.1%})")
     low, high = expected["mean_size_interval"]

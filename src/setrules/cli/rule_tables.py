@@ -26,8 +26,10 @@ _ERRORS = ["errors", "error", "95% interval"]
 
 def triage_steps(rule: FittedRule) -> list[str]:
     levels, steps = rule.parameters, []
+    mapped = rule.recalibration not in (None, "none")
+    first = [f"Recalibrate the probabilities with the map {rule.recalibration}."] * mapped
     if (answer_from := levels["answer_from"]) == 0:
-        return ["Answer every row with its likeliest class."]
+        return [*first, "Answer every row with its likeliest class."]
     if answer_from is not None:
         steps.append(f"answer if the top probability is at least {answer_from:.6g}")
     if (list_from := levels["list_from"]) is not None:
@@ -40,7 +42,7 @@ def triage_steps(rule: FittedRule) -> list[str]:
         steps.append(step)
     if list_from != 0:
         steps.append("hand off" if steps else "hand off every row")
-    return [f"{steps[0].capitalize()}.", *(f"Otherwise, {step}." for step in steps[1:])]
+    return [*first, f"{steps[0].capitalize()}.", *(f"Otherwise, {step}." for step in steps[1:])]
 
 
 def verdict(result: Result) -> str:

@@ -77,6 +77,7 @@ class FittedRule:
     feature_names: tuple[str, ...] | None = field(default=None, repr=False)
     softmax: bool = field(default=False, repr=False)
     _reference: Reference | None = field(default=None, repr=False)
+    _first_map: Map | None = field(default=None, repr=False)  # a `CutRule` applies its own
 
     @property
     def name(self) -> str:
@@ -110,7 +111,8 @@ class FittedRule:
 
     @property
     def _map(self) -> Map | None:
-        return self._selector.rule.recalibration if isinstance(self._selector, CutRule) else None
+        own = self._selector
+        return own.rule.recalibration if isinstance(own, CutRule) else self._first_map
 
     def _recalibrated(self, probabilities: Floats) -> Floats:
         """The posteriors as the rule sees them, which decides which class is likeliest."""
@@ -145,7 +147,8 @@ class FittedRule:
         The arguments are those of `predict_set`.
         """
         rows, alone = self._new_rows(probabilities, ids, features, by)
-        order_by = self._map(rows.probabilities) if self._map else rows.probabilities
+        p = rows.probabilities
+        order_by = self._map(p) if self._map and not self._first_map else p
         lists = ranked_names(self.classes, order_by, self._selector.select(rows))
         return lists[0] if alone else lists
 
@@ -226,6 +229,9 @@ class FittedRule:
             )
         if self._single_precision:
             rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
+        if self._first_map:
+            mapped = self._first_map(rows.probabilities)
+            rows = replace(rows, probabilities=in_single_precision(mapped))
         own = self._selector
         if isinstance(own, CutRule) and own.rule.needs_features:
             if self.feature_names:
@@ -252,6 +258,7 @@ class FittedRule:
             guarantee=self.guarantee,
             expected=self.expected,
             reference=self._reference and self._reference.model_dump(),
+            recalibration=self._map and self._map.model_dump(exclude_none=True),
         )
         write_text(Path(path), text)
 
@@ -283,4 +290,5 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
         features,
         saved.softmax,
         saved.reference,
+        None if isinstance(selector, CutRule) else saved.recalibration,
     )

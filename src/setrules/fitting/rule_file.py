@@ -49,6 +49,7 @@ class _SavedRule(Saved):
     guarantee: str
     expected: dict[str, Any]
     reference: Reference | None = None
+    recalibration: Map | None = None
 
 
 class _SavedThreshold(Saved):
@@ -73,7 +74,6 @@ class _SavedCut(_SavedRule, _SavedThreshold):
     seed: int
     salt: int
     state: dict[str, Any] | None = None
-    recalibration: Map | None = None
 
     def selector(self, allow_import: bool) -> CutRule:
         if "." in self.rule and not allow_import:
@@ -87,8 +87,6 @@ class _SavedCut(_SavedRule, _SavedThreshold):
         rule = rule if self.state is None else rule.with_state(self.state)
         if rule.learns:
             raise InputError(f"The rule {rule.name} lacks its parameters or the state it learned.")
-        if self.recalibration:
-            self.recalibration.check(len(self.classes))
         rule = recalibrated(rule, self.recalibration)
         if self.subgroups is None:
             return CutRule(rule, self.cut(len(self.classes)))
@@ -140,8 +138,6 @@ def encode(classes: tuple[Any, ...], selector: Selector, **description: Any) -> 
         "salt": rule.draws.salt,
         **description,
     }
-    if rule.recalibration:
-        content["recalibration"] = rule.recalibration.model_dump(exclude_none=True)
     if (state := rule.state) is None:
         return _text(content)
     text = _text({**content, "state": state})
@@ -167,6 +163,8 @@ def decode(content: Any) -> _SavedCut | _SavedLimits | _SavedTriage:
     saved = form.checked(content)
     if len(saved.classes) > min(len(set(saved.classes)), len(set(map(str, saved.classes)))):
         raise InputError("The entry 'classes' names a class twice.")
+    if saved.recalibration:
+        saved.recalibration.check(len(saved.classes))
     return saved
 
 

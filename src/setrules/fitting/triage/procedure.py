@@ -67,10 +67,10 @@ class Triage:
             expected["unknown"] = unknown_rows(unknown, handed_off)
         elif unknown_label is not None:
             message = f"No row is labelled {unknown_label!r}, so the limits allow for none."
-            warnings.warn(message, InputWarning, stacklevel=3)
+            warnings.warn(message, InputWarning, stacklevel=4)
         reasons = [self._reason(action, refusal) for action, refusal in refusals.items()]
         for reason in reasons:
-            warnings.warn(reason, InputWarning, stacklevel=3)
+            warnings.warn(reason, InputWarning, stacklevel=4)
         guarantee = " ".join([*reasons, self._guarantee(rows.groups is not None)])
         size = None if self.list_error is None else rule.max_size
         given = asdict(self) | {"max_size": size, "unknown_label": unknown_label, "seed": None}
