@@ -5,7 +5,7 @@ import pytest
 
 from setrules.base.errors import InputError
 from setrules.base.intervals import clopper_pearson
-from setrules.base.posteriors import Posteriors, save_posteriors
+from setrules.base.posteriors import Posteriors, RowsOf, save_posteriors
 from setrules.base.storage import write_arrays
 from setrules.base.tables import read_table
 from setrules.fitting.limits.problem import pose
@@ -52,6 +52,18 @@ def test_a_shift_from_the_training_rows_shows_and_resampled_rows_are_immune(simu
     assert table.loc["training", "clearly_exceeded"] == 1
     assert table.loc["scored", "clearly_exceeded"] == 0
     assert table.loc["scored", "size_ratio"] > 1
+
+
+def test_training_rows_that_repeat_the_scored_rows_need_no_copies(simulate):
+    p, labels = simulate(300, 4)
+    rows = np.r_[100:300, 0:100, 200:300, 0:200]
+    whole = replace(cell((p, labels), (p[rows], labels[rows])), training_rows=rows)
+    settings = Constraints(**SETTINGS | {"repeats": 1})
+    expected, found = (
+        list(run_trials(posteriors, np.arange(300), settings, 0))
+        for posteriors in (whole, replace(whole, training_probabilities=RowsOf(p, rows)))
+    )
+    assert found == expected
 
 
 def test_groups_that_differ_break_the_guarantee(simulate):

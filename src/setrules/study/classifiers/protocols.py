@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from setrules.base.posteriors import Posteriors
+from setrules.base.posteriors import Posteriors, RowsOf
 from setrules.base.seeds import derive_seed
 from setrules.study.classifiers.classifier import Classifier, SplitPosteriors
 from setrules.study.datasets.dataset import Dataset
@@ -44,6 +45,9 @@ def _pool(
     rows = np.concatenate([split.scored for split in splits])
     training_rows = np.concatenate([split.train for split in splits])
     folds = np.arange(len(splits))
+    parts: Any = [fit.in_sample if protocol == "paper" else fit.out_of_fold for fit in fits]
+    is_given = isinstance(parts[0], RowsOf)
+    training: Any = RowsOf(dataset.features, training_rows) if is_given else np.concatenate(parts)
     return Posteriors(
         classes=dataset.classes,
         probabilities=np.concatenate([fit.scored for fit in fits]),
@@ -51,9 +55,7 @@ def _pool(
         labels=dataset.labels[rows],
         rows=rows,
         folds=np.repeat(folds, [len(split.scored) for split in splits]),
-        training_probabilities=np.concatenate(
-            [fit.in_sample if protocol == "paper" else fit.out_of_fold for fit in fits]
-        ),
+        training_probabilities=training,
         training_labels=dataset.labels[training_rows],
         training_rows=training_rows,
         training_folds=np.repeat(folds, [len(split.train) for split in splits]),

@@ -20,7 +20,7 @@ from scipy.special import bdtrc
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import TooFewRows
-from setrules.base.posteriors import Posteriors
+from setrules.base.posteriors import Posteriors, RowsOf
 from setrules.base.seeds import derive_seed
 from setrules.fitting.limits.calibrators import Fit, calibrator
 from setrules.fitting.limits.problem import (
@@ -49,15 +49,17 @@ def run_trials(
 
     `groups` holds the group of each scored row, such as its speaker.
     """
-    data = replace(
-        posteriors,
-        probabilities=untie(posteriors.probabilities, Draws(seed), posteriors.rows.tolist()),
-        training_probabilities=untie(
-            posteriors.training_probabilities, Draws(seed), posteriors.training_rows.tolist()
-        ),
-    )
-    problems, c = _problems(data, settings), len(data.classes)
-    plain = CalibrationSample(data.probabilities, data.labels).rates(Prices(np.ones(c), 0.0, c))
+    untied = untie(posteriors.probabilities, Draws(seed), posteriors.rows.tolist())
+    scored, c = CalibrationSample(untied, posteriors.labels), len(posteriors.classes)
+    training: Any = posteriors.training_probabilities
+    if isinstance(training, RowsOf):  # they are the scored rows, each as often as any other
+        training, sample = replace(training, table=untied), scored
+    else:
+        training = untie(training, Draws(seed), posteriors.training_rows.tolist())
+        sample = CalibrationSample(training, posteriors.training_labels)
+    data = replace(posteriors, probabilities=untied, training_probabilities=training)
+    problems = _problems(sample, data.classes, settings)
+    plain = scored.rates(Prices(np.ones(c), 0.0, c))
     is_calibrated = not np.allclose(posteriors.probabilities, posteriors.uncalibrated)
     is_grouped = 2 <= len(np.unique(groups)) <= len(groups) / 2  # a few repeated rows are no groups
     for source, repeat in product(SOURCES if is_grouped else SOURCES[:2], range(settings.repeats)):
@@ -131,10 +133,11 @@ def _draw(
     return probabilities[drawn], labels[drawn], judged, ~np.isin(data.rows[judged], rows[drawn])
 
 
-def _problems(data: Posteriors, settings: Constraints) -> dict[str, LimitProblem]:
+def _problems(
+    sample: CalibrationSample, classes: tuple[str, ...], settings: Constraints
+) -> dict[str, LimitProblem]:
     """No one mean size suits all classifiers, so that limit is set from the training rows."""
-    sample = CalibrationSample(data.training_probabilities, data.training_labels)
-    classes, c = data.classes, len(data.classes)
+    c = len(classes)
     weight = max(1.0, sample.error_entries.least_weight(settings.error * len(sample)))
     needed = sample.rates(Prices(np.full(c, weight), 0.0, c)).mean_size
     return {

@@ -61,7 +61,7 @@ def read_custom_posteriors(
         reserved=[] if group_column is None else [group_column],
     )
     assert read.labels is not None
-    features = read.probabilities.astype(np.float64, copy=False)
+    features = read.probabilities
     rows, width = features.shape
     # Equal posteriors are common and do not mean equal samples, so rows stay on their own.
     groups = np.arange(rows) if group_column is None else _named_groups(table, None, group_column)

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from setrules.base.posteriors import load_posteriors
+from setrules.base.posteriors import read_posteriors
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays, write_json
 from setrules.study.constraints.settings import Constraints
@@ -27,7 +27,7 @@ def main(
     for classifier, path in zip(classifiers, posteriors, strict=True):
         logging.getLogger(__name__).info("Calibrating limits for %s on %s", classifier, dataset)
         cell_seed = derive_seed(seed, dataset, classifier, "constraints")
-        cell = load_posteriors(path)
+        cell = read_posteriors(path)
         groups = read_arrays(prepared, ("groups",))["groups"][cell.rows]
         for record in run_trials(cell, groups, Constraints(**settings), cell_seed):
             records.append({"dataset": dataset, "classifier": classifier, **record})

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from setrules.base.arrays import Floats, Ints
-from setrules.base.posteriors import load_posteriors
+from setrules.base.posteriors import read_posteriors
 from setrules.plots.panels import fixed_panel
 from setrules.plots.style import BLUE, GREY, ORANGE, save_figure, styled
 from setrules.study.selection.reliability import reliability_bins
@@ -16,7 +16,7 @@ _FEWEST_ROWS = 10  # a line through sparser bins would draw the eye to noise
 
 def main(*, dataset: str, posteriors: list[Path], figures: list[Path]) -> None:
     for path, figure in zip(posteriors, figures, strict=True):
-        own = load_posteriors(path)
+        own = read_posteriors(path)
         stages = {"Before calibration": own.uncalibrated, "After calibration": own.probabilities}
         if np.array_equal(own.uncalibrated, own.probabilities):
             stages = {"No calibration is applied": own.probabilities}

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from setrules.base.posteriors import load_posteriors
+from setrules.base.posteriors import read_posteriors
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_json, write_json, write_text
 from setrules.base.text import spreadsheet_safe
@@ -34,7 +34,7 @@ def main(
     kept: Kept,
 ) -> None:
     """`posteriors` follow `PROTOCOLS`. `order` names these rules and those that have learned."""
-    cached = list(map(load_posteriors, posteriors))
+    cached = list(map(read_posteriors, posteriors))
     paper, heldout = (cached_evaluator(own, settings["thresholds"]) for own in cached)
     cell = Cell(paper, heldout, seed=derive_seed(seed, dataset, "evaluation"), **settings)
     measured = cell.measure_each(rules, kept, posteriors) | read_json(learned)

@@ -6,7 +6,7 @@ They are the slow ones, so they have a job of their own, which a change to other
 from pathlib import Path
 from typing import Any
 
-from setrules.base.posteriors import load_posteriors
+from setrules.base.posteriors import read_posteriors
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays, write_json
 from setrules.study.runner.kept import Kept
@@ -30,7 +30,7 @@ def main(
     features = read_arrays(prepared[0], ("features",))["features"] if prepared else None
     near = list(map(read_arrays, neighbours)) or [{}, {}]
     paper, heldout = (
-        cached_evaluator(load_posteriors(path), settings["thresholds"], arrays, features)
+        cached_evaluator(read_posteriors(path), settings["thresholds"], arrays, features)
         for path, arrays in zip(posteriors, near, strict=True)
     )
     cell = Cell(paper, heldout, seed=derive_seed(seed, dataset, "evaluation"), **settings)
