@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,10 @@ import setrules
 from setrules import InputWarning
 from setrules.compare import comparison
 from setrules.compare.best import p_of_being_best
+from setrules.compare.evaluator import Evaluator, areas
 from setrules.curves.exact import Curve
 from setrules.curves.normal_limit import influences
+from setrules.fitting.cuts import mean_size_cut
 from setrules.rules.builtin import pe as tuning
 from setrules.rules.registry import resolve_rule
 from tests.scoring import RULES, labelled, score_rows
@@ -92,6 +96,24 @@ def test_pooling_folds_does_not_handicap_pe(sample, monkeypatch, lambdas, slack)
     pooled = setrules.compare_rules(p, labels, ["pe"], replicates=100)["rules"]["pe"]["nauc"]
     alone = [setrules.curve(p, labels, "pe", parameters={"lam": lam}).nauc for lam in lambdas]
     assert min(alone) - slack <= pooled <= max(alone) + slack
+
+
+@pytest.mark.parametrize("kind", ["smooth", "votes"])
+@pytest.mark.parametrize("name", ["chow", "ha", "lc", "raps"])
+def test_sets_within_a_mean_size_are_cut_among_all_classes(simulate, name, kind):
+    evaluator = Evaluator(labelled(*simulate(50, 60, kind)), lambda _: [])
+    outcome, draws = evaluator.outcome(RULES[name]), np.linspace(0.01, 0.99, 50)
+    for size in (1, 1.25, 4):
+        kept = mean_size_cut(outcome.rows.scores, size, True).keeps(outcome.rows.scores, draws)
+        assert (evaluator.sets_within(outcome, size, draws).sizes == kept.sum(axis=1)).all()
+
+
+def test_a_measured_outcome_is_freed_at_once(sample):
+    outcome = RULES["ha"].outcome(labelled(*sample(20)))
+    areas(outcome)
+    reference = weakref.ref(outcome)
+    del outcome
+    assert reference() is None
 
 
 def test_with_two_classes_the_same_curve_is_not_a_contest(sample):

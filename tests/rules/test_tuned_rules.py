@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 import setrules
 from setrules.rules.aim import Aim, size_at
 from setrules.rules.builtin.prevalence import class_shares
 from setrules.rules.registry import distinct_rules, resolve_rule
-from setrules.rules.rule import pooled
+from setrules.rules.rule import pooled, pooled_scores
 from tests.scoring import labelled
 
 NAMES = ["prevalence", "raps_tuned", "saps_tuned"]
@@ -58,6 +59,18 @@ def test_folds_that_agree_give_the_curve_of_their_parameters(sample):
     rule, half = resolve_rule("raps", keep_top=True), np.arange(200) % 2 == 0
     outcome = pooled(rows, [(rule, half), (rule, ~half)])
     assert outcome.curve.nauc == pytest.approx(rule.outcome(rows).curve.nauc)
+
+
+@pytest.mark.parametrize("values", [3, 10_000])
+def test_pooled_scores_are_mid_ranks_in_their_own_table(values):
+    rng, half = np.random.default_rng(0), np.arange(20) % 2 == 0
+    tables = np.sort(rng.integers(values, size=(2, 20, 15))).astype(float)
+    tables[..., -1] = np.inf
+    ranks = np.where(
+        np.isinf(tables), np.inf, [2 * rankdata(x).reshape(20, 15) - 1 for x in tables]
+    )
+    found = pooled_scores(zip(tables.copy(), (half, ~half), strict=True), (20, 15))
+    np.testing.assert_array_equal(found, [np.where(half[:, None], *x) for x in (tables, ranks)])
 
 
 def test_prevalence_covers_rare_classes_better_than_lac():

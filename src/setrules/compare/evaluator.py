@@ -60,7 +60,8 @@ class Evaluator:
             within = np.where(outcome.curve.sizes <= mean_size, outcome.curve.coverages, -1)
             sizes = outcome.sizes[np.argmax(within)].astype(np.intp)
             return Sets(sizes, sizes >= outcome.ranks, self.rows.labels)
-        scores, true_scores = outcome.rows.scores, outcome.rows.true_scores[:, None]
+        scores = _leading_columns(outcome.rows.scores, mean_size)
+        true_scores = outcome.rows.true_scores[:, None]
         cut = mean_size_cut(scores, mean_size, break_ties=tie_draws is not None)
         sizes = np.count_nonzero(cut.keeps(scores, tie_draws), axis=1)
         return Sets(sizes, cut.keeps(true_scores, tie_draws)[:, 0], self.rows.labels)
@@ -68,14 +69,34 @@ class Evaluator:
     def calibrated(
         self, outcome: Nested, goal: Goal, parts: Iterable[Bools], tie_draws: Floats | None = None
     ) -> Sets:
-        """The sets of each part of the rows, at the cut that the other rows give for the goal."""
-        mask = np.empty(self.rows.probabilities.shape, dtype=bool)
-        rows = replace(self.rows, probabilities=np.empty((len(mask), 0)))  # a cut reads none
+        """The sets of each part of the rows, at the cut that the others give for a coverage."""
+        n = len(self.rows)
+        sizes, covered = np.empty(n, dtype=np.intp), np.empty(n, dtype=bool)
+        # The cut reads only the true classes' scores, and only a cut per class needs the columns.
+        rows = replace(self.rows, probabilities=np.empty((n, 0)))
+        true = replace(outcome.rows, scores=rows.probabilities)
         for part in parts:
             own, others = (None if tie_draws is None else tie_draws[x] for x in (part, ~part))
-            cut = goal.calibrated_cut(outcome.rows.take(~part), rows.take(~part), others)
-            mask[part] = cut.for_rows(rows.take(part).by).keeps(outcome.by_column[part], own)
-        return Sets.from_mask(mask, rows.labels)
+            cuts = goal.calibrated_cut(true.take(~part), rows.take(~part), others)
+            cut = cuts.for_rows(rows.take(part).by)
+            if goal.per_class:
+                sets = Sets.from_mask(cut.keeps(outcome.by_column[part], own), rows.labels[part])
+                sizes[part], covered[part] = sets.sizes, sets.covered
+            else:
+                sizes[part] = np.count_nonzero(cut.keeps(outcome.rows.scores[part], own), axis=1)
+                covered[part] = cut.keeps(true.true_scores[part, None], own)[:, 0]
+        return Sets(sizes, covered, rows.labels)
+
+
+def _leading_columns(scores: Floats, mean_size: float) -> Floats:
+    """Of scores that fall along each row, the columns that a cut at this mean size can reach."""
+    head = scores[:, : int(mean_size) + 1]
+    if 10 * head.size > scores.size or head[:, 1:].max(initial=0) == np.inf:
+        return scores
+    # The head alone fills the sets at this cut, so the cut of all columns is no lower.
+    lowest_cut = mean_size_cut(head, mean_size).threshold
+    last = np.flatnonzero(scores.max(axis=0) >= lowest_cut)[-1]
+    return scores[:, : max(head.shape[1], last + 1)]
 
 
 def areas(outcome: Outcome) -> dict[str, float]:

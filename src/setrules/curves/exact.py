@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats
 from setrules.curves.scored_rows import ScoredRows
+from setrules.curves.tally import Tally
 
 TABLE_2_GRID_POINTS = 101
 MEAN_SIZES = (1.1, 1.25, 1.5, 2.0)  # at which tables give the coverage
 AREAS = ("nauc", "nauc_grid", "nauc_threshold")
+_MANY_CLASSES = 200
 
 
 def threshold_grid(points: int) -> Floats:
@@ -53,17 +55,16 @@ class Curve:
         """`overwrite` sorts `rows.scores` in place, which halves the memory."""
         self.n_rows, self.n_classes = rows.scores.shape
         self.accuracy = float(rows.correct.mean())
-        self._scores = rows.scores.ravel() if overwrite else rows.scores.flatten()
-        self._scores.sort()
         self._true_scores = np.sort(rows.true_scores)
+        self._hold(rows, overwrite)
 
     def mean_size_at(self, thresholds: ArrayLike) -> Floats:
         """Mean number of classes in a set at each threshold."""
-        return self._count_above(self._scores, thresholds) / self.n_rows
+        return self._classes_above(thresholds) / self.n_rows
 
     def coverage_at(self, thresholds: ArrayLike) -> Floats:
         """Coverage at each threshold."""
-        return self._count_above(self._true_scores, thresholds) / self.n_rows
+        return self._truths_above(thresholds) / self.n_rows
 
     def coverage_at_size(self, mean_sizes: ArrayLike) -> Floats:
         """Coverage where the curve has each mean size."""
@@ -80,15 +81,13 @@ class Curve:
         # Coverage rises only where the threshold passes a true class's score.
         levels = np.unique(self._true_scores)[::-1]
         sizes, coverages = (
-            np.column_stack(
-                [self._count_above(scores, levels), self._count_above(scores, levels, ties=True)]
-            ).ravel()
-            for scores in (self._scores, self._true_scores)
+            np.column_stack([above(levels), above(levels, ties=True)]).ravel()
+            for above in (self._classes_above, self._truths_above)
         )
-        forced_size = self._count_above(self._scores, np.inf, ties=True)
-        forced_coverage = self._count_above(self._true_scores, np.inf, ties=True)
+        forced_size = self._classes_above(np.inf, ties=True)
+        forced_coverage = self._truths_above(np.inf, ties=True)
         reachable = sizes >= forced_size
-        sizes = np.r_[forced_size, sizes[reachable], self._scores.size]
+        sizes = np.r_[forced_size, sizes[reachable], self.n_rows * self.n_classes]
         coverages = np.r_[forced_coverage, coverages[reachable], self.n_rows]
         new = np.r_[True, np.diff(sizes) > 0]
         return sizes[new] / self.n_rows, coverages[new] / self.n_rows
@@ -118,15 +117,46 @@ class Curve:
             return np.nan
         return float(normalised(np.clip(self._true_scores, 0, 1).mean(), self.accuracy))
 
-    @property
+    @cached_property
     def _thresholds_span_unit_interval(self) -> bool:
         slack = 1e-9  # a tail sum can pass 1 by rounding
-        return bool(self._scores[0] >= 0 and self.mean_size_at(1 + slack) <= 1)
+        none_negative = self._classes_above(0.0, ties=True) == self.n_rows * self.n_classes
+        return bool(none_negative and self.mean_size_at(1 + slack) <= 1)
 
-    @staticmethod
-    def _count_above(ascending: Floats, levels: ArrayLike, ties: bool = False) -> Floats:
-        below = np.searchsorted(ascending, np.asarray(levels), side="left" if ties else "right")
-        return np.asarray(ascending.size - below, dtype=np.float64)
+    def _hold(self, rows: ScoredRows, overwrite: bool) -> None:
+        self._scores = rows.scores.ravel() if overwrite else rows.scores.flatten()
+        self._scores.sort()
+
+    def _classes_above(self, levels: ArrayLike, ties: bool = False) -> Floats:
+        return _count_above(self._scores, levels, ties)
+
+    def _truths_above(self, levels: ArrayLike, ties: bool = False) -> Floats:
+        return _count_above(self._true_scores, levels, ties)
+
+
+class _CountedCurve(Curve):
+    """The same curve with no sorting or copy, at the cost of a pass for each list of thresholds."""
+
+    def _hold(self, rows: ScoredRows, overwrite: bool) -> None:
+        self._rows = rows
+
+    def _classes_above(self, levels: ArrayLike, ties: bool = False) -> Floats:
+        scores, distinct = self._rows.scores, np.unique(levels)
+        if np.ndim(levels) == 0:
+            compare = np.greater_equal if ties else np.greater
+            return np.asarray(np.count_nonzero(compare(scores, levels)), dtype=np.float64)
+        at_corners = np.array_equal(distinct, np.unique(self._true_scores))
+        return (self._rows.tally if at_corners else Tally(scores, distinct)).above(levels, ties)
+
+
+def curve_for_figures(rows: ScoredRows) -> Curve:
+    """The curve that is quickest for a few figures, if the scores fall along each row."""
+    return (_CountedCurve if rows.scores.shape[1] >= _MANY_CLASSES else Curve)(rows)
+
+
+def _count_above(ascending: Floats, levels: ArrayLike, ties: bool) -> Floats:
+    below = np.searchsorted(ascending, np.asarray(levels), side="left" if ties else "right")
+    return np.asarray(ascending.size - below, dtype=np.float64)
 
 
 def first_reaching(sizes: Floats, coverages: Floats, levels: Floats) -> Floats:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.curves.ranking import row_blocks
 from setrules.curves.scored_rows import ScoredRows
 
 
@@ -31,14 +30,8 @@ def influences(rows: ScoredRows) -> Floats:
     error = 1 - rows.correct.mean()
     if not error:
         return np.zeros(n)
-    levels, level_of, counts = np.unique(rows.true_scores, return_inverse=True, return_counts=True)
-    # Bin 2k lies just below level k, and bin 2k + 1 is the level itself.
-    bins = np.empty((n, c), dtype=np.int32)
-    sizes = np.zeros(2 * len(levels) + 1)
-    for block in row_blocks(rows.scores):
-        below = np.searchsorted(levels, rows.scores[block])
-        bins[block] = 2 * below + (levels[np.minimum(below, len(levels) - 1)] == rows.scores[block])
-        np.add.at(sizes, bins[block].ravel(), 1.0)
+    _, level_of, counts = np.unique(rows.true_scores, return_inverse=True, return_counts=True)
+    sizes = rows.tally.counts.astype(np.float64)
     tied = sizes[1::2] / n
     end = np.maximum(c - 1 - np.cumsum(sizes)[:-1:2] / n, 0)  # where the level is passed, less 1
     share = np.minimum(end / tied, 1)  # of the level's ties, those taken beyond size 1
@@ -46,7 +39,7 @@ def influences(rows: ScoredRows) -> Floats:
     lengthening = np.zeros_like(sizes)
     lengthening[2::2] = np.cumsum(counts * share) / n
     lengthening[1::2] = lengthening[:-1:2] + counts * (share - share**2 / 2) / n
-    others = np.concatenate([lengthening[bins[b]].sum(axis=1) for b in row_blocks(rows.scores)])
+    others = rows.tally.row_sums(lengthening)
     own = spans[level_of]
     shortfall = own + others - own.mean() * ~rows.correct / error
     return (shortfall.mean() - shortfall) / ((c - 1) * error)

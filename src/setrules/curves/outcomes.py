@@ -32,11 +32,16 @@ class Nested:
 
     @cached_property
     def curve(self) -> exact.Curve:
-        return exact.Curve(self.rows)
+        return exact.curve_for_figures(self.rows)
+
+    @property
+    def by_threshold(self) -> "Nested":
+        # To cache `self` would make a cycle, which keeps the scores in memory long after their use.
+        return self._unaligned or self
 
     @cached_property
-    def by_threshold(self) -> "Nested":
-        return Nested(self.unaligned, self.order_by) if self.unaligned else self
+    def _unaligned(self) -> "Nested | None":
+        return Nested(self.unaligned, self.order_by) if self.unaligned else None
 
     @cached_property
     def by_column(self) -> Floats:

@@ -20,6 +20,7 @@ from setrules.base.names import unknown_name
 from setrules.curves.outcomes import Nested, Outcome
 from setrules.curves.ranking import sort_rows
 from setrules.curves.scored_rows import ScoredRows
+from setrules.curves.tally import repeated, runs
 from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
 from setrules.rules.parameters import checked_value, parameters_of
@@ -27,6 +28,7 @@ from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import Fold, LabelledRows, Rows
 
 FEWEST_TUNING_ROWS = 30
+_RANKED_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,16 +193,41 @@ def pooled(rows: LabelledRows, fits: Iterable[tuple[Rule, Bools]]) -> Nested:
     They are pooled at equal mean sizes: a score becomes its rank among all rows' scores under the
     same fit, which reads no label.
     """
-    raw, aligned = np.empty(rows.probabilities.shape), np.empty(rows.probabilities.shape)
-    for rule, mask in fits:
-        scores = rule.scores(rows)
-        raw[mask] = own = scores[mask]
-        # Sorted keys are found several times faster.
-        values, places = np.unique(own, return_inverse=True)
-        ascending = np.sort(scores, axis=None)
-        ranks = sum(np.searchsorted(ascending, values, side) for side in ("left", "right"))
-        aligned[mask] = np.where(np.isinf(values), values, ranks)[places].reshape(own.shape)
+    tables = ((np.array(rule.scores(rows)), mask) for rule, mask in fits)
+    raw, aligned = pooled_scores(tables, rows.probabilities.shape)
     return replace(_outcome(aligned, rows), unaligned=_outcome(raw, rows).rows)
+
+
+def pooled_scores(
+    tables: Iterable[tuple[Floats, Bools]], shape: tuple[int, ...]
+) -> tuple[Floats, Floats]:
+    """The scores that each table gives the rows of its mask, and twice their mid-ranks in it.
+
+    Infinite scores stay as they are. The tables are overwritten.
+    """
+    raw, aligned = np.empty(shape), np.empty(shape)
+    for scores, mask in tables:
+        np.copyto(raw, scores, where=mask[:, None])
+        ascending = scores.ravel()
+        ascending.sort()
+        own = np.flatnonzero(mask)
+        for block in np.array_split(own, 1 + len(own) * shape[1] // _RANKED_AT_ONCE):
+            values, lengths = runs(raw[block])
+            ranks = repeated(_twice_mid_ranks(values, ascending), lengths)
+            aligned[block] = ranks.reshape(-1, shape[1])
+        del scores, ascending  # or the next table would be made beside this one
+    return raw, aligned
+
+
+def _twice_mid_ranks(values: Floats, ascending: Floats) -> Floats:
+    order, ranks = np.argsort(values), np.empty(len(values))
+    keys = values[order]  # sorted keys are found several times faster
+    first = np.searchsorted(ascending, keys)
+    end = first + 1
+    tied = ascending.take(end, mode="clip") == keys
+    end[tied] = np.searchsorted(ascending, keys[tied], "right")
+    ranks[order] = np.where(np.isinf(keys), keys, first + end)
+    return ranks
 
 
 def _outcome(scores: Floats, rows: LabelledRows) -> Nested:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.curves.exact import Curve
+from setrules.curves.exact import curve_for_figures
 from setrules.curves.outcomes import Nested
 from setrules.curves.ranking import row_blocks, sort_rows, true_ranks
 from setrules.curves.scored_rows import ScoredRows, scores_from_phi
@@ -18,6 +18,7 @@ from setrules.rules.parameters import Between
 from setrules.rules.ranked import PhiRule
 from setrules.rules.registry import define
 from setrules.rules.rows import Fold, LabelledRows
+from setrules.rules.rule import pooled_scores
 
 _COARSE_LAMBDAS = (-np.inf, -10.0, -5.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 5.0, 10.0)
 _REFINEMENTS = 3
@@ -51,26 +52,17 @@ class TunedPe(PhiRule):
         return max(_ENOUGH_ROWS, _ENOUGH_CELLS // n_classes)
 
     def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> Nested:
-        """Pool the folds at equal mean sizes, since a threshold means another under each lambda.
-
-        An aligned score is the rank among all rows' scores under the same lambda. That reads no
-        label, and keeps the curve if the lambdas agree.
-        """
+        """Pool the folds at equal mean sizes, as a threshold means another under each lambda."""
         lambdas, lambda_of_row = [], np.empty(len(rows))
         for fold in folds:
             lambdas.append(self.fit(fold.training).given["lam"])
             lambda_of_row[fold.mask] = lambdas[-1]
-        p, ranks = sort_rows(rows.probabilities), true_ranks(rows.probabilities, rows.labels)
-        raw, aligned = np.empty(p.shape), np.empty(p.shape)
-        for lam in set(lambdas):
-            own = lambda_of_row == lam
-            scores = pe_rows(p, ranks, lam).scores
-            raw[own] = scores[own]
-            ascending = scores.ravel()
-            ascending.sort()
-            aligned[own] = np.searchsorted(ascending, raw[own], "left")
-            aligned[own] += np.searchsorted(ascending, raw[own], "right")
-        aligned[:, 0] = np.inf
+        fits = {lam: self.with_parameters(lam=lam) for lam in lambdas}
+        if len(fits) == 1:
+            return replace(fits[lambdas[0]].outcome(rows), tuned={"lambdas": lambdas})
+        tables = ((x.outcome(rows).rows.scores, lambda_of_row == lam) for lam, x in fits.items())
+        raw, aligned = pooled_scores(tables, rows.probabilities.shape)
+        ranks = true_ranks(rows.probabilities, rows.labels)
         pooled, unaligned = (ScoredRows.from_ranks(scores, ranks) for scores in (aligned, raw))
         return Nested(pooled, rows.probabilities, unaligned, {"lambdas": lambdas})
 
@@ -101,7 +93,7 @@ def best_lambda(probabilities: Floats, labels: Ints) -> float:
     candidates = list(_COARSE_LAMBDAS)
     for _ in range(1 + _REFINEMENTS):
         for lam in candidates:
-            areas[lam] = round(Curve(pe_rows(p, ranks, lam), overwrite=True).nauc, 12)
+            areas[lam] = round(curve_for_figures(pe_rows(p, ranks, lam)).nauc, 12)
         tried = sorted(areas)
         best = max(tried, key=areas.__getitem__)
         place = tried.index(best)
