@@ -1,7 +1,10 @@
 import warnings
 
+import pandas as pd
+import pytest
 from matplotlib.figure import Figure
 
+from setrules.plots.ranks import critical_difference_figure
 from setrules.plots.style import save_figure
 
 
@@ -15,3 +18,9 @@ def test_characters_that_the_font_lacks_give_one_warning_and_other_warnings_stay
     assert "font lacks" in note
     assert others and all("constrained_layout" in message for message in others)
     assert not caplog.records
+
+
+def test_a_figure_that_measures_its_names_gives_one_warning_too():
+    with pytest.warns(UserWarning, match="font lacks") as caught:
+        critical_difference_figure(pd.Series({"決定木": 1.2, "近傍": 1.8}), 1.0, "ranks")
+    assert len(caught) == 1

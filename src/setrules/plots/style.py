@@ -66,7 +66,7 @@ _SETTINGS: dict[Any, Any] = {
 @contextmanager
 def styled() -> Iterator[None]:
     """Draw in the shared style. As `@styled()`, it decorates a function that makes a figure."""
-    with mpl.rc_context(_SETTINGS):
+    with mpl.rc_context(_SETTINGS), _one_font_warning():
         yield
 
 
@@ -79,7 +79,7 @@ def rule_look(rule: str) -> dict[str, Any]:
 
 @contextmanager
 def _one_font_warning() -> Iterator[None]:
-    """Matplotlib warns of each character that the font lacks, each time that it draws it."""
+    """Matplotlib warns of each character that the font lacks, whenever it measures or draws it."""
     lacking = r"Glyph \d+ .* missing from|Matplotlib currently does not support \w+ natively"
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", lacking)
@@ -93,7 +93,6 @@ def _one_font_warning() -> Iterator[None]:
 
 
 @styled()
-@_one_font_warning()
 def save_figure(figure: Figure, path: Path) -> None:
     """Write `path` (a .png) and the PDF beside it. Neither holds a date: the bytes are stable."""
     with replacing(path) as partial:
