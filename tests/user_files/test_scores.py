@@ -98,6 +98,11 @@ def test_datasets_and_methods_may_be_named_by_numbers(write):
         ("d,Zeilen,a,b\nx,150,.1,.2\ny,178,.3,.2", "'Zeilen'.*a count.*--methods a,b"),
         ("d,#classes,a,b\nx,3,91.5,92.5\ny,4,81.5,80.5", "'#classes'.*a count"),
         ("d,a,a (sd),b\nx,.8,.1,.9", "a deviation.*--methods a,b"),
+        ("d,a,a_ci,b\nx,.8,.1,.9", "a deviation.*--methods a,b"),
+        ("d,split_id,a,b\nx,0,.8,.9\nx,1,.7,.9", "'split_id'.*--methods a,b"),
+        ("d,train_score,test_score\nx,.9,.8", "'train_score'.*a metric"),
+        ("d,mcc,kappa\nx,.9,.8", "'mcc'.*a metric"),
+        ("d,a,b,p-value\nx,.9,.8,.01", "'p-value'.*--methods a,b"),
         ("d,a,b,Mean\nx,1,2,1.5\ny,1,3,2", "'Mean'.*a summary"),
         ("method,x,y,avg\na,1,2,1.5\nb,1,3,2", "'avg'.*a summary, not a dataset"),
         ("method,x,y\na,1,2\nb,1,3\nTotal,2,5", "row 4.*'Total'.*summary"),
@@ -109,6 +114,11 @@ def test_datasets_and_methods_may_be_named_by_numbers(write):
 def test_no_row_or_method_is_dropped_in_silence(write, text, message):
     with pytest.raises(InputError, match=message):
         read_scores(write(text))
+
+
+def test_cv_numbers_the_runs_unless_it_holds_scores(write):
+    assert list(read_scores(write("d,cv,a,b\nx,0,.8,.9\nx,1,.7,.9")).scores) == ["a", "b"]
+    assert list(read_scores(write("d,cv,holdout\nx,.8,.9")).scores) == ["cv", "holdout"]
 
 
 def test_repeated_rows_are_averaged_and_counted(write):

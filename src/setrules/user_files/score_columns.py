@@ -24,13 +24,17 @@ SUMMARY = re.compile(r"((mean|average|avg\.?)([ _]?(rank|score)s?)?|median|total
 DATASET = _named("data[ _]?(set)?")
 _HEADING = _named("data[ _]?(set)?|name|task|problem|benchmark|")
 _METHOD = _named("method|model|classifier|clf|algorithm|algo|rule|estimator|learner|system")
-_RUN = _named("(cv[ _]?)?fold|run|seed|rep|repeat|repetition|replicate|trial|resample|random_state")
+_RUN = _named(
+    "(cv[ _]?)?fold|cv|run|seed|rep|repeat|repetition|replicate|trial|resample|random_state"
+)
 # These names only ever lead to a refusal, which --methods overrides.
 _NO_METHOD = {
     "a metric": r"((mean|test|train|val|fit|macro|balanced|roc|log)[ _.-]?)*(acc|accuracy|f1|auc"
-    r"|auroc|precision|recall|error|loss|rmse|mse|mae|time|runtime)([ _.-]?(score|rate|macro))?",
-    "a deviation": r"(.*[\W_])?(std|sd|stdev|stddev|stderr|sem)([\W_].*)?",
-    "a count": r"n|size|split|iter(ation)?|n_(train|test)|(#|(n|no|num|number)\.?[ _]?(of )?)?"
+    r"|auroc|precision|recall|error|loss|rmse|mse|mae|mcc|kappa|brier|time|runtime)"
+    r"([ _.-]?(score|rate|macro))?|(mean_)?(test|train|val)_score|score_time|p[ _.-]?value",
+    "a deviation": r"(.*[\W_])?(std|sd|stdev|stddev|stderr|sem)([\W_].*)?|.+[\W_](se|ci|var)",
+    "a count": r"n|size|(split|iter(ation)?)([ _.]?(id|no|idx|index))?|n_(train|test)"
+    r"|(#|(n|no|num|number)\.?[ _]?(of )?)?"
     r"(rows|samples|instances|examples|features|attributes|classes)",
     "a summary": SUMMARY.pattern,
 }
