@@ -113,6 +113,15 @@ def test_a_bare_threshold_keeps_its_tie_by_any_route(sample, rule):
     assert sets[0][np.arange(400), labels].mean() >= 0.8
 
 
+@pytest.mark.parametrize("rule", ["lac", "ha", "cr"])
+def test_the_best_tradeoff_keeps_its_tie_by_any_route(sample, rule):
+    true, labels = sample(400)
+    p = np.random.default_rng(1).multinomial(5, true) / 5
+    threshold = setrules.threshold_for_tradeoff(p.astype(np.float32), labels, rule)
+    sets = np.array([setrules.predict_set(route(p), threshold, rule) for route in ROUTES.values()])
+    assert (sets == sets[0]).all()
+
+
 @pytest.mark.parametrize("votes", [3, 7, 150, 1000])
 def test_vote_shares_keep_their_exact_value(sample, votes):
     true, labels = sample(400)

@@ -208,7 +208,8 @@ def threshold_for_tradeoff(
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
     found = _with_threshold(_settled_rule(rule, parameters, seed))
-    return best_tradeoff_cut(found.scored(rows)).strict_threshold
+    threshold = np.array(best_tradeoff_cut(found.scored(rows)).strict_threshold)
+    return float(below_tie(threshold) if needs_single_precision(rows.probabilities) else threshold)
 
 
 def _settled_rule(rule: RuleLike, parameters: Mapping[str, float] | None, seed: int) -> Rule:
