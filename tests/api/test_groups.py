@@ -176,6 +176,12 @@ def test_cv_equals_mapie():
     assert "proves only about 80%" in ours.rule_.guarantee
 
 
+def test_cv_warns_if_new_rows_lack_the_ids_that_it_drew_from():
+    model = SetClassifier(GaussianNB(), "raps", cv=2).fit(X[OLD], Y[OLD], range(251))
+    with pytest.warns(InputWarning, match="which these rows lack"):
+        model.predict_set(X[:3])
+
+
 @pytest.mark.parametrize("options", [{"rule": "raps"}, {"rule": "lac", "per_class": True}], ids=str)
 def test_cv_covers_each_subgroup(options):
     rng, hits = np.random.default_rng(0), []

@@ -1,12 +1,13 @@
 """Cross-conformal sets (Vovk 2015): every row both trains and calibrates, in different folds."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats
-from setrules.base.errors import InputError
+from setrules.base.errors import InputError, InputWarning
 from setrules.base.wording import stated_percent
 from setrules.fitting.checks import checked_ids, with_useful_ids
 from setrules.fitting.guarantees import weight_needed
@@ -39,6 +40,9 @@ class CrossConformal:
     def select(self, by_fold: list[Rows], ids: Keys, by: Keys) -> Bools:
         """The sets of new rows, from their posteriors under each fold's classifier."""
         n, old_by = len(by_fold[0]), self.rows.by
+        if self.rows.ids is not None and ids is None:
+            message = "The calibration rows' draws came from their ids, which these rows lack."
+            warnings.warn(message, InputWarning, stacklevel=3)
         own_ids = None if self.rows.ids is None else checked_ids(ids, n)
         by = with_subgroups(by_fold[0], by, None if old_by is None else set(old_by.tolist())).by
         scores = np.array([self.rule.scores(replace(rows, ids=own_ids)) for rows in by_fold])
