@@ -195,7 +195,7 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
 
     def _split(self, n: int, groups: Ints | None, seed: int) -> tuple[Ints, Ints]:
         """Not stratified: a split that reads the labels would leave the rows not exchangeable."""
-        if not 0 < self.calibration_size < 1:
+        if not (isinstance(self.calibration_size, Real) and 0 < float(self.calibration_size) < 1):
             raise InputError(
                 f"calibration_size must be above 0 and below 1, not {self.calibration_size!r}."
             )

@@ -66,6 +66,8 @@ def resolve_rule(
     name: str | None = None,
 ) -> Rule:
     """The rule that a user means, with their choices."""
+    if not isinstance(parameters or {}, Mapping):
+        raise InputError(f"The parameters must be a dict by name, not {parameters!r}.")
     found = rule if isinstance(rule, Rule) else _find(rule)
     found = replace(found, name=name or found.name, keep_top=bool(keep_top), draws=Draws(seed))
     return found.with_parameters(**(parameters or {}))
@@ -92,10 +94,9 @@ def _find(rule: RuleLike) -> Rule:
         return next(defined, None) or _own_rule(rule)
     if rule in built_in_rules():
         return built_in_rules()[rule]
-    if rule == "limits":
+    if rule in ("limits", "triage"):
         raise InputError(
-            "The rule for limits has no threshold. Use `setrules fit --rule limits`, fit_limits "
-            "or LimitClassifier."
+            f"The rule for {rule} has no threshold. Use `setrules fit --rule {rule}` or fit_{rule}."
         )
     if "." not in rule:
         raise unknown_name("rule", rule, built_in_rules())
