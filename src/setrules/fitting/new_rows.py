@@ -16,6 +16,7 @@ from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, checked_probabilities
 from setrules.fitting.checks import in_order
 from setrules.fitting.keys import as_texts
+from setrules.rules.recalibration.maps import softmax
 from setrules.rules.rows import Classes, Rows
 
 
@@ -48,10 +49,9 @@ def from_logits(table: Any) -> Floats:
     try:
         logits = as_array(table, np.float64)
         with np.errstate(invalid="ignore"):
-            powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+            return softmax(logits)
     except (TypeError, ValueError) as error:
         raise InputError(f"The logits must be a table of numbers: {error}") from error
-    return powers / powers.sum(axis=1, keepdims=True)
 
 
 def with_subgroups(rows: Rows, by: Any, known: Collection[str] | None) -> Rows:

@@ -67,7 +67,6 @@ def _usable_name(name: str) -> str:
 
 Whole = Annotated[int, BeforeValidator(not_boolean)]
 Number = Annotated[float, BeforeValidator(not_boolean)]
-Positive = Annotated[Number, Field(gt=0)]
 Share = Annotated[Number, Field(gt=0, lt=1)]
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
 Name = Annotated[str, AfterValidator(_usable_name)]
