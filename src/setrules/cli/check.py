@@ -1,5 +1,6 @@
 """`setrules check`: does a saved rule still keep its promises, and have its inputs drifted?"""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,8 @@ import setrules
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json, say, show
 from setrules.cli.options import option
+
+logger = logging.getLogger(__name__)
 
 BROKEN = 1
 _PAGE, _RESULT = "report.html", "check.json"
@@ -51,6 +54,7 @@ def check(
     source = reading.Source(file, label, labels, classes, softmax, encoding, *columns, True)
     check_outputs([] if out is None else [out / _PAGE, out / _RESULT], [rule, *source.files])
     fitted, table = source.for_rule(fitted)
+    logger.info("Checking the rule on %s rows", f"{len(table.probabilities):,}")
     with source.naming_the_file():
         result = fitted.check(
             table.probabilities,
@@ -67,6 +71,7 @@ def check(
     if out is not None:
         from setrules.cli.rule_page import check_page
 
+        logger.info("Writing to %s", out)
         write_text(out / _PAGE, check_page(fitted, result, curves, rule.name, file.name))
         write_json(out / _RESULT, result, indent=2)
         note(f"Wrote {_PAGE} and {_RESULT} to {out}.")

@@ -1,5 +1,6 @@
 """`setrules compare`: which rule suits a file of posteriors, and which of several models."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,8 @@ from setrules.base.wording import listed
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
 from setrules.cli.options import option
+
+logger = logging.getLogger(__name__)
 
 OUTPUTS = ("report.html", "curves.png", "curves.pdf", "curves.csv", "comparison.json")
 
@@ -86,6 +89,7 @@ def compare(
     except InputError as error:
         raise InputError(f"Cannot compare rules on {listed(file)}. {error}") from error
     if out is not None:
+        logger.info("Writing to %s", out)
         from setrules.cli.compare_files import write_comparison
 
         write_comparison(out, listed(path.name for path in file), result)

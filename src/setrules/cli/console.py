@@ -17,12 +17,14 @@ from rich.text import Text
 from setrules.base.errors import InputError
 from setrules.base.text_table import TextTable
 from setrules.base.wording import printable
+from setrules.cli.progress import end_progress
 
 _WIDEST_PROSE = 100
 
 
 def say(text: str = "") -> None:
     """Print a paragraph of the result, wrapped if a person is reading it."""
+    end_progress()
     text = printable(text)
     if sys.stdout.isatty():
         width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE)
@@ -36,6 +38,7 @@ def note(text: str) -> None:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print names in the first column and numbers in the others. No cell is cut or wrapped."""
+    end_progress()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for position, header in enumerate(headers):
         table.add_column(Text(printable(header)), justify="right" if position else "left")
@@ -54,6 +57,7 @@ def show(table: TextTable) -> None:
 def print_json(content: Any) -> None:
     from setrules.base.storage import plain
 
+    end_progress()
     print(json.dumps(plain(content), indent=2, allow_nan=False))
 
 

@@ -1,5 +1,6 @@
 """`setrules fit`: choose a rule's threshold, and save the rule."""
 
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,8 @@ from setrules.base.errors import InputError
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note, print_json
 from setrules.cli.options import flag, option
+
+logger = logging.getLogger(__name__)
 
 _GOALS = "--threshold, --mean-size, --costs, --coverage and --best-tradeoff"
 _TRIAGE = "--max-answer-error, --max-list-error, --max-size"
@@ -152,11 +155,13 @@ def fit(
     rows = source.labelled()
     if max_class_error:
         settings["class_error"] = _class_limits(max_class_error, rows["classes"])
+    logger.info("Fitting %s to %s rows", rule, f"{len(rows['labels']):,}")
     with source.naming_the_file():
         fitted = fitter(**rows, **settings, recalibrate=recalibrate, seed=seed)
     if report is not None:
         from setrules.cli.rule_page import fit_page
 
+        logger.info("Writing %s", report)
         page = fit_page(fitted, rows, file.name)
     replace(fitted, softmax=softmax).save(out.resolve())
     if report is not None:

@@ -17,6 +17,7 @@ from setrules.cli.compare import compare
 from setrules.cli.console import note
 from setrules.cli.fit import fit
 from setrules.cli.predict import predict
+from setrules.cli.progress import end_progress, start_progress
 from setrules.cli.rank import rank
 
 BAD_INPUT = 2
@@ -56,6 +57,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         try:
             if args[:1] == ["run"]:  # typer would take `--` and `--help` for itself
                 sys.exit(run.run_pipeline(args[1:]))
+            start_progress()
             app(args, prog_name="setrules")
         except InputError as error:
             note(f"Error: {error}")
@@ -64,4 +66,6 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             note(f"Error: {place}: {error.strerror}." if place else f"Error: {error}")
         except MemoryError:
             note("Error: there is not enough memory for this file. Try a sample of its rows.")
+        finally:
+            end_progress()
     sys.exit(BAD_INPUT)

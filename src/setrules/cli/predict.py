@@ -1,6 +1,7 @@
 """`setrules predict`: apply a saved rule to new rows."""
 
 import io
+import logging
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,9 @@ import setrules
 from setrules.cli import options, reading
 from setrules.cli.console import check_outputs, note
 from setrules.cli.options import option
+from setrules.cli.progress import end_progress
+
+logger = logging.getLogger(__name__)
 
 
 def predict(
@@ -44,17 +48,20 @@ def predict(
     source = reading.Source(file, None, labels, classes, softmax, encoding, names, by=by)
     check_outputs([] if out is None else [out], [rule, *source.files])
     fitted, table = source.for_rule(setrules.load_rule(rule, allow_import=allow_import))
+    logger.info("Choosing the sets of %s rows", f"{len(table.probabilities):,}")
     with source.naming_the_file():
         p = table.probabilities
         sets = fitted.predict_set(p, table.ids, features=table.features, **table.keys)
         actions = fitted.predict_action(p) if fitted.name == "triage" else None
     table = replace(table, probabilities=fitted._recalibrated(table.probabilities))  # for the order
     if out is None:
+        end_progress()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         write_sets(sys.stdout, table, sets, actions)
         sys.stdout.flush()  # so that a full disk is reported like any other fault
         return
+    logger.info("Writing %s", out)
     with (
         replacing(out.resolve()) as partial,
         partial.open("w", encoding="utf-8", newline="") as csv,

@@ -1,5 +1,6 @@
 """`setrules rank`: Friedman's test, post-hoc tests and their figure for any table of scores."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,8 @@ from setrules.base.wording import p_is, p_value
 from setrules.cli import reading
 from setrules.cli.console import check_outputs, note, print_json, print_table, say
 from setrules.cli.options import AsJson, flag, option, parse_names
+
+logger = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,12 +49,15 @@ def rank(
 
     if out is not None:
         check_outputs([out / name for name in OUTPUTS], [scores])
+    logger.info("Reading %s", scores)
     table = read_scores(scores, encoding, score=score, methods=parse_names(methods))
     for text in table.notes:
         note(f"Note: {text}")
+    logger.info("Ranking %d methods", table.scores.shape[1])
     comparison = _compare(scores, table.scores, control, lower_is_better, alpha)
     ranked = _what_was_ranked(table, lower_is_better)
     if out is not None:
+        logger.info("Writing to %s", out)
         _write(comparison, out)
         note(f"Wrote {', '.join(OUTPUTS)} to {out}.")
     if not as_json:

@@ -1,5 +1,6 @@
 """The options that say how to read a user's file, and reading it."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,6 +12,8 @@ import typer
 from setrules.base.errors import InputError
 from setrules.cli.console import note
 from setrules.cli.options import flag, option, parse_names
+
+logger = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
     from setrules import FittedRule
@@ -82,6 +85,7 @@ class Source:
         """Read the file and print its notes. With a saved rule's classes, no label is needed."""
         from setrules.user_files.posteriors import read_posteriors
 
+        logger.info("Reading %s", self.path)
         table = read_posteriors(
             self.path,
             label=self.label,

@@ -1,5 +1,6 @@
 """Several rules on one table of posteriors, which also holds the rows that they learn from."""
 
+import logging
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ from setrules.fitting.splits import FOLDS, count_groups, fold_masks, shuffled
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
 
+logger = logging.getLogger(__name__)
+
 MOST_RESAMPLED_CELLS = 50_000
 MARGIN = 0.01
 _MANY_EMPTY = 0.005  # a share of empty sets that a verdict should own up to
@@ -51,8 +54,11 @@ class Comparison:
     seed: int
     margin: float = MARGIN
 
-    def run(self) -> tuple[Result, list[Sizes]]:
-        """What `compare_rules` returns, with each `curve`, and the sizes at each goal's level."""
+    def run(self, title: str = "Comparing") -> tuple[Result, list[Sizes]]:
+        """What `compare_rules` returns, with each `curve`, and the sizes at each goal's level.
+
+        The `title` begins each message of progress.
+        """
         n, groups = len(self.rows), self.rows.groups
         large = self.rows.probabilities.size > MOST_RESAMPLED_CELLS
         by_limit = large and all(rule.nested for rule in self.rules)
@@ -61,7 +67,8 @@ class Comparison:
         sizes: list[Sizes] = [{} for _ in self.goals]
         results: dict[str, Result] = {}
         distinct: list[Rule] = []
-        for rule in self.rules:
+        for number, rule in enumerate(self.rules, 1):
+            logger.info("%s: %s, rule %d of %d", title, rule.name, number, len(self.rules))
             if not rule.has_threshold:
                 results[rule.name] = {**dict.fromkeys(AREAS), "point": self._point(rule)}
             elif twin := next(filter(rule.same_as, distinct), None):

@@ -1,6 +1,7 @@
 """The one evaluator of rules on labelled rows. `compare_rules` and the studies both use it."""
 
-from collections.abc import Callable, Iterable
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -17,6 +18,8 @@ from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Evaluator:
@@ -31,7 +34,8 @@ class Evaluator:
 
     def outcome(self, rule: Rule) -> Outcome:
         if rule.learns:
-            return rule.cross_fitted(self.rows, self.folds(rule), self.grid)
+            return rule.cross_fitted(self.rows, self._logged_folds(rule), self.grid)
+        logger.info("Scoring with %s", rule.name)
         return rule.outcome(self.rows)
 
     def nested_outcome(self, rule: Rule) -> Nested:
@@ -39,7 +43,7 @@ class Evaluator:
         if rule.nested:
             outcome = self.outcome(rule)
         else:
-            outcome = Rule.cross_fitted(rule, self.rows, self.folds(rule), self.grid)
+            outcome = Rule.cross_fitted(rule, self.rows, self._logged_folds(rule), self.grid)
         assert isinstance(outcome, Nested)
         return outcome
 
@@ -86,6 +90,12 @@ class Evaluator:
                 sizes[part] = np.count_nonzero(cut.keeps(outcome.rows.scores[part], own), axis=1)
                 covered[part] = cut.keeps(true.true_scores[part, None], own)[:, 0]
         return Sets(sizes, covered, rows.labels)
+
+    def _logged_folds(self, rule: Rule) -> Iterator[Fold]:
+        for number, fold in enumerate(self.folds(rule), 1):
+            logger.info("Fitting %s, fold %d", rule.name, number)
+            yield fold
+        logger.info("Pooling the folds of %s", rule.name)
 
 
 def _leading_columns(scores: Floats, mean_size: float) -> Floats:

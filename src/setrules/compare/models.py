@@ -16,9 +16,9 @@ from setrules.fitting.goals import Goal
 def compare_models(comparisons: Mapping[str, Comparison]) -> Result:
     """Each model's own comparison of rules, and at each level a paired test between the models."""
     results, sizes = {}, {}
-    for name, comparison in comparisons.items():
+    for number, (name, comparison) in enumerate(comparisons.items(), 1):
         with naming(name):
-            results[name], sizes[name] = comparison.run()
+            results[name], sizes[name] = comparison.run(f"Model {number} of {len(comparisons)}")
     shared, first = next(iter(comparisons.values())), next(iter(results.values()))
     levels = [
         _at_level(shared, goal, {name: own[level] for name, own in sizes.items() if own[level]})

@@ -1,6 +1,7 @@
 """Which map a user gets: the one that they name, or the one that gives the smallest sets."""
 
 import hashlib
+import logging
 import warnings
 from dataclasses import dataclass, field, replace
 
@@ -18,12 +19,15 @@ from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import FEWEST_TUNING_ROWS
 
+logger = logging.getLogger(__name__)
+
 METHODS = ("temperature", "matrix", "shape", "auto")
 TOO_FEW_ROWS = "There are too few rows to spare for recalibration, so there is none."
 
 # Of equally good maps the first is taken. `spline` holds `shape`, and rarely does worse.
 _CANDIDATES = ("none", "temperature", "matrix", "spline", "spline+matrix")
 _FOLDS = 3
+_SLOW_CELLS = 200_000  # smaller fits are quick, and a study makes thousands
 _LEAST_POSTERIOR = 1e-6  # in the log loss, which one zero would make infinite
 
 
@@ -74,16 +78,21 @@ class _Trial:
 
 
 def _try_maps(method: str, learner: Learner, rows: LabelledRows) -> list[_Trial]:
+    level = logging.INFO if learner.p.size >= _SLOW_CELLS else logging.DEBUG
+    logger.log(level, "Recalibrating on %d rows", len(rows))
     if method != "auto":
         return [_Trial(learner.fit(method))]
     mapped = np.empty((len(_CANDIDATES), *learner.p.shape))
     folds = _folds(rows)
-    for held in (folds == fold for fold in range(_FOLDS)):
+    for fold in range(_FOLDS):
+        held = folds == fold
         others = learner.part(~held)
         for name, table in zip(_CANDIDATES, mapped, strict=True):
+            logger.log(level, "Trying the map %s, fold %d of %d", name, fold + 1, _FOLDS)
             table[held] = others.fit(name)(learner.p[held])
     trials = []
     for name, table in zip(_CANDIDATES, mapped, strict=True):
+        logger.log(level, "Fitting the map %s", name)
         own = table[np.arange(len(rows)), rows.labels]
         log_loss = -np.log(own + _LEAST_POSTERIOR).mean()
         scored = resolve_rule(ha).scored(replace(rows, probabilities=table))
