@@ -7,6 +7,7 @@ from pathlib import Path
 
 CASES = (
     "curves",
+    "fitting",
     "solver",
     "reading",
     "serving",

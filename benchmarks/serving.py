@@ -1,4 +1,4 @@
-"""The time that a loaded rule takes for one row, and that of fitting triage on many."""
+"""The time that a fitted rule takes for one row."""
 
 import time
 import timeit
@@ -8,8 +8,6 @@ from functools import partial
 import numpy as np
 
 import setrules
-from benchmarks.measure import timed
-from benchmarks.rows import calibrated_rows
 
 ROWS, CLASSES = 3000, 150
 
@@ -21,6 +19,8 @@ def run() -> Iterator[dict]:
     rules = {
         name: setrules.fit_rule(p, labels, name, coverage=0.9) for name in ("ha", "cr", "raps")
     }
+    for how in ("temperature", "matrix", "shape"):
+        rules[f"ha after {how}"] = setrules.fit_rule(p, labels, coverage=0.9, recalibrate=how)
     rules["limits"] = setrules.fit_limits(p, labels, error=0.1)
     rules["triage"] = setrules.fit_triage(p, labels, answer_error=0.5, list_error=0.5)
     for name, rule in rules.items():
@@ -30,10 +30,3 @@ def run() -> Iterator[dict]:
             "ours_seconds": min(timer.repeat(7, 200)) / 200,
             "target": "0.2 ms",
         }
-    p, labels = calibrated_rows(50_000, 1000)
-    fit = partial(setrules.fit_triage, answer_error=0.3, list_error=0.5)
-    yield {
-        "case": "fitting triage, 50,000 x 1,000 in float32",
-        "ours_seconds": timed(partial(fit, p.astype(np.float32), labels), 3)[1],
-        "target": "1 s",
-    }

@@ -1,6 +1,7 @@
 """The guarantees as users meet them: the default seed, any ids, and a trip through a file."""
 
 import io
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,10 @@ import pytest
 from scipy.special import softmax
 
 import setrules
+from setrules.fitting.cuts import Cut
+from setrules.rules.precision import in_single_precision
+from setrules.rules.registry import resolve_rule
+from setrules.rules.rows import Rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::setrules.InputWarning")
 
@@ -147,3 +152,31 @@ def test_the_draws_depend_on_the_calibration_rows_but_not_on_their_order_or_spel
     for same in (sets(rows[::-1], rows[::-1]), sets(rows, rows * 1.0), sets(rows, map(str, rows))):
         np.testing.assert_array_equal(same, sets(rows, rows))
     assert (sets(rows + 100, rows) != sets(rows, rows)).any()
+
+
+def test_single_precision_gives_each_share_and_short_decimal_its_exact_value():
+    for denominator in (3_603_600, 1_000_000):
+        exact = (np.arange(denominator + 1) / denominator)[:, None]
+        single = exact.astype(np.float32)
+        read = in_single_precision(single)
+        assert np.array_equal(read.astype(np.float32), single)
+        # Where a share and a decimal are one number in float32, the decimal wins.
+        assert np.array_equal(read[read != exact], read[read != exact].round(6))
+    assert np.array_equal(read, exact)
+
+
+@pytest.mark.parametrize("votes", [0, 5])
+@pytest.mark.parametrize("name", ["lac", "ha", "raps", "topk", "horiuchi"])
+def test_sets_of_float32_rows_are_those_of_the_whole_table_of_scores(name, votes):
+    rng, rule = np.random.default_rng(0), resolve_rule(name)
+    p = confident(rng, 200, votes)[0].astype(np.float32)
+    scores = rule.scores(Rows(in_single_precision(p)))
+    for shape, kept in itertools.product([(), (4,), (200, 1), (200, 4)], [0, 1]):
+        for values in (
+            scores.ravel(),
+            np.nextafter(scores.ravel().clip(-9, 9), 0),
+            [-np.inf, np.inf, 1e300],
+        ):
+            t = rng.choice(values, shape)
+            sets = rule.selected(Rows(p, single=True), Cut(t, kept).lowest())
+            assert np.array_equal(sets, scores >= t if kept else scores > t)

@@ -13,8 +13,8 @@ from setrules.fitting.checks import checked_labelled_rows, checked_rows, checked
 from setrules.fitting.cuts import best_tradeoff_cut, cost_threshold, mean_size_cut
 from setrules.fitting.goals import Goal
 from setrules.fitting.guarantees import TrueScores, conformal_cut, conformal_thresholds
-from setrules.fitting.precision import below_tie, needs_single_precision
 from setrules.fitting.surprises import warn_of_large_tie, warn_unless_costs_are_minimised
+from setrules.rules.precision import below_tie, needs_single_precision
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rule import Rule
 

@@ -18,6 +18,12 @@ def as_array(values: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     return np.asarray(values, dtype=dtype)
 
 
+def count_per_row(mask: Bools) -> Ints:
+    """`numpy.count_nonzero` along the rows, which is several times slower."""
+    narrow = np.min_scalar_type(mask.shape[1])
+    return np.einsum("ij->i", mask.view(np.uint8), dtype=narrow).astype(np.intp)
+
+
 def column_names(table: Any) -> list[Any] | None:
     """The names of a pandas, Polars or Arrow table's columns. An array has none."""
     names = getattr(table, "column_names", None)

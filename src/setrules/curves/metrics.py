@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.arrays import Bools, Floats, Ints, count_per_row
 
 _LARGEST_OF_STRATA = (1, 3, 10, 100)
 
@@ -27,7 +27,7 @@ class Sets:
 
     @classmethod
     def from_mask(cls, mask: Bools, labels: Ints) -> "Sets":
-        return cls(np.count_nonzero(mask, axis=1), mask[np.arange(len(labels)), labels], labels)
+        return cls(count_per_row(mask), mask[np.arange(len(labels)), labels], labels)
 
 
 Measure = Callable[[Sets], float]

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from setrules.base.errors import InputWarning, TooFewRows
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.precision import in_single_precision, needs_single_precision
 from setrules.fitting.splits import count_groups, split_off
 from setrules.rules.aim import Aim
+from setrules.rules.precision import in_single_precision, needs_single_precision
 from setrules.rules.recalibration.choice import TOO_FEW_ROWS, Recalibrator
 from setrules.rules.recalibration.maps import NO_MAP, Map
 from setrules.rules.rows import LabelledRows

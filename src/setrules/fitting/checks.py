@@ -16,7 +16,7 @@ from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, InputWarning
 from setrules.base.names import some_of
 from setrules.base.probabilities import checked_probabilities
-from setrules.fitting.precision import in_single_precision, needs_single_precision
+from setrules.rules.precision import in_single_precision, needs_single_precision
 from setrules.rules.rows import Classes, LabelledRows, Rows
 
 AnyRows = TypeVar("AnyRows", bound=Rows)
@@ -33,11 +33,20 @@ def warn_of_absent_classes(rows: LabelledRows) -> None:
         )
 
 
-def calibration_rows(rows: LabelledRows, randomised: bool) -> tuple[LabelledRows, bool]:
+def calibration_rows(
+    rows: LabelledRows, randomised: bool, reads_single: bool = False
+) -> tuple[LabelledRows, bool]:
     """The rows as a fitted rule will read new ones, and whether that is in single precision."""
     if single := needs_single_precision(rows.probabilities):
-        rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
+        rows = read_in_single_precision(rows, reads_single)
     return with_useful_ids(rows, randomised), single
+
+
+def read_in_single_precision(rows: AnyRows, reads_single: bool) -> AnyRows:
+    """Float32 rows are only marked, for a rule that `reads_single`."""
+    if reads_single and rows.probabilities.dtype == np.float32:
+        return replace(rows, single=True)
+    return replace(rows, probabilities=in_single_precision(rows.probabilities))
 
 
 def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:

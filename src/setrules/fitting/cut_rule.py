@@ -23,14 +23,12 @@ class CutRule:
     def randomised(self) -> bool:
         return "draws" in self.rule.needs or self._breaks_ties
 
-    def select(self, rows: Rows, scores: Floats | None = None) -> Bools:
-        """`scores` are the rule's for these rows, if they are at hand."""
+    def select(self, rows: Rows) -> Bools:
         sets = np.empty(rows.probabilities.shape, dtype=bool)
         for span in self.rule.blocks(rows):
             block = rows.take(span)
             draws = tie_draws(self.rule, block, self._breaks_ties)
-            own = self.rule.scores(block) if scores is None else scores[span]
-            sets[span] = self.cut.for_rows(block.by).keeps(own, draws)
+            sets[span] = self.rule.selected(block, self.cut.for_rows(block.by).lowest(draws))
         return sets
 
     @cached_property

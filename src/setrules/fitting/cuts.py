@@ -28,8 +28,14 @@ class Cut:
 
     def keeps(self, scores: Floats, tie_draws: Floats | None = None) -> Bools:
         """Mark the selected scores (n, c). A share between 0 and 1 needs one draw per row."""
+        return scores >= self.lowest(tie_draws)
+
+    def lowest(self, tie_draws: Floats | None = None) -> Floats:
+        """The lowest score that is kept, or NaN for none, in a table that broadcasts to (n, c)."""
+        t = np.atleast_2d(np.float64(self.threshold))
+        above = np.where(t < np.inf, np.nextafter(t, np.inf), np.nan)
         draws = 1.0 if tie_draws is None else tie_draws[:, None]
-        return (scores > self.threshold) | ((scores == self.threshold) & (draws <= self.ties_kept))
+        return np.where(draws <= self.ties_kept, t, above)
 
     def for_rows(self, by: NDArray[np.str_] | None) -> "Cut":
         return self

@@ -22,6 +22,7 @@ from setrules.fitting.checks import (
     checked_seed,
     in_order,
     label_columns,
+    read_in_single_precision,
     with_features,
     with_unknown,
 )
@@ -29,9 +30,9 @@ from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import SubgroupCuts
 from setrules.fitting.keys import Keys, checked_keys
 from setrules.fitting.new_rows import as_table, by_name, from_logits, ranked_names, with_subgroups
-from setrules.fitting.precision import in_single_precision
 from setrules.fitting.reference import Reference
 from setrules.fitting.triage.rule import ACTIONS, TriageRule
+from setrules.rules.precision import in_single_precision
 from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import Classes, Rows
 
@@ -227,12 +228,14 @@ class FittedRule:
             raise InputError(
                 f"The rule has {len(self.classes)} classes, but there are {c} columns."
             )
+        own = self._selector
         if self._single_precision:
-            rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
+            rows = read_in_single_precision(
+                rows, isinstance(own, CutRule) and own.rule.reads_single
+            )
         if self._first_map:
             mapped = self._first_map(rows.probabilities)
             rows = replace(rows, probabilities=in_single_precision(mapped))
-        own = self._selector
         if isinstance(own, CutRule) and own.rule.needs_features:
             if self.feature_names:
                 features = in_order(features, self.feature_names, "feature")

@@ -93,7 +93,14 @@ class Goal:
             return cuts.mean_size_cut(scores.scores, self.mean_size, draws is not None)
         if self.coverage is None:
             return cuts.best_tradeoff_cut(scores)
-        true = guarantees.TrueScores(scores.true_scores, draws, rows.groups, seed)
+        return self.guaranteed_cut(scores.true_scores, rows, draws, seed)
+
+    def guaranteed_cut(
+        self, true_scores: Floats, rows: LabelledRows, draws: Floats | None, seed: int
+    ) -> Cut | SubgroupCuts:
+        """The cut for a coverage, which needs only the true classes' scores."""
+        assert self.coverage is not None
+        true = guarantees.TrueScores(true_scores, draws, rows.groups, seed)
         if not self.per_class and rows.by is None:
             return guarantees.conformal_cut(true, self.coverage, self.confidence)
         classes, subgroups = None, None if rows.by is None else rows_by_value(rows.by)

@@ -6,11 +6,12 @@ import numpy as np
 
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputWarning
-from setrules.fitting.cut_rule import CutRule, tie_draws
+from setrules.curves.metrics import Sets
+from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import Cut
 from setrules.fitting.goals import Goal
 from setrules.fitting.guarantees import TrueScores, conformal_cut
-from setrules.rules.rows import LabelledRows
+from setrules.fitting.scoring import Scoring
 from setrules.rules.rule import Rule
 
 # A tie is large if it spans this many rows and adds this much to the mean set size.
@@ -20,25 +21,21 @@ _SMALL_CLASS = 5
 
 
 def warn_of_surprises(
-    selector: CutRule,
-    goal: Goal,
-    break_ties: bool,
-    rows: LabelledRows,
-    scores: Floats | None,
-    mean_size: float,
+    selector: CutRule, goal: Goal, scoring: Scoring, sets: Sets, mean_size: float
 ) -> None:
-    """The rule's `scores` for the rows are given if the goal is a coverage."""
     if goal.costs is not None:
         warn_unless_costs_are_minimised(selector.rule)
-    if scores is not None:
-        draws = tie_draws(selector.rule, rows, break_ties)
-        warn_of_large_tie(cut := selector.cut.for_rows(rows.by), scores, draws)
+    if goal.coverage is not None:
+        cut = selector.cut.for_rows(scoring.rows.by)
+        tied = sets.sizes.sum() - np.count_nonzero(scoring.kept(Cut(cut.threshold)))
+        if tied / len(sets.sizes) >= _LARGE_TIE_SIZE:  # mostly, this spares the table of scores
+            warn_of_large_tie(cut, scoring.table.scores, scoring.draws)
         if goal.per_class:
-            _warn_of_small_classes(cut, goal, scores, rows, draws)
+            _warn_of_small_classes(cut, goal, scoring)
     if mean_size == 0:
         message = f"At this threshold every set of {selector.rule.name} is empty."
         warnings.warn(message, InputWarning, stacklevel=4)
-    if goal.mean_size and not break_ties and mean_size < 0.95 * goal.mean_size:
+    if goal.mean_size and not scoring.break_ties and mean_size < 0.95 * goal.mean_size:
         warnings.warn(
             f"Scores tie at the cut, so the mean size is {mean_size:.3g}, not {goal.mean_size:g}. "
             "Breaking ties at random (--break-ties, or break_ties=True) makes up the rest.",
@@ -57,13 +54,12 @@ def warn_unless_costs_are_minimised(rule: Rule) -> None:
         )
 
 
-def _warn_of_small_classes(
-    cut: Cut, goal: Goal, scores: Floats, rows: LabelledRows, draws: Floats | None
-) -> None:
+def _warn_of_small_classes(cut: Cut, goal: Goal, scoring: Scoring) -> None:
     """Warn if the cuts of small classes alone double the sets that one cut for all would give."""
-    true = TrueScores(scores[np.arange(len(rows)), rows.labels], draws, rows.groups)
+    rows = scoring.rows
+    true = TrueScores(scoring.true_scores, scoring.draws, rows.groups)
     one_cut = conformal_cut(true, goal.coverage or 0.0, goal.confidence)
-    own, shared = (x.keeps(scores, draws).mean(axis=0) for x in (cut, one_cut))
+    own, shared = (scoring.kept(x).mean(axis=0) for x in (cut, one_cut))
     enough = _SMALL_CLASS * goal.rows_needed
     small = np.bincount(rows.labels, minlength=len(rows.classes)) < enough
     if (own - shared)[small].sum() >= max(shared.sum(), 1):

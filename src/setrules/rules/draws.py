@@ -79,9 +79,11 @@ def _posterior_keys(probabilities: Floats) -> Keys:
     keys = np.empty(len(probabilities), dtype=np.uint64)
     columns = np.arange(1, probabilities.shape[1] + 1, dtype=np.uint64) * _GOLDEN
     for rows in row_blocks(probabilities):
-        # Rounding to 24 bits hides the last digits, which a model's batch size can change.
-        mantissas, exponents = np.frexp(np.asarray(probabilities[rows], dtype=np.float64))
-        rounded = np.ldexp(np.rint(mantissas * 2**24), exponents - 24) + 0.0
+        rounded = np.add(probabilities[rows], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+        if probabilities.dtype != np.float32:
+            # Rounding to 24 bits hides the last digits, which a model's batch size can change.
+            mantissas, exponents = np.frexp(rounded)
+            rounded = np.ldexp(np.rint(mantissas * 2**24), exponents - 24)
         keys[rows] = _mix(rounded.view(np.uint64) + columns).sum(axis=1, dtype=np.uint64)
     return keys
 

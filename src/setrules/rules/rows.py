@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.curves.ranking import row_blocks
+from setrules.curves.ranking import LARGE_BLOCK, row_blocks
 from setrules.rules.neighbour_index import Neighbours
 
 Classes = tuple[Hashable, ...]
@@ -20,6 +20,8 @@ class Rows:
 
     `by` (n,) names each row's subgroup, where each has a cut of its own.
     `neighbours` are among the rule's training rows. If they are None, the rule searches for them.
+    With `single`, the posteriors are float32 and stand for the values of `in_single_precision`.
+    Only a rule that `reads_single` gets such rows.
     """
 
     probabilities: Floats
@@ -27,9 +29,16 @@ class Rows:
     features: NDArray[Any] | None = None
     neighbours: Neighbours | None = None
     by: NDArray[np.str_] | None = None
+    single: bool = False
 
     def __len__(self) -> int:
         return len(self.probabilities)
+
+    @property
+    def tops(self) -> Ints:
+        """The column of each row's likeliest class."""
+        p = self.probabilities  # argmax would copy the whole of a read-only array
+        return np.concatenate([p[rows].argmax(axis=1) for rows in row_blocks(p, LARGE_BLOCK)])
 
     def take(self, rows: Ints | Bools | slice) -> Self:
         per_row: dict[str, Any] = {
@@ -59,9 +68,7 @@ class LabelledRows(Rows):
     @property
     def correct(self) -> Bools:
         """Where the likeliest class is the true one."""
-        # argmax would copy the whole of a read-only array.
-        tops = [self.probabilities[rows].argmax(axis=1) for rows in row_blocks(self.probabilities)]
-        return np.concatenate(tops) == self.labels
+        return self.tops == self.labels
 
 
 class Fold(NamedTuple):

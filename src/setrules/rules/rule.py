@@ -126,6 +126,15 @@ class Rule(ABC):
     def scores(self, rows: Rows) -> Floats:
         """Scores (n, c) in the order of the columns."""
 
+    def selected(self, rows: Rows, lowest: Floats) -> Bools:
+        """The classes (n, c) that score `lowest` or more, which may differ by row and by class."""
+        return self.scores(rows) >= lowest
+
+    @property
+    def reads_single(self) -> bool:
+        """Whether it takes `single` rows, which spares a float64 copy of them all."""
+        return False
+
     def blocks(self, rows: Rows) -> Iterable[slice]:
         """The parts in which many rows are best scored."""
         return [slice(None)]

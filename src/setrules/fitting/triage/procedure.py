@@ -13,11 +13,11 @@ from setrules.curves.metrics import Sets
 from setrules.fitting.expectation import by_action, expectation, unknown_rows
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.limits.problem import SMALLEST_FRACTION, fraction
-from setrules.fitting.precision import in_single_precision, needs_single_precision
 from setrules.fitting.reference import reference_of
 from setrules.fitting.splits import one_per_group, shuffled
 from setrules.fitting.triage.certificate import Refusal, certified_rule, planning_rows
 from setrules.fitting.triage.rule import HAND_OFF, Leaders
+from setrules.rules.precision import in_single_precision, needs_single_precision
 from setrules.rules.rows import LabelledRows
 
 _USUAL_SIZE = 3

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Bools, Floats
 from setrules.curves.outcomes import Outcome
 from setrules.curves.scored_rows import ScoredRows
 from setrules.rules.aim import Aim
@@ -96,6 +96,9 @@ class Recalibrated(Rule):
 
     def scores(self, rows: Rows) -> Floats:
         return self.inner.scores(self._mapped(rows))
+
+    def selected(self, rows: Rows, lowest: Floats) -> Bools:
+        return self.inner.selected(self._mapped(rows), lowest)
 
     def scored(self, rows: LabelledRows) -> ScoredRows:
         return self.inner.scored(self._mapped(rows))

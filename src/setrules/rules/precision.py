@@ -29,15 +29,23 @@ def in_single_precision(probabilities: Floats) -> Floats:
     Vote shares and numbers of up to six decimals get their exact value. Those that float32
     cannot tell from 0 or 1 stay as they are, so that a confident model keeps its order.
     """
-    values = probabilities.astype(np.float64, order="C")
+    values = np.empty(probabilities.shape)
     for rows in row_blocks(values):
-        single = values[rows].astype(np.float32)
-        rounded = single.astype(np.float64)
+        single = probabilities[rows].astype(np.float32, copy=False)
+        values[rows] = single
         for denominator in _DENOMINATORS:
-            simple = np.rint(rounded * denominator) / denominator
-            rounded = np.where(simple.astype(np.float32) == single, simple, rounded)
-        np.copyto(values[rows], rounded, where=_is_inside(single))
+            count = np.rint(single * denominator)
+            is_share = count / denominator == single
+            np.divide(count, denominator, out=values[rows], where=is_share, dtype=np.float64)
+        if probabilities.dtype != np.float32:
+            np.copyto(values[rows], probabilities[rows], where=~_is_inside(single))
     return values
+
+
+def lowest_single(lowest: Floats) -> Floats:
+    """The least float32 values that are read as `lowest` or more."""
+    near = np.atleast_2d(lowest).clip(-1, 2).astype(np.float32)
+    return np.where(in_single_precision(near) < lowest, np.nextafter(near, np.inf), near)
 
 
 def below_tie(thresholds: Floats) -> Floats:
