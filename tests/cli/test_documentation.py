@@ -26,14 +26,15 @@ def blocks(name):
 
 
 def assert_shows(output, shown):
-    """Words must be equal. A number's last digit may vary with the versions of libraries."""
+    """Words must be equal. Libraries and processors move a last digit, and any past the tenth."""
     words = shown.replace("─", " ").split()
     pattern = r"[\s─]+".join(NUMBER.sub("(-?[0-9.]+)", re.escape(word)) for word in words)
     found = re.search(pattern, output)
     assert found, f"{shown}\nis not in\n{output}"
     for printed, documented in zip(found.groups(), NUMBER.findall(shown), strict=True):
         last_digit = 10.0 ** -len(documented.partition(".")[2]) if "." in documented else 0
-        assert float(printed.rstrip(".")) == pytest.approx(float(documented), abs=2 * last_digit)
+        near = pytest.approx(float(documented), abs=2 * last_digit, rel=1e-10)
+        assert float(printed.rstrip(".")) == near
 
 
 @pytest.mark.filterwarnings("error::setrules.InputWarning")

@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 
-from setrules.fitting.limits.calibrators import CALIBRATIONS
 from setrules.fitting.limits.offers import UnmetLimits
 from setrules.fitting.limits.procedure import fit_limits
+from setrules.fitting.limits.rule import CALIBRATIONS
 
 
 @pytest.fixture(scope="module")

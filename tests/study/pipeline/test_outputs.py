@@ -114,7 +114,7 @@ def test_snakemakes_own_report_holds_the_figures_with_their_captions(project):
         names = archive.namelist()
         page = archive.read("snakemake/report.html").decode()
     assert any(name.endswith("/figure1_partition.png") for name in names)
-    assert "The densities with the first sample" in page
+    assert "The densities with the first draw" in page
     assert "figures/coverage/vowel/nb.png" in page
     assert "system-message" not in page
 

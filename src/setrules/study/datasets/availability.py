@@ -8,7 +8,8 @@ from typing import Any
 
 from setrules.base.errors import InputError
 from setrules.base.storage import read_json
-from setrules.study.datasets.sources import SILENT_HOSTS, needs_fetch, shown_reasons
+from setrules.study.datasets.missing import shown_reasons
+from setrules.study.datasets.sources import SILENT_HOSTS, needs_fetch
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.recipes import Wildcards, job_folder, write_recipe
 from setrules.study.runner.records import FORMAT_VERSION, RECORD, read_record

@@ -7,13 +7,12 @@ import json
 import multiprocessing
 import re
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from setrules.study.datasets.catalogue import BENCHMARK_ONLY, Entry, find_entry
+from setrules.study.datasets.catalogue import Entry, find_entry
 
 PROBE_SECONDS = 3.0
 # The fetch jobs of a run leave a file here for each host that they have waited for in vain.
@@ -44,13 +43,6 @@ def sources(entry: Entry, mirror: str | None, offline: bool) -> list[Source]:
         return [Source("mirror", f"{mirror.rstrip('/')}/{entry.name}"), *upstream]
     folder = unquote(urlsplit(mirror).path) if mirror.startswith("file://") else mirror
     return [Source("mirror", Path(folder).expanduser() / entry.name), *upstream]
-
-
-def shown_reasons(missing: Mapping[str, str]) -> list[str]:
-    """Why each dataset is missing. The benchmark's are many and alike, so one stands for them."""
-    hidden = [name for name in missing if name in BENCHMARK_ONLY][1:]
-    others = ["For the benchmark's other datasets, see data/sources/<dataset>.json."]
-    return [text for name, text in missing.items() if name not in hidden] + others * bool(hidden)
 
 
 def host_of(url: str) -> str:

@@ -17,7 +17,7 @@ from setrules.base import wording
 from setrules.base.storage import damaged
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
-from setrules.study.datasets.sources import shown_reasons
+from setrules.study.datasets.missing import shown_reasons
 from setrules.study.registry import STUDIES
 from setrules.study.report.opening import Opening
 from setrules.study.report.part import Part, Run
