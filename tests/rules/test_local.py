@@ -70,7 +70,7 @@ def test_votes_and_class_distances_of_a_small_case():
     assert class_distances(voters, np.zeros((1, 3)), 3).tolist() == [[0, 1, 0]]
 
 
-def test_the_weights_minimise_the_penalised_log_loss():
+def test_the_weights_minimise_the_penalised_log_loss(monkeypatch):
     random = np.random.default_rng(0)
     terms = random.normal(size=(3, 5, 400))
     labels = (np.tensordot([2, -1, 0], terms, 1) + random.gumbel(size=(5, 400))).argmax(axis=0)
@@ -78,7 +78,10 @@ def test_the_weights_minimise_the_penalised_log_loss():
     def loss(w):
         return w @ w / 2 - log_softmax(np.tensordot(w, terms, 1), 0)[labels, np.arange(400)].sum()
 
-    np.testing.assert_allclose(fit_weights(terms, labels), minimize(loss, np.zeros(3)).x, atol=0.01)
+    weights = fit_weights(terms, labels)
+    np.testing.assert_allclose(weights, minimize(loss, np.zeros(3)).x, atol=0.01)
+    monkeypatch.setattr("setrules.rules.blend._BLOCK_CELLS", 100)
+    np.testing.assert_allclose(fit_weights(terms, labels), weights, rtol=1e-10)
 
 
 def test_neighbours_are_positions_in_the_stacked_training_rows_of_their_own_fold(tmp_path):

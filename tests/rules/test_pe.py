@@ -74,6 +74,19 @@ def test_sizes_follow_equation_42_with_the_neighbours_lambda():
             np.testing.assert_array_equal(at_t, np.where(stops.any(1), stops.argmax(1) + 1, 5))
 
 
+def test_sets_of_many_classes_stop_at_the_first_gap():
+    rng = np.random.default_rng(0)
+    p = sort_rows(rng.dirichlet(np.ones(300), 2000).round(5))
+    lam = rng.uniform(-3, 3, len(p))
+    ambiguities = equivalence(p[:, :-1], p[:, 1:], lam[:, None])
+    t = np.minimum.accumulate(ambiguities, axis=1)[np.arange(len(p)), rng.integers(299, size=2000)]
+    t[::2] = np.nextafter(t[::2], 0)
+    stops = ambiguities <= t[:, None]
+    expected = np.where(stops.any(axis=1), stops.argmax(axis=1) + 1, 300)
+    assert len(set(expected)) > 200
+    np.testing.assert_array_equal(pe_star.set_sizes(p, lam, t), expected)
+
+
 def test_operating_points_of_a_nested_rule_give_its_areas():
     exact = Curve(pe_rows(*sorted_rows(2000, seed=3), -1.0))
     t = REFINED_THRESHOLDS

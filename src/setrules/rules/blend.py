@@ -6,6 +6,7 @@ from setrules.base.arrays import Floats, Ints
 
 _NEWTON_STEPS = 50
 _NEWTON_TOLERANCE = 1e-3
+_BLOCK_CELLS = 1 << 22
 
 
 def fit_weights(terms: Floats, labels: Ints, start: Floats | None = None) -> Floats:
@@ -15,24 +16,34 @@ def fit_weights(terms: Floats, labels: Ints, start: Floats | None = None) -> Flo
     """
     true_terms = terms[:, labels, np.arange(len(labels))].sum(axis=1)
 
-    def evaluate(weights: Floats) -> tuple[Floats, float]:
-        blended, log_totals = blend(terms, weights)
-        return blended, float(log_totals.sum() - weights @ true_terms + weights @ weights / 2)
+    blocks = np.array_split(terms, 1 + terms[0].size // _BLOCK_CELLS, axis=2)
+
+    def evaluate(weights: Floats) -> tuple[float, Floats, Floats]:
+        """The loss, its gradient and its Hessian."""
+        parts = zip(*(_moments(block, weights) for block in blocks), strict=True)
+        log_total, mean, covariance = (np.sum(part, axis=0) for part in parts)
+        loss = log_total - weights @ true_terms + weights @ weights / 2
+        return loss, mean - true_terms + weights, covariance + np.eye(len(terms))
 
     weights = np.zeros(len(terms)) if start is None else start
-    blended, loss = evaluate(weights)
+    loss, gradient, hessian = evaluate(weights)
     for _ in range(_NEWTON_STEPS):
-        weighted = terms * blended
-        means = weighted.sum(axis=1)
-        gradient = means.sum(axis=1) - true_terms + weights
-        squares = weighted.reshape(len(terms), -1) @ terms.reshape(len(terms), -1).T
-        step = np.linalg.solve(squares - means @ means.T + np.eye(len(terms)), gradient)
+        step = np.linalg.solve(hessian, gradient)
         if gradient @ step < _NEWTON_TOLERANCE:
             break
-        while (trial := evaluate(weights - step))[1] > loss:
+        while (trial := evaluate(weights - step))[0] > loss:
             step /= 2
-        weights, (blended, loss) = weights - step, trial
+        weights, (loss, gradient, hessian) = weights - step, trial
     return weights
+
+
+def _moments(terms: Floats, weights: Floats) -> tuple[float, Floats, Floats]:
+    """Summed over rows: the log of the normaliser, and the terms' mean and covariance."""
+    blended, log_totals = blend(terms, weights)
+    weighted = terms * blended
+    means = weighted.sum(axis=1)
+    squares = weighted.reshape(len(terms), -1) @ terms.reshape(len(terms), -1).T
+    return log_totals.sum(), means.sum(axis=1), squares - means @ means.T
 
 
 def blend(terms: Floats, weights: Floats) -> tuple[Floats, Floats]:

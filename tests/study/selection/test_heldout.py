@@ -68,6 +68,20 @@ def test_local_rules_start_from_the_base_classifiers_accuracy(vowel):
     assert {outcome.curve.accuracy for outcome in outcomes.values()} == {accuracy}
 
 
+def test_only_a_rule_that_tunes_a_number_gets_fewer_rows_of_a_large_table(vowel):
+    rows = np.arange(3000)
+    table = np.broadcast_to(1 / 1000, (len(rows), 1000))
+    training = {"training_labels": rows % 1000, "training_rows": rows, "training_folds": 0 * rows}
+    large = replace(
+        vowel[0]["heldout"], classes=tuple(range(1000)), training_probabilities=table, **training
+    )
+    (tuning,), (voting,) = (
+        cached_evaluator(large, 11).folds(resolve_rule(name)) for name in ("pe", "knn")
+    )
+    np.testing.assert_array_equal(tuning.training.ids, rows[::3])
+    np.testing.assert_array_equal(voting.training.ids, rows)
+
+
 @pytest.mark.parametrize("rule", LEARNED_RULES)
 def test_resampled_areas_are_those_of_the_resampled_rows(vowel, rule):
     outcome, resamples = vowel[2][rule], Resamples(462, 1, seed=0)

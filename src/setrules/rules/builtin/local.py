@@ -57,13 +57,12 @@ class Local:
     def _terms(self, p: Floats, neighbours: Neighbours) -> Floats:
         """The terms (4, c, n). Classes come before rows, since sums over them are then faster."""
         voters, c = self.labels_[neighbours.positions], p.shape[1]
-        terms = [
-            np.log(p + _POSTERIOR_FLOOR),  # its weight is an inverse temperature
-            -np.log1p(-np.log(p + _TINY)),  # keeps the order of posteriors below the floor
-            np.log(neighbour_votes(voters, c) + _VOTE_FLOOR),
-            -np.log(class_distances(voters, neighbours.distances, c) + _DISTANCE_FLOOR),
-        ]
-        return np.array([term.T for term in terms], order="C")
+        terms = np.empty((4, c, len(p)))
+        terms[0] = np.log(p + _POSTERIOR_FLOOR).T  # its weight is an inverse temperature
+        terms[1] = -np.log1p(-np.log(p + _TINY)).T  # keeps the order of posteriors below the floor
+        terms[2] = np.log(neighbour_votes(voters, c) + _VOTE_FLOOR).T
+        terms[3] = -np.log(class_distances(voters, neighbours.distances, c) + _DISTANCE_FLOOR).T
+        return terms
 
 
 @define(RevisingRule, "", name="knn")

@@ -26,6 +26,7 @@ from setrules.rules.state import decoded, encoded
 
 LAMBDA_LIMIT = 10.0
 _TOLERANCE = 1e-6
+_BEYOND_ROUNDING = 1 + 1e-9
 _BLOCK_CASES = 1 << 14
 
 # What a row takes if no lambda selects exactly r classes: the least that covers its class, or -10.
@@ -158,16 +159,22 @@ def choose_lambda(lower: Floats, upper: Floats, infeasible: Infeasible) -> Float
     return np.where(lower < upper, (low + high) / 2, fallback)
 
 
-def set_sizes(p: Floats, lam: Floats, t: Floats) -> Ints:
-    """Eq. (42), for each row's own lambda and threshold."""
-    sizes = np.ones(len(p), dtype=np.intp)
-    growing = np.arange(len(p))
-    for i in range(p.shape[1] - 1):
-        ambiguity = equivalence(p[growing, i], p[growing, i + 1], lam[growing])
-        growing = growing[ambiguity > t[growing]]
-        if not growing.size:
-            break
-        sizes[growing] += 1
+def set_sizes(p: Floats, lam: Floats, t: Floats, rows: Ints | None = None) -> Ints:
+    """Eq. (42), for each row's own lambda and threshold. `rows` picks the rows of `p`.
+
+    A large set grows in strides: no neighbours within one are less equivalent than its two ends.
+    """
+    rows, c = np.arange(len(p)) if rows is None else rows, p.shape[1]
+    sizes, growing = np.ones(len(rows), dtype=np.intp), np.arange(len(rows))
+    strides = sizes.copy()
+    while growing.size:
+        row, size = rows[growing], sizes[growing]
+        ambiguity = equivalence(p[row, size - 1], p[row, size - 1 + strides], lam[growing])
+        grows = ambiguity > t[growing] * np.where(strides > 1, _BEYOND_ROUNDING, 1)
+        sizes[growing] = size = size + strides * grows
+        longer = np.minimum(2 * strides, np.minimum(1 + size // 8, c - size))
+        strides = np.where(grows, longer, strides // 2)
+        growing, strides = growing[strides > 0], strides[strides > 0]
     return sizes
 
 
@@ -190,7 +197,8 @@ def pe_star_sizes(
     for start in range(0, len(rows), _BLOCK_CASES):
         step, row = steps[start : start + _BLOCK_CASES], rows[start : start + _BLOCK_CASES]
         t = thresholds[step]
-        lower, upper = lambda_interval(neighbour_p[row], neighbour_ranks[row], t)
+        ranks = neighbour_ranks[row]
+        lower, upper = lambda_interval(neighbour_p[row, : ranks.max() + 1], ranks, t)
         for policy in policies:
-            sizes[policy][step, row] = set_sizes(p[row], choose_lambda(lower, upper, policy), t)
+            sizes[policy][step, row] = set_sizes(p, choose_lambda(lower, upper, policy), t, row)
     return sizes

@@ -3,19 +3,22 @@
 No other rule that learns takes part in that protocol.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any, get_args
 
 import numpy as np
 
 from setrules.compare.evaluator import Evaluator
-from setrules.curves.exact import Curve
+from setrules.curves.exact import curve_for_figures
 from setrules.curves.outcomes import NotNested, Outcome
 from setrules.curves.ranking import sort_rows, true_ranks
 from setrules.rules.builtin.pe import pe_rows
 from setrules.rules.builtin.pe_star import Infeasible, PeStar, Space, pe_star_sizes
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
+
+logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
@@ -27,8 +30,13 @@ HINDSIGHT_LAMBDAS = np.arange(-100, 101) / 10
 def lambda_sweep(rows: LabelledRows) -> list[Row]:
     """PE's areas at each lambda."""
     p, ranks = sort_rows(rows.probabilities), true_ranks(rows.probabilities, rows.labels)
-    curves = ((lam, Curve(pe_rows(p, ranks, lam), overwrite=True)) for lam in HINDSIGHT_LAMBDAS)
-    return [{"lambda": lam, "nauc": c.nauc, "nauc_grid": c.nauc_grid} for lam, c in curves]
+    sweep = []
+    for lam in HINDSIGHT_LAMBDAS:
+        if lam.is_integer():
+            logger.info("PE at lambda %g of %g to %g", lam, *HINDSIGHT_LAMBDAS[[0, -1]])
+        curve = curve_for_figures(pe_rows(p, ranks, lam))
+        sweep.append({"lambda": lam, "nauc": curve.nauc, "nauc_grid": curve.nauc_grid})
+    return sweep
 
 
 def lambda_rows(lambdas: list[float]) -> list[Row]:
@@ -50,12 +58,16 @@ def pe_star_in_sample(rule: Rule, evaluator: Evaluator) -> tuple[Outcome, Tables
     ((training, scored, _),) = evaluator.folds(rule)
     assert scored.neighbours
     sizes: dict[tuple[str, str], Any] = {}
+    # Without a test part each row is its own nearest neighbour, in every space.
+    from_own_label = pe_star_sizes(p, p, ranks, grid, policies := get_args(Infeasible))
     for space in get_args(Space):
+        logger.info("PE* with neighbours by %s", space)
         model = PeStar(space).fit(training.probabilities, training.labels)
         lenders = model.lenders(scored.probabilities, scored.neighbours)
-        by_policy = pe_star_sizes(p, *lenders, grid, get_args(Infeasible))
+        is_own = all(map(np.array_equal, lenders, (p, ranks)))
+        by_policy = from_own_label if is_own else pe_star_sizes(p, *lenders, grid, policies)
         sizes |= {(space, policy): own for policy, own in by_policy.items()}
-    sizes["true label", "cover"] = pe_star_sizes(p, p, ranks, grid)["cover"]
+    sizes["true label", "cover"] = from_own_label["cover"]
     readings = {key: NotNested(grid, own, ranks, len(rows.classes)) for key, own in sizes.items()}
     variants = [
         {

@@ -75,7 +75,8 @@ class Cell:
             heldout["guarantees"] = list(self._guarantees(outcome))
         if "lambda_sweep" in paper:
             # This sweep only measures what hindsight is worth. It sets no lambda.
-            sweep = paper["lambda_sweep"] if self._same_rows else lambda_sweep(self.heldout.rows)
+            same = self._same_rows_in_any_order
+            sweep = paper["lambda_sweep"] if same else lambda_sweep(self.heldout.rows)
             heldout |= {"lambda_sweep": sweep, "lambdas": lambda_rows(outcome.tuned["lambdas"])}
         if "pe_star_variants" in paper:
             heldout["pe_star_readings"] = list(self._pe_star_readings(rule, outcome))
@@ -98,7 +99,7 @@ class Cell:
             tables |= self._curve_tables(self.paper, outcome)
         elif rule.learns:
             return {}
-        elif self._same_rows:
+        elif self._same_rows_in_any_order:
             outcome, tables = heldout, dict(heldout_tables)
         else:
             outcome = self.paper.outcome(rule)
@@ -112,6 +113,13 @@ class Cell:
     @cached_property
     def _same_rows(self) -> bool:
         return np.array_equal(self.paper.rows.probabilities, self.heldout.rows.probabilities)
+
+    @cached_property
+    def _same_rows_in_any_order(self) -> bool:
+        paper, heldout = self.paper.rows, self.heldout.rows
+        assert paper.ids is not None and heldout.ids is not None
+        places = np.searchsorted(paper.ids, heldout.ids)
+        return np.array_equal(paper.probabilities[places], heldout.probabilities)
 
     @cached_property
     def _resamples(self) -> Resamples:

@@ -1,5 +1,6 @@
 """The evaluator of cached posteriors, whose rules learn from the classifier's training rows."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,6 +15,9 @@ from setrules.rules.neighbour_index import Neighbours
 from setrules.rules.rows import Fold, LabelledRows, Rows
 from setrules.rules.rule import Rule
 
+# A rule that only tunes a number gets no more training rows than this, or than it asks for.
+_TUNING_CELLS = 1_000_000
+
 
 def cached_evaluator(
     cached: Posteriors,
@@ -27,12 +31,22 @@ def cached_evaluator(
     )
 
     def folds(rule: Rule) -> Iterator[Fold]:
-        for scored, training in cached.by_fold():
+        c = len(cached.classes)
+        most = max(rule.enough_rows(c), _TUNING_CELLS // c)
+        for number, (scored, mask) in enumerate(cached.by_fold(), start=1):
+            logging.getLogger(__name__).info("Fitting %s in fold %d", rule.name, number)
+            training = np.flatnonzero(mask)
+            if len(training) > most:
+                training = training[np.arange(most) * len(training) // most]
             ids = cached.training_rows[training], cached.rows[scored]
             own: list[Any] = [None, None]
             if features is not None and "features" in rule.needs:
                 own = [features[part].astype(np.float64) for part in ids]
-            near = _in_fold(neighbours, training, scored) if neighbours else (None, None)
+            near = (
+                _in_fold(neighbours, training, scored)
+                if neighbours and "neighbours" in rule.needs
+                else (None, None)
+            )
             learning = LabelledRows(
                 *(cached.training_probabilities[training], ids[0], own[0], near[0]),
                 labels=cached.training_labels[training],
@@ -49,7 +63,7 @@ def _in_fold(
     arrays: Mapping[str, NDArray[Any]], training: NDArray[Any], scored: NDArray[Any]
 ) -> tuple[Neighbours, Neighbours]:
     """The neighbours of a fold's training rows and scored rows, among its own training rows."""
-    first = np.argmax(training)
+    first = training[0]
     return (
         Neighbours(arrays["training"][training] - first, arrays["training_distances"][training]),
         Neighbours(
