@@ -167,6 +167,8 @@ def test_a_data_frame_is_matched_by_name(sample):
         ({}, "exactly one"),
         ({"threshold": 0, "coverage": 0.9}, "not threshold and coverage"),
         ({"threshold": np.nan}, "must be a number"),
+        ({"mean_size": True}, "must be a number"),
+        ({"coverage": 0.9, "ids": 5}, "needs an id"),
         ({"mean_size": 2, "per_class": True}, "needs a coverage"),
         ({"costs": ("a", "b")}, "two or three costs"),
         ({"threshold": 0.1, "seed": 0.5}, "whole number"),

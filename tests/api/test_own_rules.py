@@ -1,6 +1,7 @@
 """A user's rule that is a class, through the public functions."""
 
 import json
+import sys
 
 import numpy as np
 import pandas as pd
@@ -131,6 +132,7 @@ def test_a_state_that_would_be_lost_is_not_saved(rule, cause, tmp_path):
     "members, cause",
     [
         ({"fit": lambda self, p, y: 1 / 0}, "failed with ZeroDivisionError"),
+        ({"fit": lambda self, p, y: sys.exit(0)}, "failed with SystemExit"),
         ({"fit": lambda self, p: self}, "failed with TypeError"),
         ({"fit": None}, "has no method fit"),
         ({"scores": lambda self, p: p[:, 1:]}, r"returned shape \(\d+, 2\)"),

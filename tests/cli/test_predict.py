@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from setrules import fit_rule
+from setrules import fit_rule, load_rule
 
 
 def rows_of(outcome):
@@ -119,3 +119,21 @@ def test_groups_and_subgroups_come_from_columns_and_the_rule_remembers_by(setrul
     assert setrules("predict rule.json new.csv --by clinic").status == 0
     refused = setrules("fit p.csv --rule ha --coverage 0.9 --by label --out rule.json")
     assert "Use --per-class" in refused.err
+
+
+def test_tied_float32_logits_give_the_same_sets_by_any_route(setrules):
+    rng = np.random.default_rng(0)
+    p = rng.dirichlet([0.4] * 3, 900)
+    logits = (3 * np.log((rng.multinomial(10, p) + 1) / 13)).astype(np.float32)
+    frame = pd.DataFrame(logits, columns=list("abc"))
+    frame["label"] = np.array(list("abc"))[rng.multinomial(1, p).argmax(axis=1)]
+    frame.to_csv("l.csv", index=False)
+    frame.to_parquet("l.parquet")
+    found = set()
+    for given in ("l.csv", "l.parquet"):
+        setrules(f"fit {given} --softmax --rule lac --coverage 0.9 --out rule.json")
+        sizes = load_rule("rule.json").predict_set(logits).sum(axis=1)
+        for new in ("l.csv", "l.parquet"):
+            setrules(f"predict rule.json {new} --out sets.csv")
+            found |= {tuple(pd.read_csv("sets.csv")["size"]), tuple(sizes)}
+    assert len(found) == 1

@@ -152,7 +152,7 @@ def fit(
         flags = {"per_class": per_class, "keep_top": keep_top, "break_ties": break_ties}
         settings |= {"rule": rule, "parameters": values} | goal | flags
         fitter = setrules.fit_rule
-    rows = source.labelled()
+    rows = source.labelled(for_saved_rule=True)
     if max_class_error:
         settings["class_error"] = _class_limits(max_class_error, rows["classes"])
     logger.info("Fitting %s to %s rows", rule, f"{len(rows['labels']):,}")

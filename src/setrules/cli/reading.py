@@ -104,9 +104,9 @@ class Source:
             note(f"Note: {text}")
         return table
 
-    def labelled(self) -> dict[str, Any]:
+    def labelled(self, for_saved_rule: bool = False) -> dict[str, Any]:
         """The file's rows, as arguments of the public functions."""
-        table = self.read()
+        table = self.read(expects_logits=for_saved_rule and self.softmax)
         labels = self.label_names(table, table.classes)
         arguments = {"probabilities": table.probabilities, "labels": labels, "ids": table.ids}
         if table.features is not None or table.keys:

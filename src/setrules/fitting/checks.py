@@ -86,6 +86,8 @@ def checked_ids(ids: Iterable[object] | None, n: int) -> NDArray[np.object_] | N
     if ids is None:
         return None
     listed = as_array(ids) if hasattr(ids, "detach") else ids
+    if not np.iterable(listed):
+        raise InputError(f"Each of the {n} rows needs an id, and {reprlib.repr(ids)} is only one.")
     texts = np.array([str(id_) for id_ in listed], dtype=object)
     if len(texts) != n:
         raise InputError(f"There are {n} rows but {len(texts)} ids.")

@@ -148,9 +148,12 @@ class FittedRule:
         The arguments are those of `predict_set`.
         """
         rows, alone = self._new_rows(probabilities, ids, features, by)
-        p = rows.probabilities
-        order_by = self._map(p) if self._map and not self._first_map else p
-        lists = ranked_names(self.classes, order_by, self._selector.select(rows))
+        own, p = self._selector, rows.probabilities
+        if isinstance(own, CutRule) and self._map:
+            sets = own.select(rows, p := self._map(p))
+        else:
+            sets = own.select(rows)
+        lists = ranked_names(self.classes, p, sets)
         return lists[0] if alone else lists
 
     def predict_action(self, probabilities: ArrayLike) -> Any:

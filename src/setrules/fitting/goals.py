@@ -72,7 +72,8 @@ class Goal:
             raise InputError("A confidence or a guarantee per class needs a coverage.")
         for name in ("threshold", "mean_size", "coverage", "confidence"):
             value = getattr(self, name)
-            if value is not None and (not isinstance(value, Real) or np.isnan(float(value))):
+            is_number = isinstance(value, Real) and not isinstance(value, bool)
+            if value is not None and (not is_number or np.isnan(float(value))):
                 raise InputError(f"The {name.replace('_', ' ')} must be a number, not {value!r}.")
         costs = np.asarray(self.costs)
         if self.costs is not None and (

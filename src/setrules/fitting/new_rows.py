@@ -16,6 +16,7 @@ from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, checked_probabilities
 from setrules.fitting.checks import in_order
 from setrules.fitting.keys import as_texts
+from setrules.rules.precision import single_logits
 from setrules.rules.recalibration.maps import softmax
 from setrules.rules.rows import Classes, Rows
 
@@ -47,7 +48,7 @@ def from_logits(table: Any) -> Floats:
             warnings.warn(message, InputWarning, stacklevel=4)
             return p
     try:
-        logits = as_array(table, np.float64)
+        logits = single_logits(as_array(table, np.float64))
         with np.errstate(invalid="ignore"):
             return softmax(logits)
     except (TypeError, ValueError) as error:

@@ -42,6 +42,12 @@ def in_single_precision(probabilities: Floats) -> Floats:
     return values
 
 
+def single_logits(logits: Floats) -> Floats:
+    """Logits as a saved rule reads them: a softmax would magnify the last digits of float32."""
+    largest = np.finfo(np.float32).max
+    return np.where(np.isinf(logits), logits, logits.clip(-largest, largest).astype(np.float32))
+
+
 def lowest_single(lowest: Floats) -> Floats:
     """The least float32 values that are read as `lowest` or more."""
     near = np.atleast_2d(lowest).clip(-1, 2).astype(np.float32)

@@ -191,7 +191,7 @@ class Rule(ABC):
             yield
         except MemoryError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}"
             raise InputError(f"The rule {self.name} failed with {cause}") from error
 

@@ -12,6 +12,7 @@ from scipy import special
 from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, ProbabilityError, checked_probabilities, sums_to_one
+from setrules.rules.precision import single_logits
 from setrules.user_files.binary import check_is_probability, one_column
 from setrules.user_files.class_columns import (
     CLASSES_OPTION,
@@ -112,7 +113,8 @@ def posteriors_in(
     features : the columns for a rule that takes features.
     reserved : columns that have another use, such as groups.
     keys : the names of the columns for `groups` and `by`.
-    expects_logits : apply the softmax unless the file holds probabilities.
+    expects_logits : the file is for a saved rule on logits. They are read in single precision, and
+        get the softmax unless the file holds probabilities.
     """
     numbers, columns = NumberColumns(table), range(len(table.names))
     feature_columns = find_columns(table, features, "feature")
@@ -151,7 +153,7 @@ def posteriors_in(
         place = {column: position for position, column in enumerate(found.values())}
         places = np.array([*(place[column] for column in as_listed.values()), len(names)])
         positions = places[match_labels(*truth, list(as_listed), bool(classes), unknown_label)]
-    probabilities = _probabilities(numbers, list(found.values()), softmax)
+    probabilities = _probabilities(numbers, list(found.values()), softmax, expects_logits)
     if truth is not None and positions is not None and guessed:
         check_not_predicted(*truth, unused, names, probabilities, positions)
     unused = [column for column in unused if not INDEX.fullmatch(table.names[column])]
@@ -247,7 +249,9 @@ def _in_rule_order(table: Table, found: ClassColumns, wanted: Sequence[str]) -> 
     return {name: columns[position] for name, position in zip(wanted, order, strict=True)}
 
 
-def _probabilities(numbers: NumberColumns, places: list[int | None], softmax: bool) -> Floats:
+def _probabilities(
+    numbers: NumberColumns, places: list[int | None], softmax: bool, single: bool
+) -> Floats:
     table, columns = numbers.table, [column for column in places if column is not None]
     values = numbers.matrix(columns)
     usable = np.isfinite(values)
@@ -267,7 +271,7 @@ def _probabilities(numbers: NumberColumns, places: list[int | None], softmax: bo
         values = np.hstack([rest if column is None else values for column in places])
         columns *= 2
     if softmax:
-        return _softmax(table, values)
+        return _softmax(table, single_logits(values) if single else values)
 
     numbers.check_percent_signs(columns)
     total = find_total(values)
