@@ -72,7 +72,7 @@ rule compete:
     priority: 2
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=memory(lambda size: 1500 + 2 * size.input_bytes),
     params:
         files,
     shell:
@@ -91,7 +91,7 @@ rule benchmark_tables:
         "logs/benchmark_tables.log",
     threads: 1
     resources:
-        mem_mb=700,
+        mem_mb=memory(lambda size: 400 + 20 * size.input_bytes),
     params:
         files,
     shell:
@@ -109,7 +109,7 @@ rule benchmark_figures:
         "logs/benchmark_figures.log",
     threads: 1
     resources:
-        mem_mb=700,
+        mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
     params:
         files,
     shell:

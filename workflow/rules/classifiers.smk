@@ -2,7 +2,7 @@
 
 from setrules.study.classifiers.registry import module_name
 from setrules.study.datasets.folds import PROTOCOLS
-from setrules.study.classifiers.demands import training_memory, training_priority
+from setrules.study.classifiers.demands import neighbours_memory, training_memory, training_priority
 
 
 def outer_folds(wildcards):
@@ -48,7 +48,9 @@ rule train:
     priority: lambda wildcards: training_priority(wildcards.dataset, model(wildcards))
     threads: 1
     resources:
-        mem_mb=lambda wildcards: training_memory(wildcards.dataset, model(wildcards)),
+        mem_mb=lambda wildcards, input: training_memory(
+            size_of(wildcards, input), outer_folds(wildcards), model(wildcards)
+        ),
     params:
         files,
     shell:
@@ -67,7 +69,9 @@ rule neighbours:
     priority: lambda wildcards: training_priority(wildcards.dataset)
     threads: 1
     resources:
-        mem_mb=2500,
+        mem_mb=lambda wildcards, input: neighbours_memory(
+            size_of(wildcards, input), outer_folds(wildcards)
+        ),
     params:
         files,
     shell:

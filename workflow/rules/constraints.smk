@@ -26,7 +26,7 @@ rule constrain:
     priority: 2
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory(lambda size: 500 + 3 * size.input_bytes + 60 * size.posteriors),
     params:
         files,
     shell:
@@ -68,7 +68,7 @@ rule constraint_tables:
         "logs/constraint_tables.log",
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=memory(lambda size: 400 + 20 * size.input_bytes),
     params:
         files,
     shell:
@@ -86,7 +86,7 @@ rule constraint_figures:
         "logs/constraint_figures.log",
     threads: 1
     resources:
-        mem_mb=700,
+        mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
     params:
         files,
     shell:

@@ -43,13 +43,21 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def own_files(definition):
+    paths = (getattr(definition, key, None) for key in ("path", "test_path", "labels"))
+    return list(filter(None, paths))
+
+
+def own_file_memory(definitions):
+    return lambda wildcards: 700 + int(15 * megabytes(own_files(definitions[wildcards.dataset])))
+
+
 def own_file_step(name, definitions):
     """The recipe for a user's file, which holds a hash of its content: dates do not count."""
 
     def recipe(wildcards):
-        arguments = definitions[wildcards.dataset].model_dump()
-        paths = [arguments[key] for key in ("path", "test_path", "labels") if arguments.get(key)]
-        return step(name, watch=paths, **arguments)(wildcards)
+        own = definitions[wildcards.dataset]
+        return step(name, watch=own_files(own), **own.model_dump())(wildcards)
 
     return recipe
 
@@ -108,6 +116,8 @@ use rule prepare as prepare_custom with:
         "logs/prepare_custom/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(settings.custom_datasets),
+    resources:
+        mem_mb=own_file_memory(settings.custom_datasets),
 
 
 use rule prepare as prepare_posteriors with:
@@ -117,6 +127,8 @@ use rule prepare as prepare_posteriors with:
         "logs/prepare_posteriors/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(settings.custom_posteriors),
+    resources:
+        mem_mb=own_file_memory(settings.custom_posteriors),
 
 
 rule datasets:

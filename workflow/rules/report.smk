@@ -67,7 +67,7 @@ rule write_report:
         "logs/report.log",
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
     params:
         files,
     shell:

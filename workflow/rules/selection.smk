@@ -22,6 +22,12 @@ def rules_step(name, learns, **more):
     )
 
 
+def measuring_memory(size):
+    """A row has a place in a batch of resamples, and for PE* a size at each threshold."""
+    per_row = 5000 + 30 * settings.thresholds
+    return 500 + 2 * size.input_bytes + per_row * size.rows + 110 * size.posteriors
+
+
 def if_needed(need, paths):
     return paths if any(need in rule.needs for _, rule in CHOSEN) else []
 
@@ -42,7 +48,7 @@ rule learn:
         "logs/learn/{dataset}/{classifier}.log",
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory(measuring_memory),
     params:
         files,
     shell:
@@ -61,7 +67,7 @@ rule evaluate:
         "logs/evaluate/{dataset}/{classifier}.log",
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory(measuring_memory),
     params:
         files,
     shell:
@@ -85,7 +91,7 @@ rule tabulate:
     priority: 3
     threads: 1
     resources:
-        mem_mb=700,
+        mem_mb=memory(lambda size: 400 + 20 * size.input_bytes),
     params:
         files,
     shell:
@@ -110,7 +116,7 @@ rule illustrate:
         "logs/illustrate.log",
     threads: 1
     resources:
-        mem_mb=700,
+        mem_mb=memory(lambda size: 600 + 20 * size.input_bytes),
     params:
         files,
     shell:
@@ -177,7 +183,7 @@ for suffix, datasets, classifiers in (
             dataset=one_of(datasets),
         threads: 1
         resources:
-            mem_mb=700,
+            mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
         params:
             files,
         shell:
@@ -198,7 +204,7 @@ for suffix, datasets, classifiers in (
             dataset=one_of(datasets),
         threads: 1
         resources:
-            mem_mb=700,
+            mem_mb=memory(lambda size: 400 + 4 * size.input_bytes),
         params:
             files,
         shell:

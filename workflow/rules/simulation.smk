@@ -17,6 +17,14 @@ def bagging_replicates(wildcards):
     return settings.simulation.replicates
 
 
+def simulation_memory(replicates):
+    """For each row its kernels and its place in each bag, and for each cell its options."""
+    own = settings.simulation
+    rows, grid = own.rows_per_class * len(own.means), max(own.grid, own.truth_grid)
+    per_row = 40 * len(own.sigmas) * grid + 200 * replicates
+    return 300 + (per_row * rows + 50 * 2 ** len(own.means) * grid**2) // 10**6
+
+
 rule simulate:
     input:
         recipe=step(
@@ -32,7 +40,7 @@ rule simulate:
         "logs/simulate/{draw}.log",
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=simulation_memory(settings.simulation.replicates),
     params:
         files,
     shell:
@@ -54,7 +62,7 @@ rule simulate_bagging:
     priority: 5
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=lambda wildcards: simulation_memory(bagging_replicates(wildcards)),
     params:
         files,
     shell:
@@ -74,7 +82,7 @@ rule simulation_tables:
         "logs/simulation_tables.log",
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=memory(lambda size: 400 + 20 * size.input_bytes),
     params:
         files,
     shell:
@@ -93,7 +101,7 @@ rule simulation_figures:
         "logs/simulation_figures.log",
     threads: 1
     resources:
-        mem_mb=700,
+        mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
     params:
         files,
     shell:

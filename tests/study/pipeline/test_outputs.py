@@ -41,8 +41,9 @@ def test_every_job_has_a_log_threads_memory_and_a_record_of_its_usage(base):
     records = list(base.folder.glob("data/jobs/**/usage.json"))
     assert len(blocks) == len(records) > 20
     for block in blocks:
-        assert "mem_mb=" in block
-        assert "Done in" in base.read(re.search(r"^    log: (.*)", block, re.M)[1])
+        log = base.read(re.search(r"^    log: (.*)", block, re.M)[1])
+        peak = re.search(r"Done in .* with (\d+) MB at most", log)[1]
+        assert int(peak) < int(re.search(r"mem_mb=(\d+)", block)[1])
     for record in map(base.json, records):
         assert min(record["wall_seconds"], record["cpu_seconds"], record["peak_mb"]) > 0
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,13 +23,13 @@ _LOG_OF_ZERO = np.log(1e-12)  # finite, or one sure mistake would decide a whole
 class Profile:
     """What the report says of a model, and what the scheduler expects of its jobs.
 
-    `length` is relative to a Bayes classifier's job. `memory_mb_on` names the larger datasets.
+    `length` is relative to a Bayes classifier's job. `memory_mb` is what the model needs for a
+    number of rows, besides a few copies of their features and posteriors.
     """
 
     description: str
     length: int = 1
-    memory_mb: int = 1500
-    memory_mb_on: dict[str, int] = field(default_factory=lambda: {"mnist": 2500})
+    memory_mb: Callable[[float], float] = lambda rows: 500
 
 
 class SplitPosteriors(NamedTuple):

@@ -16,7 +16,7 @@ from setrules.base.names import import_object, unknown_name
 from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
 from setrules.study.classifiers.outputs import Model, TrainingRows, cross_fit
 
-PROFILE = Profile("your own estimator", length=4)
+PROFILE = Profile("your own estimator", length=4, memory_mb=lambda rows: 1500 + rows / 100)
 
 _INTEGER = re.compile(r"[+-]?\d+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")

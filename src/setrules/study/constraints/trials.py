@@ -9,6 +9,7 @@ The other sources give up exchangeability. `training` calibrates on out-of-fold 
 `groups` on half of the scored groups, to be judged on the other half.
 """
 
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -63,6 +64,7 @@ def run_trials(
     is_calibrated = not np.allclose(posteriors.probabilities, posteriors.uncalibrated)
     is_grouped = 2 <= len(np.unique(groups)) <= len(groups) / 2  # a few repeated rows are no groups
     for source, repeat in product(SOURCES if is_grouped else SOURCES[:2], range(settings.repeats)):
+        logging.getLogger(__name__).info("Sample %d of the source %s", repeat + 1, source)
         rng = np.random.default_rng(derive_seed(seed, source, repeat))
         drawn, drawn_labels, judged, held_out = _draw(data, groups, source, settings, rng)
         path_seed, labels = derive_seed(seed, source, repeat, "path"), data.labels[judged]

@@ -1,5 +1,6 @@
 """Datasets from users' files: features to train on, or the posteriors of a model from elsewhere."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from setrules.user_files.posteriors import posteriors_in
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Table, quoted
 
+logger = logging.getLogger(__name__)
+
 
 def read_custom_dataset(
     path: Path,
@@ -22,12 +25,14 @@ def read_custom_dataset(
     encoding: str | None = None,
 ) -> tuple[Dataset, list[str]]:
     """The dataset, with any test rows last, and notes on how its files were read."""
+    logger.info("Reading %s", path)
     train = read_user_table(path, encoding)
     test = None if test_path is None else read_user_table(test_path, encoding)
     label_column = find_label(train, label, "the setting `label`")
     group_column = _group_column(train, group, label_column)
     classes, labels = _labels(train, test, label_column)
     free = [c for c in range(len(train.names)) if c not in (label_column, group_column)]
+    logger.info("Checking %d rows of %d features", len(labels), len(free))
     features, categorical = read_features(train, test, free)
     if group_column is None:
         groups = _groups_of_equal_rows(train, test, features)
@@ -48,6 +53,7 @@ def read_custom_posteriors(
     classes: list[str] | None = None,
 ) -> tuple[Dataset, list[str]]:
     """A dataset whose features are the file's posteriors, and notes on how it was read."""
+    logger.info("Reading %s", path)
     table = read_user_table(path, encoding)
     label_column = None if labels else find_label(table, label, "the setting `label`")
     group_column = _group_column(table, group, label_column)

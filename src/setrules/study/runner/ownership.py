@@ -4,6 +4,7 @@ Each job lists the hashes of its outputs in `written.json`, beside its recipes. 
 file takes its final name, so the list is right even if the job is killed.
 """
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -38,6 +39,7 @@ def noting_outputs(folder: Path, outputs: Iterable[Path]) -> Iterator[None]:
             hashes[output.as_posix()] = file_hash(content)
             waiting.discard(output)
             save()
+            logging.getLogger(__name__).info("Writing %s", output)
 
     hashes |= {output.as_posix(): None for output in declared}  # Snakemake has deleted them
     save()

@@ -1,6 +1,5 @@
 """The evaluator of cached posteriors, whose rules learn from the classifier's training rows."""
 
-import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -33,8 +32,7 @@ def cached_evaluator(
     def folds(rule: Rule) -> Iterator[Fold]:
         c = len(cached.classes)
         most = max(rule.enough_rows(c), _TUNING_CELLS // c)
-        for number, (scored, mask) in enumerate(cached.by_fold(), start=1):
-            logging.getLogger(__name__).info("Fitting %s in fold %d", rule.name, number)
+        for scored, mask in cached.by_fold():
             training = np.flatnonzero(mask)
             if len(training) > most:
                 training = training[np.arange(most) * len(training) // most]

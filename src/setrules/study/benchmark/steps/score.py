@@ -14,6 +14,7 @@ def main(
 ) -> None:
     entry = find_entry(dataset)
     entry.require_files(read_json(status), raw)
+    logging.getLogger(__name__).info("Scoring the rows with %s", classifier)
     probabilities, labels = scored_rows(entry, raw, classifier, derive_seed(seed, dataset, "folds"))
     accuracy = (probabilities.argmax(axis=1) == labels).mean()
     logging.getLogger(__name__).info("Accuracy %.4f on %d rows", accuracy, len(labels))

@@ -9,7 +9,7 @@ from annotated_types import Interval
 
 from setrules.base.arrays import Floats
 from setrules.study.classifiers.classifier import CalibratedModel, Classifier, Profile
-from setrules.study.classifiers.kernel import Kernel
+from setrules.study.classifiers.kernel import STORE_BYTES, Kernel
 from setrules.study.classifiers.outputs import Outputs, Task
 
 logger = logging.getLogger(__name__)
@@ -18,8 +18,7 @@ logger = logging.getLogger(__name__)
 PROFILE = Profile(
     "a one-against-all support vector machine",
     length=12,
-    memory_mb=2500,
-    memory_mb_on={"mnist": 5500, "shuttle": 3500},
+    memory_mb=lambda rows: 1000 + min(4 * rows**2, STORE_BYTES) / 1e6,
 )
 
 
