@@ -11,6 +11,7 @@ CASES = (
     "solver",
     "reading",
     "serving",
+    "comparing",
     "scaling",
     "models",
     "diagram",
