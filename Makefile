@@ -27,9 +27,9 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 
-# Intel's build of scikit-learn is a peer in one benchmark, and exists for x86 only.
+# Two peers serve only here. Intel's build of scikit-learn exists for x86 only.
 bench: $(READY)
-	$(PIP) install --quiet --constraint requirements.lock \
+	$(PIP) install --quiet --constraint requirements.lock baycomp \
 		"scikit-learn-intelex; platform_machine == 'x86_64' and sys_platform == 'linux'"
 	$(SNAKEMAKE) data/prepared/mnist.npz --config strict=true
 	$(BIN)/python -m benchmarks $(ARGS)

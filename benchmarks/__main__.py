@@ -15,7 +15,9 @@ CASES = (
     "scaling",
     "models",
     "diagram",
+    "equivalence",
     "svm",
+    "posteriors",
     "pipeline",
 )
 COLUMNS = {

@@ -1,7 +1,7 @@
 """The Bayesian signed-rank test of Benavoli, Corani, Demšar and Zaffalon (2017).
 
-It gives what baycomp's `SignedRankTest` gives, which loops over its samples in Python and would
-take about as long for the study's pairs as all the rest of the study.
+It gives what baycomp's `SignedRankTest` gives. That loops over its samples in Python, which is
+slow for the study's hundreds of pairs; benchmarks/equivalence.py measures both.
 """
 
 from functools import cache
