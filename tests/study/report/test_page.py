@@ -102,6 +102,9 @@ def page(run):
 
 def test_a_run_on_one_dataset_says_that_tests_need_more(run, page):
     assert "Tests across datasets need at least two" in page
+    assert exhibits_of(run)["rank_tests"][None].caption.endswith(
+        "5%. A rank test needs at least two datasets."
+    )
     ours = run.tables["friedman"].query("source != 'printed'")
     assert ours["p"].isna().all() and ours["note"].str.contains("two datasets").all()
     assert not re.search(r"\b(nan|None)\b", re.sub(r"<[^>]*>", " ", page))
@@ -136,6 +139,12 @@ def test_latex_tables_have_distinct_labels_and_display_names_but_keep_a_users_ow
     assert re.findall(r"label\{(.*)\}", source) == ["tab:cells-a-b-svm", "tab:cells-a-b-svm-1"]
     for text in ("PE{*} on letter data.", "Rule & USPS", "PE{*} & 1", "my svm & 2"):
         assert text in source
+
+
+def test_a_benchmark_method_gets_its_rules_display_name():
+    table = TextTable("Sizes.", ["Method", "Size"], [["raps+top+auto", "+1"], ["pe+mine", "2"]])
+    source = latex("leaderboard", {None: table}, DISPLAY_NAMES | {"pe+mine": "pe+mine"})
+    assert "RAPS+top+auto & +1" in source and "pe+mine & 2" in source
 
 
 def test_the_runs_rules_are_listed_with_their_references_and_a_variant_with_its_parameters(run):

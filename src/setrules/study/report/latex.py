@@ -30,11 +30,16 @@ def _with_names(table: TextTable, names: Mapping[str, str]) -> TextTable:
     def shown(text: str) -> str:
         return pattern.sub(lambda found: names.get(found[0], found[0]), text)
 
+    def cell(text: str) -> str:
+        """A method of the benchmark is a rule's name with suffixes, such as ha+auto."""
+        name, *suffixes = text.partition("+")
+        return names.get(text, names.get(name, name) + "".join(suffixes))
+
     return replace(
         table,
         caption=shown(table.caption),
         headings=list(map(shown, table.headings)),
-        rows=[[names.get(text, text) for text in row] for row in table.rows],
+        rows=[list(map(cell, row)) for row in table.rows],
     )
 
 

@@ -7,7 +7,7 @@ from setrules.base.storage import read_json, write_json, write_text
 from setrules.base.tables import read_table, write_table
 from setrules.study.report.latex import latex
 from setrules.study.report.opening import Opening
-from setrules.study.report.page import decide_claims, exhibits_of, parts_of, render
+from setrules.study.report.page import PARTS, decide_claims, exhibits_of, parts_of, render
 from setrules.study.report.part import Run
 from setrules.study.report.provenance import provenance
 
@@ -36,9 +36,8 @@ def main(
     made_from = provenance(settings, map(read_json, statuses), described, libraries)
     run = Run(frames, images, made_from, described, records, rules)
     decided, exhibits = decide_claims(frames), exhibits_of(run)
-    parts = parts_of(run).values()
-    opening = Opening.of(run, parts, decided)
-    names = {name: shown for part in parts for name, shown in part.display_names.items()}
+    opening = Opening.of(run, parts_of(run).values(), decided)
+    names = {name: shown for part in PARTS.values() for name, shown in part.display_names.items()}
     names |= {name: name for kind in run.members for name in run.own(kind)}
     for path in latex_tables:
         write_text(path, latex(path.stem, exhibits[path.stem], names))

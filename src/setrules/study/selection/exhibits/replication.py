@@ -1,7 +1,8 @@
 """The first paper's tables beside ours, and the steps from its protocol to the held-out one."""
 
+import re
+
 import numpy as np
-import pandas as pd
 
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
@@ -93,6 +94,7 @@ def rank_tests(tables: Tables) -> TextTable:
         results = [number(x.chi2), number(x.f), p_value(x.p), number(x.cd), number(x.cd_nemenyi)]
         rows.append([RANKING_TITLES[x.source], x.classifier, str(x.cases), *results])
     headings = ["Areas", "Scope", "N", "χ²", "F", "p", "CD|Bonferroni-Dunn", "CD|Nemenyi"]
-    notes = " ".join(pd.unique(tests["note"].dropna()))
+    # Each note goes on to count its own row's datasets, which one caption cannot hold.
+    notes = " ".join(dict.fromkeys(re.sub(";.*", ".", note) for note in tests["note"].dropna()))
     caption = f"Friedman tests, with critical differences at 5%. {notes}".strip()
     return TextTable(caption, headings, rows, labels=2, grouped=True)
