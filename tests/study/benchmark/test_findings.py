@@ -1,5 +1,6 @@
 """From trials to tables, advice and the page, on made-up results with known answers."""
 
+import re
 from collections import defaultdict
 from io import BytesIO
 
@@ -44,15 +45,16 @@ def tasks_with(ratios, datasets=20, noise=0.001):
     ]
 
 
-def opening_and_page(tasks, folder):
+def opening_and_page(tasks, folder, own=()):
     for name, frame in all_tables(tasks).items():
         write_table(folder / f"{name}.csv", frame)
     tables = {path.stem: read_table(path) for path in folder.glob("*.csv")}
     settings = Settings(studies=["benchmark"])
     Image.new("RGB", (4, 3)).save(blank := BytesIO(), "png")
     origin = provenance(settings.for_provenance(), [], [], {})
-    rules = described_rules(settings.all_rules)
-    run = Run(tables, defaultdict(blank.getvalue), origin, [], [], rules)
+    origin["settings"]["custom_posteriors"] = {name: {} for name in own}
+    rules, described = described_rules(settings.all_rules), [{"dataset": name} for name in own]
+    run = Run(tables, defaultdict(blank.getvalue), origin, described, [], rules)
     claims = decide_claims(tables)
     opening = Opening.of(run, parts_of(run).values(), claims)
     return opening, render(run, opening, claims, exhibits_of(run))
@@ -133,3 +135,28 @@ def test_a_run_with_nothing_to_measure_says_so(tmp_path, tasks):
 def test_a_method_that_misses_its_level_is_named():
     tasks = [task(f"d{d}", "c", 0.9, EVEN, coverage=0.88 + d / 1000) for d in range(5)]
     assert "ha at 90%" in advice.short_of_level(all_tables(tasks))
+
+
+def test_alone_it_defines_its_baseline_and_cites_each_rule_that_takes_part(tmp_path):
+    page = opening_and_page(tasks_with({"prevalence": 1.1}, datasets=2), tmp_path)[1]
+    header, body = page.split("</header>")
+    assert "<dt>ha</dt>" in header and "tests two papers" not in header
+    rules = dict(re.findall(r"<dt>(\w+)</dt><dd>(.*)</dd>", body))
+    assert set(rules) == {"ha", "cr", "lac", "prevalence"}
+    assert "Ding" in rules["prevalence"]
+
+
+def test_a_run_on_the_users_own_data_opens_with_what_a_guarantee_costs_there(tmp_path):
+    tasks = [
+        task("mine", model, level, EVEN | {"ha": size, "ha+auto": size - 0.5}) | {"accuracy": right}
+        for model, right, sizes in (("weak", 0.5, (4, 5)), ("strong", 0.8, (2, 3)))
+        for level, size in zip((0.9, 0.95), sizes, strict=True)
+    ]
+    tasks.append(task("tiny", "weak", 0.9, {}))
+    opening, _ = opening_and_page(tasks, tmp_path, own=["mine", "tiny"])
+    assert opening.own_first
+    assert [text for _, text in opening.own] == [
+        "To guarantee 90% and 95% coverage, with the most accurate classifier, strong, ha needs a "
+        "mean set size of 2.00 and 3.00. After recalibration it needs 1.50 and 2.50.",
+        "It has too few rows for a guaranteed coverage.",
+    ]

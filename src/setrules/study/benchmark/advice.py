@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from setrules.base.tables import where
-from setrules.base.wording import counted, listed, p_is, percent, stated_percent
+from setrules.base.wording import counted, listed, number, p_is, percent, stated_percent
 from setrules.study.benchmark.names import (
     ALL_LEVELS,
     ALPHA,
@@ -82,6 +82,8 @@ def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str,
 
 
 def own_findings(run: Run) -> Iterator[tuple[str, str]]:
+    for dataset in run.own("dataset"):
+        yield f"Your dataset {dataset} in the benchmark", _on_dataset(run.tables, dataset)
     board = _board(run.tables)
     for rule in board.index.intersection(run.own("rule")):
         place = 1 + (board["size_ratio"] < board["size_ratio"][rule]).sum()
@@ -100,6 +102,21 @@ def short_of_level(tables: Tables) -> list[str]:
 
 def against(ratio: float) -> str:
     return f"{percent(abs(ratio - 1))}% {'larger' if ratio > 1 else 'smaller'}"
+
+
+def _on_dataset(tables: Tables, dataset: str) -> str:
+    """What a guarantee costs with the dataset's most accurate model."""
+    tasks = where(tables["benchmark_tasks"], dataset=dataset, measured=True)
+    if tasks.empty:
+        return "It has too few rows for a guaranteed coverage."
+    model = tasks.loc[tasks["accuracy"].idxmax(), "classifier"]
+    own = where(tasks, classifier=model)
+    which = f" with the most accurate classifier, {model}," * (len(own) < len(tasks))
+    before, after = (listed(map(number, own[size])) for size in ("size", "recalibrated_size"))
+    return (
+        f"To guarantee {listed(map(stated_percent, own['level']))} coverage,{which} {REFERENCE} "
+        f"needs a mean set size of {before}. After recalibration it needs {after}."
+    )
 
 
 def _where_recalibration_pays(tasks: pd.DataFrame) -> Iterator[tuple[str, str]]:

@@ -93,6 +93,7 @@ def render(
         parts=parts,
         sections=_sections(parts),
         opening=opening,
+        terms={term: text for part in parts.values() for term, text in part.terms.items()},
         figure_number=count(1).__next__,
         references=[part.reference for part in PARTS.values() if part.reference],
         claims=claims,

@@ -12,6 +12,14 @@ Findings = Iterable[tuple[str, str]]  # headings, each with a sentence or two of
 # Tables by the names in `Study.exhibits`. Where the reader picks one of several, each has a key.
 Exhibits = Mapping[str, TextTable | Mapping[Any, TextTable]]
 
+# For the `terms` of each study that tests rules against Ha's.
+BASELINE_TERMS = {
+    "ha": "Ha's rule, the baseline. It keeps the top class, and each other class whose posterior "
+    "passes a threshold.",
+    "p": "The chance of so clear a gap between two equally good rules. Below 0.05 the gap is "
+    "significant. Holm's p allows for testing many rules at once.",
+}
+
 
 @dataclass(frozen=True)
 class Run:

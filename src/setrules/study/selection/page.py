@@ -1,7 +1,7 @@
 """The study's part of the report."""
 
 from setrules.study.classifiers.settings import DESCRIPTIONS
-from setrules.study.report.part import Exhibits, Part, Run
+from setrules.study.report.part import BASELINE_TERMS, Exhibits, Part, Run
 from setrules.study.report.rules import aliases
 from setrules.study.selection import claims_findings, claims_printed, declaration, names, summary
 from setrules.study.selection.components import components_note, on_components
@@ -51,13 +51,13 @@ PART = Part(
     advice=summary.advice,
     own_findings=own_findings,
     terms={
+        **BASELINE_TERMS,
         "area": "The area under a rule's curve of coverage against set size. Larger is better, and "
         "100% is the most. Differences are in percentage points.",
         "held-out rows": "Rows on which nothing was fitted or chosen.",
         "cell": "One dataset with one classifier.",
-        "ha, PE, PE*": "Ha's rule keeps each class whose posterior passes a threshold. "
-        "Le Capitaine proposes PE, a family of rules that includes it, and PE*, which picks a "
-        "member for each row.",
+        "PE, PE*": "Le Capitaine proposes PE, a family of rules that includes Ha's, and PE*, which "
+        "picks a member for each row.",
     },
     display_names=names.DISPLAY_NAMES,
     claims=(*claims_printed.CLAIMS, *claims_findings.CLAIMS),
