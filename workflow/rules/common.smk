@@ -2,7 +2,7 @@
 
 import sys
 
-from setrules.study.datasets.memory import megabytes, memory, size_of
+from setrules.study.datasets.memory import memory, reading_memory, size_of
 from setrules.study.runner.captions import all_captioned, captioned, pdfs
 from setrules.study.runner.fingerprint import PACKAGE
 from setrules.study.runner.recipes import files, step

@@ -48,8 +48,8 @@ def own_files(definition):
     return list(filter(None, paths))
 
 
-def own_file_memory(definitions):
-    return lambda wildcards: 700 + int(15 * megabytes(own_files(definitions[wildcards.dataset])))
+def own_file_memory(definitions, per_byte):
+    return lambda wildcards: reading_memory(own_files(definitions[wildcards.dataset]), per_byte)
 
 
 def own_file_step(name, definitions):
@@ -117,7 +117,7 @@ use rule prepare as prepare_custom with:
     wildcard_constraints:
         dataset=one_of(settings.custom_datasets),
     resources:
-        mem_mb=own_file_memory(settings.custom_datasets),
+        mem_mb=own_file_memory(settings.custom_datasets, per_byte=30),
 
 
 use rule prepare as prepare_posteriors with:
@@ -128,7 +128,7 @@ use rule prepare as prepare_posteriors with:
     wildcard_constraints:
         dataset=one_of(settings.custom_posteriors),
     resources:
-        mem_mb=own_file_memory(settings.custom_posteriors),
+        mem_mb=own_file_memory(settings.custom_posteriors, per_byte=15),
 
 
 rule datasets:
