@@ -16,6 +16,16 @@ def job_blocks(terminal):
     return [block for block in blocks if "\n    output: " in block]
 
 
+def memory_of_jobs(project):
+    """The measured peak and the declared MB of each job in the latest run, by its log."""
+    found = {}
+    for block in job_blocks(project.full_output()):
+        log = re.search(r"^    log: (.*)", block, re.M)[1]
+        peak = re.search(r"Done in .* with (\d+) MB at most", project.read(log))[1]
+        found[log] = int(peak), int(re.search(r"mem_mb=(\d+)", block)[1])
+    return found
+
+
 def test_the_run_leaves_the_promised_files(base):
     for name in ("datasets", "nauc", "friedman", "simulation", "claims"):
         assert len(base.read(f"reports/tables/{name}.csv").splitlines()) > 1
@@ -40,12 +50,23 @@ def test_every_job_has_a_log_threads_memory_and_a_record_of_its_usage(base):
     blocks = job_blocks(base.full_output())
     records = list(base.folder.glob("data/jobs/**/usage.json"))
     assert len(blocks) == len(records) > 20
-    for block in blocks:
-        log = base.read(re.search(r"^    log: (.*)", block, re.M)[1])
-        peak = re.search(r"Done in .* with (\d+) MB at most", log)[1]
-        assert int(peak) < int(re.search(r"mem_mb=(\d+)", block)[1])
+    assert all(peak < declared for peak, declared in memory_of_jobs(base).values())
     for record in map(base.json, records):
         assert min(record["wall_seconds"], record["cpu_seconds"], record["peak_mb"]) > 0
+
+
+def test_declared_memory_grows_with_a_users_input_and_covers_the_peak(base, fresh):
+    labels = np.arange(200_000) % 4
+    p = (np.random.default_rng(0).dirichlet(np.ones(4), len(labels)) * 3 + np.eye(4)[labels]) / 4
+    np.savez(fresh.folder / "long.npz", probabilities=p, labels=labels)
+    fresh.configure(datasets=[], rules=["ha"], custom_posteriors={"long": {"path": "long.npz"}})
+    fresh.run("data/results/long/external.json")
+    small, large = memory_of_jobs(base), memory_of_jobs(fresh)
+    assert all(peak < declared for peak, declared in large.values())
+    assert large["logs/prepare_posteriors/long.log"][1] == 700 + 15 * 8
+    for step in ("train", "learn", "evaluate"):
+        declared = large[f"logs/{step}/long/external.log"][1]
+        assert declared > small[f"logs/{step}/vowel/nb.log"][1] + 100
 
 
 def test_training_logs_its_progress(base):
