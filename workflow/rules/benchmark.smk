@@ -2,7 +2,7 @@
 
 from setrules.rules.registry import resolve_rule
 from setrules.study.benchmark.methods import takes_part
-from setrules.study.benchmark.names import REFERENCE
+from setrules.study.benchmark.names import MOST_GIVEN_ROWS, MOST_JUDGED_ROWS, REFERENCE
 from setrules.study.benchmark.settings import chosen_datasets, models_of, source_of
 from setrules.study.datasets.catalogue import BENCHMARK_ONLY
 
@@ -26,6 +26,12 @@ def benchmark_posteriors(wildcards):
         dataset=wildcards.dataset,
         classifier=models_of(settings, wildcards.dataset),
     )
+
+
+def competing_memory(size):
+    """A split holds only so many rows, but all their classes."""
+    most = (MOST_GIVEN_ROWS + MOST_JUDGED_ROWS) / 1e6
+    return 500 + 3 * size.input_bytes + 100 * size.posteriors * most / max(size.rows, most)
 
 
 rule score:
@@ -72,7 +78,7 @@ rule compete:
     priority: 2
     threads: 1
     resources:
-        mem_mb=memory(lambda size: 1500 + 2 * size.input_bytes),
+        mem_mb=memory(competing_memory),
     params:
         files,
     shell:

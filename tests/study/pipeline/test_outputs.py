@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import setrules
 
@@ -55,18 +56,28 @@ def test_every_job_has_a_log_threads_memory_and_a_record_of_its_usage(base):
         assert min(record["wall_seconds"], record["cpu_seconds"], record["peak_mb"]) > 0
 
 
-def test_declared_memory_grows_with_a_users_input_and_covers_the_peak(base, fresh):
+def test_declared_memory_grows_with_a_users_input_and_covers_the_peak(fresh):
     labels = np.arange(200_000) % 4
     p = (np.random.default_rng(0).dirichlet(np.ones(4), len(labels)) * 3 + np.eye(4)[labels]) / 4
     np.savez(fresh.folder / "long.npz", probabilities=p, labels=labels)
-    fresh.configure(datasets=[], rules=["ha"], custom_posteriors={"long": {"path": "long.npz"}})
-    fresh.run("data/results/long/external.json")
-    small, large = memory_of_jobs(base), memory_of_jobs(fresh)
-    assert all(peak < declared for peak, declared in large.values())
-    assert large["logs/prepare_posteriors/long.log"][1] == 700 + 15 * 8
-    for step in ("train", "learn", "evaluate"):
-        declared = large[f"logs/{step}/long/external.log"][1]
-        assert declared > small[f"logs/{step}/vowel/nb.log"][1] + 100
+    fresh.configure(
+        datasets=[],
+        rules=["ha"],
+        custom_posteriors={"long": {"path": "long.npz"}},
+        benchmark={"repeats": 1, "more_rules": []},
+    )
+    fresh.run("data/results/long/external.json", "data/benchmark/trials/long.json")
+    jobs = {Path(log).parts[1]: memory for log, memory in memory_of_jobs(fresh).items()}
+    assert all(peak < declared for peak, declared in jobs.values())
+    # Without rows, the first declares 700 MB and the others 500.
+    expected = {
+        "prepare_posteriors": 820,
+        "train": 645,
+        "learn": 1719,
+        "evaluate": 1719,
+        "compete": 557,
+    }
+    assert {step: jobs[step][1] for step in jobs} == pytest.approx(expected, rel=0.02)
 
 
 def test_training_logs_its_progress(base):
