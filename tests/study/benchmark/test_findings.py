@@ -6,13 +6,16 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgba_array
 from PIL import Image
 from scipy.stats import wilcoxon
 
 from setrules.base.tables import read_table, where, write_table
 from setrules.curves.metrics import EVEN_COVERAGE
+from setrules.plots.style import BLUE, GREY, ORANGE
 from setrules.study.benchmark import advice
 from setrules.study.benchmark.equivalence import below_within_above
+from setrules.study.benchmark.figures import recalibration_figure
 from setrules.study.benchmark.names import LEVELS
 from setrules.study.benchmark.summary import all_tables
 from setrules.study.report.opening import Opening
@@ -115,6 +118,20 @@ def test_the_advice_states_the_gain_and_the_worst_loss(tmp_path):
     ((_, text),) = opening_and_page(tasks, tmp_path)[0].advice
     assert "10.0% smaller at 99%" in text
     assert "larger in 1 of 60 tasks, by 7% at worst" in text
+    assert "not significant" not in text
+
+
+def test_the_advice_names_a_level_at_which_its_gain_is_not_significant(tmp_path):
+    tasks = [x for x in tasks_with({"ha+auto": 0.9}) if x["level"] < 0.99]
+    tasks += [task(f"d{d}", "c", 0.99, EVEN | {"ha+auto": 1.01 ** (-1) ** d}) for d in range(20)]
+    ((_, text),) = opening_and_page(tasks, tmp_path)[0].advice
+    assert "At 99% alone, the gap is not significant." in text
+
+
+def test_the_figure_counts_an_unchanged_size_as_no_gain():
+    tasks = [task("d", str(x), 0.9, EVEN | {"ha+auto": x}) for x in (0.8, 1, 1.2)]
+    (dots,) = recalibration_figure(all_tables(tasks)["benchmark_tasks"]).axes[0].collections
+    assert dots.get_facecolors() == pytest.approx(to_rgba_array([BLUE, GREY, ORANGE], 0.75))
 
 
 @pytest.mark.parametrize("datasets", [1, 3])

@@ -166,6 +166,11 @@ def _reasons(tables: Tables, method: str) -> Iterator[str]:
         gains = listed(f"{against(row.size_ratio)} at {row.scope}" for row in own.itertuples())
         p = _pair(tables, method, REFERENCE)["p_wilcoxon_holm"]
         yield f"Against plain {REFERENCE} its sets are {gains} (over all levels, Holm's {p_is(p)})."
+        tests = where(
+            tables["benchmark_pairs"], first=method, second=REFERENCE, scope=tuple(SCOPES)
+        )
+        if unsure := tests["scope"][tests["p_wilcoxon_holm"] >= ALPHA].tolist():
+            yield f"At {listed(unsure)} alone, the gap is not significant."
 
 
 def _costs(tables: Tables, method: str) -> Iterator[str]:
@@ -174,7 +179,7 @@ def _costs(tables: Tables, method: str) -> Iterator[str]:
         ratios = sizes["mean_size"][method] / sizes["mean_size"][REFERENCE]
         if larger := (ratios > 1).sum():
             yield (
-                f"The cost: they are larger in {larger} of {len(ratios)} tasks, by "
+                f"The cost: its sets are larger in {larger} of {len(ratios)} tasks, by "
                 f"{percent(ratios.max() - 1, 0)}% at worst."
             )
     if len(board := _board(tables, MIDDLE_SCOPE)):

@@ -33,7 +33,7 @@ FIGURES = {
     ),
     "figures/benchmark/recalibration.png": Caption(
         "What recalibration does to the sets of ha. Each dot is one model. Blue sets became "
-        "smaller, and orange ones larger.",
+        "smaller, orange ones larger, and grey ones kept their size.",
         "A row of dots per dataset around a ratio of 1, at three levels.",
     ),
 }

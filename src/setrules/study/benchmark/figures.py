@@ -76,7 +76,7 @@ def recalibration_figure(tasks: pd.DataFrame) -> Figure:
     figure, panels = _row_per_name(order, f"{REFERENCE}'s mean set size, after over before")
     for scope, axes in panels.items():
         own = where(tasks, level=SCOPES[scope])
-        colours = np.where(own["ratio"] > 1, ORANGE, BLUE)
+        colours = np.select([own["ratio"] > 1, own["ratio"] < 1], [ORANGE, BLUE], GREY)
         axes.scatter(own["ratio"], order.get_indexer(own["dataset"]), 14, colours, alpha=0.75, lw=0)
         _ratio_ticks(axes.xaxis)
     return figure
@@ -141,6 +141,6 @@ def _row_per_name(names: pd.Index, label: str) -> tuple[Figure, dict[str, Axes]]
 
 def _ratio_ticks(axis: Axis) -> None:
     """Plain numbers on a logarithmic axis, which may span much less than a decade."""
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
