@@ -12,7 +12,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.measure import peak_mb, timed
-from setrules.rules.neighbours import NEIGHBOURS, nearest
+from setrules.rules.neighbour_index import NEIGHBOURS
+from setrules.rules.neighbours import nearest
 from setrules.study.classifiers.builtin.mlp import fit_perceptron
 from setrules.study.classifiers.outputs import TrainingRows
 from setrules.study.datasets.dataset import Dataset, load_dataset

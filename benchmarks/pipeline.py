@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import largest_job_mb, timed_run
-from setrules.study.settings import DEFAULT_RULES
+from setrules.rules.registry import distinct_rules
 
 OWN_RULE = "def squared(p):\n    return p[:, 1:] ** 2\n"
 
@@ -29,7 +29,7 @@ def run(peer_seconds: float) -> Iterator[dict]:
         idle, _ = timed_run(folder)
         yield {"case": "a rerun with nothing to do, elapsed", "ours_seconds": idle, "target": "3 s"}
         (folder / "own.py").write_text(OWN_RULE)
-        one_more, _ = timed_run(folder, f"rules={json.dumps([*DEFAULT_RULES, 'own.squared'])}")
+        one_more, _ = timed_run(folder, f"rules={json.dumps([*distinct_rules(), 'own.squared'])}")
         yield {
             "case": "a rerun with a new rule, elapsed",
             "ours_seconds": one_more,

@@ -9,7 +9,8 @@ from contextlib import ExitStack, contextmanager
 from setrules.base.wording import printable
 
 _QUIET_SECONDS = 2.0
-_DETAILS = ("setrules.compare.evaluator", "setrules.rules")  # shown after the stage's message
+# Their messages are shown after that of the stage.
+_DETAILS = ("setrules.compare.evaluator", "setrules.rules", "setrules.curves")
 
 _showing = ExitStack()
 

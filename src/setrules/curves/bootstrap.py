@@ -1,5 +1,6 @@
 """The paired bootstrap over scored rows: every rule is measured on the same resamples."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike
 from setrules.base.arrays import Floats, Ints
 from setrules.curves.exact import normalised
 from setrules.curves.scored_rows import ScoredRows
+
+logger = logging.getLogger(__name__)
 
 _BATCH = 64  # replicates at a time
 _CACHED_CELLS = 1 << 25  # beyond this, the weights are drawn anew for each use
@@ -68,7 +71,10 @@ class Resamples:
         return levels
 
     def _batches(self) -> Iterator[Floats]:
-        return self._draw() if self._cached is None else iter(self._cached)
+        for number, weights in enumerate(self._draw() if self._cached is None else self._cached):
+            if self._cached is None:  # then the rows are many, and a batch is slow
+                logger.info("Resample %d of %d", number * _BATCH + 1, self.replicates)
+            yield weights
 
     def _draw(self) -> Iterator[Floats]:
         rng = np.random.default_rng(self.seed)

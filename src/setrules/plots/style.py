@@ -97,6 +97,8 @@ def save_figure(figure: Figure, path: Path) -> None:
     """Write `path` (a .png) and the PDF beside it. Neither holds a date: the bytes are stable."""
     with replacing(path) as partial:
         figure.savefig(partial, format="png")
-    figure.set_layout_engine("none")  # the layout is done, and it is the slow part
+    # The layout is done. "none" would leave a stand-in, for which the figure is drawn twice.
+    with mpl.rc_context({"figure.constrained_layout.use": False, "figure.autolayout": False}):
+        figure.set_layout_engine(None)
     with replacing(path.with_suffix(".pdf")) as partial:
         figure.savefig(partial, format="pdf", metadata={"CreationDate": None})

@@ -78,7 +78,9 @@ def test_only_a_rule_that_tunes_a_number_gets_fewer_rows_of_a_large_table(vowel)
     (tuning,), (voting,) = (
         cached_evaluator(large, 11).folds(resolve_rule(name)) for name in ("pe", "knn")
     )
-    np.testing.assert_array_equal(tuning.training.ids, rows[::3])
+    assert len(set(tuning.training.ids)) == 1000
+    # Labels that take turns must all be seen, which every third row would not do.
+    assert np.bincount(tuning.training.ids % 3, minlength=3).min() > 280
     np.testing.assert_array_equal(voting.training.ids, rows)
 
 

@@ -33,6 +33,8 @@ from setrules.study.selection.as_published import (
     lambda_sweep,
 )
 
+logger = logging.getLogger(__name__)
+
 _DRAWN_POINTS = 150
 
 
@@ -55,7 +57,7 @@ class Cell:
         measured = {}
         for number, choice in enumerate(choices, start=1):
             rule = resolve_rule(**choice, seed=self.seed)
-            logging.getLogger(__name__).info("Rule %d of %d: %s", number, len(choices), rule.name)
+            logger.info("Rule %d of %d: %s", number, len(choices), rule.name)
             needed = [path for need in by_need if need in rule.needs for path in by_need[need]]
             measure = partial(self.measure, rule)
             measured[rule.name] = kept.value(measure, choice, *files, *needed, code=rule.module)
@@ -100,6 +102,7 @@ class Cell:
         elif rule.learns:
             return {}
         elif self._same_rows_in_any_order:
+            logger.info("Both protocols score the same rows, so they share the figures")
             outcome, tables = heldout, dict(heldout_tables)
         else:
             outcome = self.paper.outcome(rule)

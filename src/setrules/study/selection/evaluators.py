@@ -1,5 +1,6 @@
 """The evaluator of cached posteriors, whose rules learn from the classifier's training rows."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,6 +14,8 @@ from setrules.curves.points import REFINED_THRESHOLDS
 from setrules.rules.neighbour_index import Neighbours
 from setrules.rules.rows import Fold, LabelledRows, Rows
 from setrules.rules.rule import Rule
+
+logger = logging.getLogger(__name__)
 
 # A rule that only tunes a number gets no more training rows than this, or than it asks for.
 _TUNING_CELLS = 1_000_000
@@ -35,7 +38,9 @@ def cached_evaluator(
         for scored, mask in cached.by_fold():
             training = np.flatnonzero(mask)
             if len(training) > most:
-                training = training[np.arange(most) * len(training) // most]
+                logger.info("Tuning %s on %d of %d training rows", rule.name, most, len(training))
+                rng = np.random.default_rng(rule.draws.seed)
+                training = np.sort(rng.choice(training, most, replace=False))
             ids = cached.training_rows[training], cached.rows[scored]
             own: list[Any] = [None, None]
             if features is not None and "features" in rule.needs:
