@@ -68,3 +68,14 @@ def test_equal_references_and_no_queries_are_no_trouble(d):
 def test_more_neighbours_than_rows_are_refused():
     with pytest.raises(InputError, match="3 neighbours among 2 rows"):
         nearest(np.ones((1, 2)), np.ones((2, 2)), 3)
+
+
+@pytest.mark.parametrize("d", DIMENSIONS)
+def test_rows_searched_among_themselves_get_what_a_full_search_gives(d):
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(300, d)) * random.choice([0, 1e-13, 1e-12, 1], size=(300, 1))
+    rows = np.eye(d)[random.integers(0, 3, 300)] + noise
+    own, searched = nearest(rows, rows, 1), nearest(np.r_[rows, rows[:1]], rows, 1)
+    assert 0 < np.mean(own[0][:, 0] == np.arange(300)) < 1
+    for quick, full in zip(own, searched, strict=True):
+        np.testing.assert_array_equal(quick, full[:-1])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.arrays import Bools, Floats, Ints, count_per_row
 from setrules.base.errors import InputError
 from setrules.base.names import some_of, unknown_name
 from setrules.base.wording import listed
@@ -66,7 +66,7 @@ class Rates:
 
 def observed_rates(sets: Bools, truth: NDArray[Any], rejection_size: int) -> Rates:
     """Rates of sets (n, c) by labels (n,) or posteriors (n, c). NaN where a class is absent."""
-    (n, c), sizes = sets.shape, sets.sum(axis=1)
+    (n, c), sizes = sets.shape, count_per_row(sets)
     if truth.ndim == 2:
         missed, totals = np.einsum("ij,ij->j", truth, ~sets), truth.sum(axis=0)
     else:

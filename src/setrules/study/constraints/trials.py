@@ -11,7 +11,7 @@ The other sources give up exchangeability. `training` calibrates on out-of-fold 
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -23,6 +23,7 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import TooFewRows
 from setrules.base.posteriors import Posteriors, RowsOf
 from setrules.base.seeds import derive_seed
+from setrules.curves.ranking import row_blocks
 from setrules.fitting.limits.calibrators import Fit, calibrator
 from setrules.fitting.limits.problem import (
     MEAN_SIZE,
@@ -93,7 +94,7 @@ def run_trials(
             if prices is None:
                 yield record | {"outcome": "unmet"}
             else:
-                sets = prices.sets(probabilities)
+                sets = _in_blocks(prices.sets, probabilities)
                 yield record | _judge(sets, labels, held_out, problem)
 
 
@@ -109,8 +110,15 @@ def _fits(
         for name in ("plugin", "empirical", "certified")
     }
     temper = fit_temperature(np.log(drawn), labels)
-    drawn, judged = (np.maximum(temper(np.log(rows)), FLOOR) for rows in (drawn, judged))
+    drawn, judged = (
+        _in_blocks(lambda p: np.maximum(temper(np.log(p)), FLOOR), rows) for rows in (drawn, judged)
+    )
     return fits | {"recalibrated": (calibrator(drawn, labels, "plugin", confidence, seed), judged)}
+
+
+def _in_blocks(of_rows: Callable[[Floats], Any], table: Floats) -> Any:
+    """`of_rows(table)`, with its intermediate tables small enough for the processor's cache."""
+    return np.concatenate([of_rows(table[rows]) for rows in row_blocks(table)])
 
 
 def _draw(

@@ -6,6 +6,8 @@ scored, scored_distances : (n, k) each scored row's nearest training rows.
 mahalanobis : (n,) its nearest training row by the Mahalanobis distance.
 training, training_distances : (m, k) each training row's nearest training rows outside its own
     inner fold. Under `paper` no rule needs them, and k is 0.
+
+Under `paper` only PE* takes part, so rows that are scored in training get one neighbour.
 """
 
 import logging
@@ -45,7 +47,7 @@ def main(
     if data.is_test.any():
         as_in_paper = {name: x[:, :0] if "training" in name else x for name, x in held.items()}
     else:
-        as_in_paper = _search(data, outer_splits(data, "paper", folds, fold_seed), [[]], k)
+        as_in_paper = _search(data, outer_splits(data, "paper", folds, fold_seed), [[]], 1)
     write_arrays(paper, {"format_version": FORMAT_VERSION, **as_in_paper})
     write_arrays(heldout, {"format_version": FORMAT_VERSION, **held})
 
