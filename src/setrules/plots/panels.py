@@ -37,7 +37,7 @@ def fixed_panel(
     left, right, bottom, top = 0.76, 0.16, 0.5, 0.28  # inches
     below = 0.15 * legend_rows + 0.1 if legend_rows else 0
     width, height = size[0], size[1] + below
-    figure = Figure(figsize=(width, height), layout="none")
+    figure = Figure(figsize=(width, height), layout="none")  # type: ignore[arg-type]
     inner = (width - left - right) / width, (size[1] - bottom - top) / height
     axes = figure.add_axes((left / width, (bottom + below) / height, *inner))
     axes.set_title(shortened(title, 48), y=1)

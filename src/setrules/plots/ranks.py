@@ -40,7 +40,7 @@ def critical_difference_figure(
     inch = (last - 1) / (WIDTH - 2 * side)
 
     # x is the rank, and y is inches below the rank axis.
-    figure = Figure(layout="none")
+    figure = Figure(layout="none")  # type: ignore[arg-type]
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     _draw_rank_axis(axes, last, inch)
