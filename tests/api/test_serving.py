@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import setrules
 from setrules.rules.recalibration.choice import METHODS
@@ -53,10 +54,14 @@ def test_the_features_of_one_row_are_matched_by_name(rows):
 
 
 def test_a_rule_remembers_that_it_takes_logits(rows, tmp_path):
-    plain = setrules.fit_rule(*rows, mean_size=1.501)
+    # The cut lies on one row's score, so the fit reads the logits as `fit --softmax` does.
+    logits = np.log(rows[0][sorted(NAMES)].to_numpy()) + 3
+    p = softmax(logits.astype(np.float32).astype(np.float64), axis=1)
+    plain = setrules.fit_rule(p, rows[1], mean_size=1.501, classes=sorted(NAMES))
     replace(plain, softmax=True).save(tmp_path / "rule.json")
-    rule, p = setrules.load_rule(tmp_path / "rule.json"), rows[0].to_numpy()[:, ::-1]
-    np.testing.assert_array_equal(rule.predict_set(np.log(p) + 3), plain.predict_set(p))
+    rule = setrules.load_rule(tmp_path / "rule.json")
+    for given in (logits, logits.astype(np.float32)):
+        np.testing.assert_array_equal(rule.predict_set(given), plain.predict_set(p))
     with pytest.warns(setrules.InputWarning, match="get no softmax"):
         np.testing.assert_array_equal(rule.predict_set(p), plain.predict_set(p))
     with pytest.raises(setrules.InputError, match="nan"):
