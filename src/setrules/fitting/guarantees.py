@@ -92,13 +92,7 @@ def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = 
     kept in the rows with the lowest draws only, which makes the coverage tight. With groups, the
     new row is one of a new group, and each group weighs as one row (Lee, Barber and Willett 2023).
     """
-    n = true.count
-    k = cut_rank(n, coverage, confidence)
-    if k > n:
-        raise TooFewRows(
-            f"Too few {true.unit}: {describe_level(coverage, confidence)} needs at least "
-            f"{rows_needed(coverage, confidence)} calibration {true.unit}, and there are {n}."
-        )
+    n, k = true.count, _reachable_rank(true, coverage, confidence)
     if true.groups is not None and confidence is not None:  # the binomial needs independent rows
         true = replace(true.take(one_per_group(true.groups, true.seed)), groups=None)
     draws = np.ones(len(true.scores)) if true.tie_draws is None else true.tie_draws
@@ -111,13 +105,23 @@ def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = 
     return Cut(threshold, 1.0 if threshold == np.inf else float(draws[order[k - 1]]))
 
 
+def _reachable_rank(true: TrueScores, coverage: float, confidence: float | None) -> int:
+    n = true.count
+    if (k := cut_rank(n, coverage, confidence)) > n:
+        raise TooFewRows(
+            f"Too few {true.unit}: {describe_level(coverage, confidence)} needs at least "
+            f"{rows_needed(coverage, confidence)} calibration {true.unit}, and there are {n}."
+        )
+    return k
+
+
 def conformal_thresholds(
     true_scores: Floats, coverages: Floats, confidence: float | None = None
 ) -> Floats:
     """The strict thresholds of `conformal_cut` for many levels, from one sort."""
     n = len(true_scores)
     for level in (coverages.min(), coverages.max()):  # raises for a level that cannot be had
-        conformal_cut(TrueScores(true_scores), level, confidence)
+        _reachable_rank(TrueScores(true_scores), level, confidence)
     products = (n + 1) * coverages.astype(np.float64)
     ranks = np.ceil(products).astype(int)
     # Floating point decides wrongly only where the product is all but whole.

@@ -19,8 +19,9 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Shifts and factors. NumPy would turn a scalar into an array at every use, which slows one row.
 _MIXING = [
     (np.array(shift, np.uint64), np.array(factor, np.uint64))
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 ]
+_LAST_SHIFT = np.array(31, np.uint64)
 
 
 @dataclass(frozen=True)
@@ -92,4 +93,4 @@ def _mix(keys: Keys) -> Keys:
     """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
     for shift, factor in _MIXING:
         keys = (keys ^ (keys >> shift)) * factor
-    return keys
+    return keys ^ (keys >> _LAST_SHIFT)

@@ -18,9 +18,9 @@ def needs_single_precision(probabilities: Floats) -> bool:
     """Whether calibration rows are in float32, or have ties at a value other than 0 and 1."""
     if probabilities.dtype == np.float32:
         return True
-    sample = probabilities[:: 1 + probabilities.size // _SAMPLED_VALUES]
-    values, counts = np.unique(sample, return_counts=True)
-    return bool((counts[_is_inside(values.astype(np.float32))] >= _TIED_VALUES).any())
+    sample = np.sort(probabilities[:: 1 + probabilities.size // _SAMPLED_VALUES], axis=None)
+    first, last = sample[: 1 - _TIED_VALUES], sample[_TIED_VALUES - 1 :]
+    return bool(_is_inside(first[first == last].astype(np.float32)).any())
 
 
 def in_single_precision(probabilities: Floats) -> Floats:
