@@ -60,8 +60,9 @@ def test_metadata_is_routed_as_requested():
         model = SetClassifier(GaussianNB().set_fit_request(sample_weight="cost"), "raps")
         chain = make_pipeline(StandardScaler(), model.set_fit_request(ids=True))
         chain.fit(X, Y, cost=WEIGHTS, ids=np.arange(600))
+        undecided = GaussianNB().set_fit_request(sample_weight=None)
         with pytest.raises(ValueError, match="not explicitly set"):
-            SetClassifier(GaussianNB()).fit(X, Y, sample_weight=WEIGHTS)
+            SetClassifier(undecided).fit(X, Y, sample_weight=WEIGHTS)
     np.testing.assert_allclose(model.estimator_.class_count_, expected)
     with pytest.warns(InputWarning, match="fitted with random draws from each row's id"):
         model.predict_set(X)

@@ -59,7 +59,8 @@ def surface():
             members = [*dir(public), *getattr(public, "__dataclass_fields__", ())]
             found[f"{name} members"] = sorted({m for m in members if not m.startswith("_")})
             for member, method in inspect.getmembers(public, inspect.isroutine):
-                if not member.startswith("_") and method.__module__.startswith("setrules"):
+                is_method = callable(method) and not member.startswith("_")
+                if is_method and method.__module__.startswith("setrules"):
                     found[f"{name}.{member}"] = arguments(method)
     for name, command in get_command(app).commands.items():
         found[f"{name} options"] = [opt for param in command.params for opt in param.opts]
