@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
+from packaging.version import Version
 from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
@@ -71,7 +73,14 @@ def test_bad_arguments_are_refused(log_densities, priors, log_threshold, message
     "classifier",
     [
         GaussianNB(),
-        LinearDiscriminantAnalysis(store_covariance=True),
+        pytest.param(
+            LinearDiscriminantAnalysis(store_covariance=True),
+            marks=pytest.mark.xfail(
+                Version(sklearn.__version__) < Version("1.9.1"),
+                reason="Its posteriors divide the scatter by n - c, and its covariance_ by n.",
+                strict=True,
+            ),
+        ),
         LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.2),
         QuadraticDiscriminantAnalysis(reg_param=0.1),
     ],

@@ -24,6 +24,8 @@ def gaussian_log_densities(classifier: Any, X: ArrayLike) -> tuple[Floats, Float
     ----------
     classifier : GaussianNB, LinearDiscriminantAnalysis or QuadraticDiscriminantAnalysis
         Or a pipeline that ends in one. The densities are then those of the transformed rows.
+        Linear discriminants use `covariance_`. Before scikit-learn 1.9.1, the posteriors of its
+        svd solver rest on a slightly larger one.
     X : array or DataFrame of shape (n, d)
 
     Returns
