@@ -1,37 +1,79 @@
-"""What users stored with a release opens whole. That release wrote the files in `release_1`."""
+"""What users stored with a release opens whole. Each release wrote the files in its folder."""
 
 import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
 import setrules
 from setrules.study.settings import parse_settings
 
-RELEASE = Path(__file__).with_name("release_1")
-EXPECTED = json.loads((RELEASE / "rules/sets.json").read_text())
+RELEASE_1 = Path(__file__).with_name("release_1")
+RELEASE_2 = Path(__file__).with_name("release_2")
+GIVEN_1 = json.loads((RELEASE_1 / "rules/sets.json").read_text())
+GIVEN_2 = json.loads((RELEASE_2 / "sets.json").read_text())
+ROWS_2 = json.loads((RELEASE_2 / "rows.json").read_text())
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", EXPECTED["sets"])
-def test_a_saved_rule_gives_the_same_sets_and_does_so_when_saved_again(name, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(RELEASE)
-    saved = json.loads((RELEASE / f"rules/{name}.json").read_text())
-    rule = setrules.load_rule(RELEASE / f"rules/{name}.json", allow_import=True)
+def opened_and_saved_again(path, tmp_path):
+    saved = json.loads(path.read_text())
+    rule = setrules.load_rule(path, allow_import=True)
     assert (list(rule.classes), rule.guarantee) == (saved["classes"], saved["guarantee"])
     assert (rule.goal, rule.expected) == (saved["goal"], saved["expected"])
     rule.save(tmp_path / "again.json")
-    for loaded in (rule, setrules.load_rule(tmp_path / "again.json", allow_import=True)):
-        sets = loaded.predict_set(EXPECTED["probabilities"], EXPECTED["ids"])
-        words = ("".join(map(str, row)) for row in sets.astype(int))
-        assert " ".join(words) == EXPECTED["sets"][name]
+    return rule, setrules.load_rule(tmp_path / "again.json", allow_import=True)
 
 
-def test_cached_posteriors_open_whole():
-    cached = setrules.load_posteriors(RELEASE / "posteriors.npz")
-    with np.load(RELEASE / "posteriors.npz") as arrays:
+def as_words(sets):
+    return " ".join("".join(map(str, row)) for row in np.asarray(sets, dtype=int))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", GIVEN_1["sets"])
+def test_a_rule_of_format_1_gives_the_same_sets_also_when_saved_again(name, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(RELEASE_1)
+    for rule in opened_and_saved_again(RELEASE_1 / f"rules/{name}.json", tmp_path):
+        sets = rule.predict_set(GIVEN_1["probabilities"], GIVEN_1["ids"])
+        assert as_words(sets) == GIVEN_1["sets"][name]
+
+
+def answers(rule, table, needs):
+    """What a rule says of one of the tables in `rows.json`, given the arguments that it `needs`."""
+    rows = np.array(ROWS_2[table], dtype=np.float32 if table == "votes32" else np.float64)
+    arguments = {name: ROWS_2[name] for name in needs}
+    if "features" in arguments:
+        arguments["features"] = pd.DataFrame(arguments["features"])
+    lists = rule.predict_classes(rows, **arguments)
+    found = {
+        "sets": as_words(rule.predict_set(rows, **arguments)),
+        "classes": " ".join("|".join(map(str, names)) for names in lists),
+    }
+    if rule.name == "triage":
+        found["actions"] = " ".join(rule.predict_action(rows))
+    return found
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", GIVEN_2)
+def test_a_rule_of_format_2_gives_the_same_sets_also_when_saved_again(name, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(RELEASE_2)
+    given = GIVEN_2[name]
+    for rule in opened_and_saved_again(RELEASE_2 / f"rules/{name}.json", tmp_path):
+        assert answers(rule, given["table"], given["needs"]) == given["answers"]
+
+
+def test_cached_posteriors_of_format_2_open_whole():
+    cached = setrules.load_posteriors(RELEASE_2 / "posteriors.npz")
+    for name, value in json.loads((RELEASE_2 / "posteriors.json").read_text()).items():
+        np.testing.assert_array_equal(getattr(cached, name), value)
+
+
+def test_cached_posteriors_of_format_1_open_whole():
+    cached = setrules.load_posteriors(RELEASE_1 / "posteriors.npz")
+    with np.load(RELEASE_1 / "posteriors.npz") as arrays:
         assert len(arrays.files) == 12
         for name in set(arrays.files) - {"format_version"}:
             np.testing.assert_array_equal(getattr(cached, name), arrays[name])
@@ -46,8 +88,10 @@ def assert_holds(settings, given):
             assert settings[key] == value, key
 
 
-@pytest.mark.parametrize("name", ["config.yaml", "own_config.yaml"])
-def test_a_config_file_keeps_every_value(name, monkeypatch):
-    monkeypatch.chdir(RELEASE)
-    config = yaml.safe_load((RELEASE / name).read_text())
+@pytest.mark.parametrize(
+    "path", [RELEASE_1 / "config.yaml", RELEASE_1 / "own_config.yaml", RELEASE_2 / "config.yaml"]
+)
+def test_a_config_file_keeps_every_value(path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    config = yaml.safe_load(path.read_text())
     assert_holds(parse_settings(config).model_dump(), config)
