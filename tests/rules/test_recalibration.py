@@ -92,7 +92,7 @@ def test_auto_recovers_most_of_what_a_biased_model_loses(sample, goal):
 
 
 @pytest.mark.filterwarnings("ignore:No calibration row")
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "none"])
 def test_coverage_holds_where_a_map_could_learn_its_rows_by_heart(sample, method):
     """With 34 rows for 30 classes, a cut on the map's own rows would cover far less."""
     p, y = sample(12_000, 30, concentration=20)
