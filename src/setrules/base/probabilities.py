@@ -18,10 +18,52 @@ class ProbabilityError(InputError):
     column: int | None = None
 
 
-def checked_probabilities(probabilities: ArrayLike) -> Floats:
-    """An array (n, c) of float32 or float64, clipped to [0, 1]. Rows are never rescaled."""
+def as_probabilities(table: ArrayLike, softmax: bool = False, rescale: bool = False) -> Floats:
+    """Checked probabilities, from logits if `softmax`, or from counts or scores if `rescale`."""
+    if softmax and rescale:
+        raise InputError("Give --softmax for logits or --rescale for counts, but not both.")
+    if softmax:
+        return checked_probabilities(_from_logits(_table_of_numbers(table)))
+    if rescale:
+        return checked_probabilities(_from_counts(_table_of_numbers(table)))
+    return checked_probabilities(table)
+
+
+def softmax_of(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def _from_logits(logits: Floats) -> Floats:
+    """Logits are read as float32, whose last digits a softmax would otherwise magnify."""
+    # One row of logits may look like probabilities by chance, but a whole table does not.
+    if len(logits) > 1 and logits.min() >= 0 and sums_to_one(logits).all():
+        raise InputError(
+            "These rows are probabilities already, and a softmax would flatten them. A rule with "
+            "--softmax (in Python, softmax=True) takes logits. For probabilities, fit without it."
+        )
+    largest = np.finfo(np.float32).max
+    rounded = logits.clip(-largest, largest).astype(np.float32).astype(np.float64)
+    with np.errstate(invalid="ignore"):
+        return softmax_of(np.where(np.isinf(logits), logits, rounded))
+
+
+def _from_counts(counts: Floats) -> Floats:
+    """A blank counts as 0, and a row of zeros is a tie of all classes."""
+    counts = np.where(np.isnan(counts), 0.0, counts).astype(np.float64, copy=False)
+    if counts.min() < 0:
+        raise InputError(
+            "A value is negative, so the rows cannot be rescaled. If they are logits, use "
+            "--softmax (in Python, softmax=True)."
+        )
+    counts[~counts.any(axis=1)] = 1
+    with np.errstate(invalid="ignore"):
+        return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _table_of_numbers(table: ArrayLike) -> Floats:
     try:
-        values = as_array(probabilities)
+        values = as_array(table)
         # Rules widen float32 block by block, which saves a copy of the whole.
         if values.dtype not in (np.float32, np.float64):
             loose = values.dtype == object  # as pandas gives for its nullable types
@@ -33,10 +75,18 @@ def checked_probabilities(probabilities: ArrayLike) -> Floats:
             "The probabilities must have shape (rows, classes), with at least one row and two "
             f"classes, not {values.shape}."
         )
+    return values
+
+
+def checked_probabilities(probabilities: ArrayLike) -> Floats:
+    """An array (n, c) of float32 or float64, clipped to [0, 1]. Rows are never rescaled."""
+    values = _table_of_numbers(probabilities)
     low, high = values.min(), values.max()
     if not -NOISE <= low <= high <= 1 + _PER_CLASS:
         row, column = np.argwhere(~((values >= -NOISE) & (values <= 1 + _PER_CLASS)))[0].tolist()
-        hint = " If these are logits, apply a softmax." if -np.inf < low < 0 else ""
+        hint = " If these are logits, pass softmax=True." if -np.inf < low < 0 else ""
+        if low >= 0:
+            hint = " If these are counts, pass rescale=True."
         error = ProbabilityError(
             f"probabilities[{row}, {column}] is {values[row, column]:g}, not from 0 to 1.{hint}"
         )
@@ -44,7 +94,10 @@ def checked_probabilities(probabilities: ArrayLike) -> Floats:
         raise error
     if not (fits := sums_to_one(values)).all():
         row = int(fits.argmin())
-        error = ProbabilityError(f"probabilities[{row}] sums to {values[row].sum():g}, not to 1.")
+        error = ProbabilityError(
+            f"probabilities[{row}] sums to {values[row].sum():g}, not to 1. To divide each row by "
+            "its sum, pass rescale=True."
+        )
         error.row = row
         raise error
     return values if low >= 0 and high <= 1 else values.clip(0, 1)

@@ -1,7 +1,6 @@
 """Several rules on one table of posteriors, which also holds the rows that they learn from."""
 
 import logging
-import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from setrules.base.arrays import Bools, Floats
-from setrules.base.errors import InputError, InputWarning, TooFewRows
+from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.intervals import TAIL
 from setrules.base.seeds import derive_seed
 from setrules.compare.best import Criterion, Standings, best_rule, by_area, by_size, no_leader
@@ -233,7 +232,7 @@ class Comparison:
             sets = self._out_of_fold(rule, outcome, goal)
         except TooFewRows:
             note = _too_few(goal, self._unit, self.rows.by is not None)
-            warnings.warn(note, InputWarning, stacklevel=2)
+            warn(note)
             return {**result, "coverage": None, "mean_size": None, "note": note}
         measured = expectation(sets, self.rows) | even_coverage(sets, self._top, level)
         ha_size = first_reaching(*self._ha, np.array([sets.covered.mean()]))[0]

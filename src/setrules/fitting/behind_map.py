@@ -1,11 +1,10 @@
 """Recalibration for limits and triage, whose rules are fitted to whatever posteriors they get."""
 
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from setrules.base.errors import InputWarning, TooFewRows
+from setrules.base.errors import TooFewRows, warn
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.splits import count_groups, split_off
 from setrules.rules.aim import Aim
@@ -38,5 +37,5 @@ def behind_map(fit: Fit, rows: LabelledRows, method: str | None, aim: Aim, seed:
     if len(training) >= FEWEST_TUNING_ROWS:
         with suppress(TooFewRows):
             return fitted(recalibrator.fit(rows.take(training), aim), rows.take(rest))
-    warnings.warn(TOO_FEW_ROWS, InputWarning, stacklevel=3)
+    warn(TOO_FEW_ROWS)
     return fitted(NO_MAP, rows)

@@ -1,7 +1,6 @@
 """Checking the arrays that users pass, without copying large ones."""
 
 import reprlib
-import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from setrules.base.arrays import Ints, as_array, column_names
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, warn
 from setrules.base.names import some_of
 from setrules.base.probabilities import checked_probabilities
 from setrules.rules.precision import in_single_precision, needs_single_precision
@@ -25,11 +24,9 @@ AnyRows = TypeVar("AnyRows", bound=Rows)
 def warn_of_absent_classes(rows: LabelledRows) -> None:
     counts = np.bincount(rows.labels, minlength=len(rows.classes))[: len(rows.classes)]
     if absent := [repr(rows.classes[column]) for column in np.flatnonzero(counts == 0).tolist()]:
-        warnings.warn(
+        warn(
             f"No calibration row is of the class {some_of(absent)}. Its column stays, but nothing "
-            "is known about its coverage.",
-            InputWarning,
-            stacklevel=3,
+            "is known about its coverage."
         )
 
 
@@ -55,11 +52,9 @@ def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:
         return replace(rows, ids=None)
     if (distinct := len(set(rows.ids))) >= len(rows) / 2:
         return rows
-    warnings.warn(
+    warn(
         f"Most ids are repeats ({distinct} distinct in {len(rows)} rows), so the random draws "
-        "come from the probabilities alone, and equal rows share theirs.",
-        InputWarning,
-        stacklevel=3,
+        "come from the probabilities alone, and equal rows share theirs."
     )
     return replace(rows, ids=None)
 

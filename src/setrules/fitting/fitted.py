@@ -1,7 +1,6 @@
 """A fitted rule, and its file."""
 
 import json
-import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -11,7 +10,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Bools, Floats
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, warn
 from setrules.base.probabilities import checked_probabilities
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
@@ -217,11 +216,9 @@ class FittedRule:
                 features = by_name(features, self.feature_names, "value for the feature")
             ids, features, by = (None if x is None else [x] for x in (ids, features, by))
         if self._uses_ids and ids is None:
-            warnings.warn(
+            warn(
                 "This rule was fitted with random draws from each row's id, which these rows "
-                "lack. Equal rows now share a draw, and many such rows can move the coverage.",
-                InputWarning,
-                stacklevel=3,
+                "lack. Equal rows now share a draw, and many such rows can move the coverage."
             )
         # Draws must come from where they came in the calibration, or the guarantee is void.
         rows = checked_rows(

@@ -5,7 +5,6 @@ whatever tuned the rule. The scores may be those of any nested rule.
 """
 
 import math
-import warnings
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ import numpy as np
 from scipy.special import betainc
 
 from setrules.base.arrays import Floats, Ints
-from setrules.base.errors import InputError, InputWarning, TooFewRows
+from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.names import some_of
 from setrules.base.wording import stated_percent
 from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts, as_fraction
@@ -150,7 +149,7 @@ def stratified_cut(
             )
         if short := [f"{name!r} has {n}" for name, n in counts.items() if n < needed]:
             message = f"{need} of each {kind}, and {some_of(short)}. {effect}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(message)
         enough = (name for name, n in counts.items() if n >= needed)
         return {name: conformal_cut(samples[name], coverage, confidence) for name in enough}
 

@@ -1,7 +1,6 @@
 """What rows carry besides posteriors and labels: ids, groups and subgroups."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from setrules.base.arrays import as_array
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, warn
 from setrules.rules.rows import LabelledRows
 
 Keys = Iterable[Any] | None
@@ -57,12 +56,10 @@ def _group_numbers(groups: Any, n: int) -> NDArray[np.intp]:
 def _warn_of_repeated_ids(ids: NDArray[Any] | None) -> None:
     """One id for all rows names the file, not a group."""
     if ids is not None and 1 < (distinct := len(set(ids))) < len(ids):
-        warnings.warn(
+        warn(
             f"Ids repeat: there are {distinct:,} in {len(ids):,} rows. If rows with one id belong "
             "together, as a patient's do, new ids may be covered far less often. Name the column "
-            "with --group (in Python, pass groups=).",
-            InputWarning,
-            stacklevel=4,
+            "with --group (in Python, pass groups=)."
         )
 
 

@@ -1,6 +1,5 @@
 """The forms in which a fitted rule takes new rows, and gives their sets."""
 
-import warnings
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, as_array
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, warn
 from setrules.base.names import some_of
 from setrules.base.probabilities import NOISE, checked_probabilities
 from setrules.fitting.checks import in_order
@@ -45,7 +44,7 @@ def from_logits(table: Any) -> Floats:
         p = checked_probabilities(table)
         if len(p) > 1 or abs(p.sum() - 1) <= NOISE:  # one row of logits may come near by chance
             message = "The rule was fitted on logits. These are probabilities, and get no softmax."
-            warnings.warn(message, InputWarning, stacklevel=4)
+            warn(message)
             return p
     try:
         logits = single_logits(as_array(table, np.float64))
@@ -68,11 +67,9 @@ def with_subgroups(rows: Rows, by: Any, known: Collection[str] | None) -> Rows:
         )
     keys = as_texts(by, len(rows), "by")
     if unknown := sorted(name for name in set(keys.tolist()) if name not in known):
-        warnings.warn(
+        warn(
             f"The rule has no cut for the subgroup {some_of(map(repr, unknown))}, which had too "
-            "few calibration rows or none. Its rows get every class.",
-            InputWarning,
-            stacklevel=4,
+            "few calibration rows or none. Its rows get every class."
         )
     return replace(rows, by=keys)
 

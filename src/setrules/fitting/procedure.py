@@ -1,6 +1,5 @@
 """From a rule, a goal and labelled rows to a fitted rule."""
 
-import warnings
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Bools, Ints
-from setrules.base.errors import InputError, InputWarning, TooFewRows
+from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.curves.metrics import Sets
 from setrules.fitting.checks import calibration_rows
 from setrules.fitting.cut_rule import CutRule
@@ -85,7 +84,7 @@ class Procedure:
         )
         training, rest = split_off(n, max(spare, 0), rule.draws.seed, rows.groups)
         if fallback and (len(training) < FEWEST_TUNING_ROWS or self._starves_a_cut(rows, rest)):
-            warnings.warn(rule.fallback_warning, InputWarning, stacklevel=5)
+            warn(rule.fallback_warning)
             return fallback, rows
         if spare < 1:
             raise TooFewRows(

@@ -1,11 +1,9 @@
 """Warnings about fits that are valid, but are probably not what the user expects."""
 
-import warnings
-
 import numpy as np
 
 from setrules.base.arrays import Floats
-from setrules.base.errors import InputWarning
+from setrules.base.errors import warn
 from setrules.curves.metrics import Sets
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import Cut
@@ -34,23 +32,19 @@ def warn_of_surprises(
             _warn_of_small_classes(cut, goal, scoring)
     if mean_size == 0:
         message = f"At this threshold every set of {selector.rule.name} is empty."
-        warnings.warn(message, InputWarning, stacklevel=4)
+        warn(message)
     if goal.mean_size and not scoring.break_ties and mean_size < 0.95 * goal.mean_size:
-        warnings.warn(
+        warn(
             f"Scores tie at the cut, so the mean size is {mean_size:.3g}, not {goal.mean_size:g}. "
-            "Breaking ties at random (--break-ties, or break_ties=True) makes up the rest.",
-            InputWarning,
-            stacklevel=4,
+            "Breaking ties at random (--break-ties, or break_ties=True) makes up the rest."
         )
 
 
 def warn_unless_costs_are_minimised(rule: Rule) -> None:
     if not rule.minimises:
-        warnings.warn(
+        warn(
             f"Costs give the least expected cost only with ha, lac and chow. {rule.name} gets the "
-            "same threshold as ha, but on another scale: prefer a mean size or a coverage.",
-            InputWarning,
-            stacklevel=3,
+            "same threshold as ha, but on another scale: prefer a mean size or a coverage."
         )
 
 
@@ -63,14 +57,12 @@ def _warn_of_small_classes(cut: Cut, goal: Goal, scoring: Scoring) -> None:
     enough = _SMALL_CLASS * goal.rows_needed
     small = np.bincount(rows.labels, minlength=len(rows.classes)) < enough
     if (own - shared)[small].sum() >= max(shared.sum(), 1):
-        warnings.warn(
+        warn(
             f"A cut per class gives sets of {own.sum():.3g} classes, where one cut for all gives "
             f"{shared.sum():.3g}. {small.sum()} of the {len(small)} classes have fewer than "
             f"{enough} calibration rows, so their cuts rest on their lowest few scores. Add rows, "
             "or use one cut. With one cut, the rule prevalence favours rare classes, but nothing "
-            "is promised for a single class.",
-            InputWarning,
-            stacklevel=5,
+            "is promised for a single class."
         )
 
 
@@ -90,9 +82,7 @@ def warn_of_large_tie(cut: Cut, scores: Floats, tie_draws: Floats | None = None)
         if tie_draws is None
         else "Equal rows share their random draw: give each row an id to tell them apart."
     )
-    warnings.warn(
+    warn(
         f"The cut falls in a large tie, of {rows} rows in {len(scores)}. The guarantee holds, but "
-        f"the tied classes add {added:.2f} to the mean set size. {remedy}",
-        InputWarning,
-        stacklevel=2,
+        f"the tied classes add {added:.2f} to the mean set size. {remedy}"
     )

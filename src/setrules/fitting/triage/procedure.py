@@ -1,12 +1,11 @@
 """From limits and labelled rows to a fitted triage rule."""
 
-import warnings
 from dataclasses import asdict, dataclass
 from numbers import Integral
 
 import numpy as np
 
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, warn
 from setrules.base.storage import plain
 from setrules.base.wording import stated_percent
 from setrules.curves.metrics import Sets
@@ -67,10 +66,10 @@ class Triage:
             expected["unknown"] = unknown_rows(unknown, handed_off)
         elif unknown_label is not None:
             message = f"No row is labelled {unknown_label!r}, so the limits allow for none."
-            warnings.warn(message, InputWarning, stacklevel=4)
+            warn(message)
         reasons = [self._reason(action, refusal) for action, refusal in refusals.items()]
         for reason in reasons:
-            warnings.warn(reason, InputWarning, stacklevel=4)
+            warn(reason)
         guarantee = " ".join([*reasons, self._guarantee(rows.groups is not None)])
         size = None if self.list_error is None else rule.max_size
         given = asdict(self) | {"max_size": size, "unknown_label": unknown_label, "seed": None}
