@@ -121,8 +121,9 @@ def test_ids_let_equal_rows_get_different_sets():
     options = {"coverage": 0.9, "break_ties": True}
     with_ids = setrules.fit_rule(p, labels, ids=range(1000), **options)
     assert with_ids.predict_set(p, range(1000, 2000))[:, 1].mean() == pytest.approx(0.5, abs=0.1)
-    with pytest.warns(InputWarning, match="which these rows lack"):
-        with_ids.predict_set(p)
+    for lacking in (None, [""] * 1000, [*range(999), np.nan]):
+        with pytest.raises(InputError, match="every row needs one"):
+            with_ids.predict_set(p, lacking)
     with pytest.warns(InputWarning, match="give each row an id"):
         without = setrules.fit_rule(p, labels, **options)
     assert without.predict_set(p, range(1000)).all()
@@ -202,7 +203,7 @@ def test_a_rule_under_limits_keeps_to_them_and_survives_saving(sample, tmp_path)
     "change, cause",
     [
         ({"format": "other"}, "not a saved rule"),
-        ({"format_version": 3}, "Upgrade setrules"),
+        ({"format_version": 4}, "Upgrade setrules"),
         ({"format_version": "1"}, "'format_version' is wrong"),
         ({"threshold": 10**400}, "'threshold' is wrong"),
         ({"threshold": "low"}, "'threshold' is wrong. Input should be a valid number"),
@@ -264,6 +265,17 @@ def test_a_confidence_per_class_is_not_claimed_for_all_classes_at_once(sample):
     assert fitted.guarantee.startswith("With 90% confidence (for each class, not for all at once)")
 
 
-def test_ids_that_many_rows_share_are_warned_of(sample):
-    with pytest.warns(InputWarning, match="2 distinct in 100 rows"):
-        setrules.fit_rule(*sample(100), "raps", coverage=0.9, ids=np.arange(100) % 2)
+def test_ids_are_refused_once_a_tenth_repeat_unless_the_rows_are_said_to_be_independent(sample):
+    rows = sample(100)
+    setrules.fit_rule(*rows, coverage=0.9, ids=np.arange(100) % 91)
+    with pytest.raises(InputError, match=r"90 in 100 rows.*--group none"):
+        setrules.fit_rule(*rows, coverage=0.9, ids=np.arange(100) % 90)
+    rule = setrules.fit_rule(*rows, coverage=0.9, ids=np.arange(100) % 90, groups="none")
+    assert rule.goal == {"coverage": 0.9}
+
+
+@pytest.mark.parametrize("ids", [["file"] * 100, ["Fold1", "Fold2"] * 50, [None, "", *range(98)]])
+def test_a_constant_id_a_fold_and_a_column_with_blanks_are_no_ids(sample, ids):
+    p, labels = sample(100)
+    sets = setrules.fit_rule(p, labels, "raps", coverage=0.9, ids=ids).predict_set(p)
+    assert (sets == setrules.fit_rule(p, labels, "raps", coverage=0.9).predict_set(p)).all()

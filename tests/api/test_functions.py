@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from sklearn.naive_bayes import GaussianNB
 
 import setrules
-from setrules import InputError, InputWarning
+from setrules import InputError
 from tests.scoring import RULES
 
 NESTED = [name for name, rule in RULES.items() if rule.has_threshold]
@@ -120,9 +120,9 @@ def test_a_threshold_of_pe_needs_its_lambda():
         setrules.predict_set(P, 0.3, "pe")
 
 
-def test_costs_warn_where_they_promise_nothing():
-    with pytest.warns(InputWarning, match="only with ha, lac and chow"):
-        assert setrules.threshold_for_costs(9, 1, -1, rule="lc") == 0.1
+def test_costs_are_refused_where_their_formula_means_nothing():
+    with pytest.raises(InputError, match="threshold of ha, lac and chow"):
+        setrules.threshold_for_costs(9, 1, -1, rule="lc")
 
 
 @pytest.mark.parametrize("rule", ["ha", "aps_random"])

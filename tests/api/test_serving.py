@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -58,18 +57,21 @@ def test_a_rule_remembers_that_it_takes_logits(rows, tmp_path):
     logits = np.log(rows[0][sorted(NAMES)].to_numpy()) + 3
     p = softmax(logits.astype(np.float32).astype(np.float64), axis=1)
     plain = setrules.fit_rule(p, rows[1], mean_size=1.501, classes=sorted(NAMES))
-    replace(plain, softmax=True).save(tmp_path / "rule.json")
+    fitted = setrules.fit_rule(
+        logits, rows[1], mean_size=1.501, classes=sorted(NAMES), softmax=True
+    )
+    fitted.save(tmp_path / "rule.json")
     rule = setrules.load_rule(tmp_path / "rule.json")
     for given in (logits, logits.astype(np.float32)):
         np.testing.assert_array_equal(rule.predict_set(given), plain.predict_set(p))
-    with pytest.warns(setrules.InputWarning, match="get no softmax"):
-        np.testing.assert_array_equal(rule.predict_set(p), plain.predict_set(p))
+    with pytest.raises(setrules.InputError, match="probabilities already"):
+        rule.predict_set(p)
     with pytest.raises(setrules.InputError, match="nan"):
         rule.predict_set([np.inf, 0, 0, 0])
 
 
 def test_one_row_of_logits_is_not_taken_for_rounded_probabilities(rows):
-    rule = replace(setrules.fit_rule(*rows, "lac", threshold=0.1), softmax=True)
+    rule = setrules.fit_rule(np.log(rows[0]), rows[1], "lac", threshold=0.1, softmax=True)
     assert rule.predict_set([0.9, 0.05, 0.04, 0.02]).all()
 
 

@@ -152,7 +152,7 @@ def test_a_large_group_counts_as_one(sample):
 
 def test_keys_that_are_lacking_or_too_few_are_named(sample):
     groups = np.arange(100) // 10
-    with pytest.warns(InputWarning, match="Ids repeat"):
+    with pytest.raises(InputError, match="Ids repeat"):
         compared(*sample(100), ["ha"], ids=groups)
     with pytest.raises(InputError, match="needs a coverage"):
         compared(*sample(100), ["ha"], by=groups)

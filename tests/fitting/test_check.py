@@ -147,7 +147,8 @@ def test_rows_of_no_class_do_not_count_against_a_coverage():
     p, labels = draw(np.random.default_rng(0), 600)
     rule = setrules.fit_rule(p, labels, coverage=0.9)
     result = rule.check(np.tile(p, (2, 1)), [*labels, *["none"] * 600], unknown_label="none")
-    assert (result["broken"], result["coverage"]) == (False, rule.expected["coverage"])
+    assert (result["broken"], result["coverage"]) == (False, 541 / 600)
+    assert (result["rows"], result["tested_rows"]) == (1200, 600)
     assert result["unknown"]["single"] == rule.expected["single"]
 
 

@@ -12,10 +12,14 @@ from setrules.fitting.guarantees import (
     TrueScores,
     conformal_cut,
     cut_rank,
+    require_rows,
     rows_needed,
     stratified_cut,
+    warn_of_short_strata,
 )
+from setrules.fitting.strata import Strata
 from setrules.fitting.surprises import warn_of_large_tie
+from setrules.rules.rows import LabelledRows
 from tests.scoring import RULES, class_scores
 
 NESTED = [name for name, rule in RULES.items() if rule.has_threshold]
@@ -33,8 +37,11 @@ def population(kind):
 
 
 def per_class_cut(scores, labels, classes, level, tie_draws=None):
-    parts = {name: np.flatnonzero(labels == j) for j, name in enumerate(classes)}
-    return stratified_cut(TrueScores(scores, tie_draws), level, None, parts, None)
+    rows = LabelledRows(np.empty((len(labels), 0)), labels=labels, classes=tuple(classes))
+    strata = Strata(rows, per_class=True)
+    cut = stratified_cut(TrueScores(scores, tie_draws), strata, level)
+    warn_of_short_strata(strata, level, None, cut.mixes_ranks)
+    return cut
 
 
 def true_scores(rule, kind):
@@ -84,7 +91,7 @@ def test_too_few_rows_says_how_many_are_needed(level, confidence, needed):
     assert rows_needed(level, confidence) == needed
     assert conformal_cut(TrueScores(np.arange(float(needed))), level, confidence).threshold == 0
     with pytest.raises(TooFewRows, match=f"at least {needed} calibration rows"):
-        conformal_cut(TrueScores(np.arange(needed - 1.0)), level, confidence)
+        require_rows(TrueScores(np.arange(needed - 1.0)), level, confidence)
 
 
 @pytest.mark.parametrize("level", [0, 1, -0.1, 90, np.nan])

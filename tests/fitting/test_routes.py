@@ -132,13 +132,14 @@ def test_vote_shares_keep_their_exact_value(sample, votes):
     true, labels = sample(400)
     p = np.random.default_rng(1).multinomial(votes, true) / votes
     cut = setrules.fit_rule(p.astype(np.float32), labels, "lac", coverage=0.7).threshold
-    assert cut == np.sort(p[np.arange(400), labels])[400 - 281]
+    assert np.nextafter(cut, 1) == np.sort(p[np.arange(400), labels])[400 - 281]
 
 
 def test_ties_elsewhere_do_not_blur_what_float32_cannot_hold():
     tiny = np.geomspace(1e-300, 1e-60, 90)
     p = np.r_[np.full((9, 2), 0.5), np.c_[1 - tiny, tiny]]
-    assert setrules.fit_rule(p, np.ones(99, int), "lac", coverage=0.9).threshold == tiny[9]
+    rule = setrules.fit_rule(p, np.ones(99, int), "lac", coverage=0.9)
+    assert np.nextafter(rule.threshold, 1) == tiny[9]
 
 
 def test_the_draws_depend_on_the_calibration_rows_but_not_on_their_order_or_spelling(sample):

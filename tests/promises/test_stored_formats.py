@@ -21,7 +21,11 @@ ROWS_2 = json.loads((RELEASE_2 / "rows.json").read_text())
 def opened_and_saved_again(path, tmp_path):
     saved = json.loads(path.read_text())
     rule = setrules.load_rule(path, allow_import=True)
-    assert (list(rule.classes), rule.guarantee) == (saved["classes"], saved["guarantee"])
+    assert list(rule.classes) == saved["classes"]
+    if saved["format_version"] == 1 and saved["uses_ids"]:  # its draws cannot be migrated
+        assert rule.guarantee.endswith(f"fit the rule again. {saved['guarantee']}")
+    else:
+        assert rule.guarantee == saved["guarantee"]
     assert (rule.goal, rule.expected) == (saved["goal"], saved["expected"])
     rule.save(tmp_path / "again.json")
     return rule, setrules.load_rule(tmp_path / "again.json", allow_import=True)

@@ -87,7 +87,8 @@ def test_auto_recovers_most_of_what_a_biased_model_loses(sample, goal):
         sets = setrules.fit_rule(old, y, **goal, **options).predict_set(new)
         return 1 - coverage(sets, truth) + 0.1 * sets.sum(axis=1).mean()
 
-    best, plain = cost(p, new), cost(distorted(p), distorted(new))
+    best = cost(p, new, recalibrate="none")
+    plain = cost(distorted(p), distorted(new), recalibrate="none")
     assert cost(distorted(p), distorted(new), recalibrate="auto") - best < (plain - best) / 4
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from setrules.base.arrays import column_names
 from setrules.base.errors import InputError
-from setrules.base.probabilities import checked_probabilities
+from setrules.base.probabilities import as_probabilities
 from setrules.base.storage import plain
 from setrules.compare.comparison import MARGIN, Comparison
 from setrules.compare.models import check_same_classes, compare_models, naming
@@ -21,13 +21,17 @@ from setrules.fitting.checks import (
     checked_labelled_rows,
     checked_seed,
     in_order,
+    read_in_single_precision,
+    refuse_other_row_order,
     with_features,
+    with_rounded_features,
     with_useful_ids,
 )
 from setrules.fitting.goals import Goal
 from setrules.fitting.keys import Keys, checked_keys
 from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
+from setrules.rules.precision import has_ties, tied_columns
 from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
@@ -50,12 +54,14 @@ def compare_rules(
     confidence: float | None = None,
     per_class: bool = False,
     keep_top: bool = False,
-    break_ties: bool = False,
+    break_ties: bool | None = None,
     recalibrate: str | None = None,
     ids: Iterable[object] | None = None,
     groups: Keys = None,
     by: Keys = None,
     features: Any = None,
+    softmax: bool = False,
+    rescale: bool = False,
     curves: bool = False,
     replicates: int = 1000,
     seed: int = 0,
@@ -81,7 +87,7 @@ def compare_rules(
     margin : float
         Rules are equivalent if their sizes, or their areas above the curve, differ by no more
         than this share.
-    confidence, per_class, keep_top, break_ties, ids, groups, by, features, seed
+    confidence, per_class, keep_top, break_ties, ids, groups, by, features, softmax, rescale, seed
         As for `fit_rule`. No fold or resample divides a group.
     recalibrate : str, optional
         As for `fit_rule`, before every rule. Each fifth of the rows gets a map from the others.
@@ -132,10 +138,13 @@ def compare_rules(
             f"The margin must be a share from 0 to below 1, such as 0.01, not {margin!r}."
         )
     seed = checked_seed(seed)
-    maps = None if recalibrate is None else Recalibrator(recalibrate)  # shared by all rules
+    maps = (
+        None if recalibrate in (None, "none") else Recalibrator(str(recalibrate))
+    )  # shared by all rules
     chosen = chosen_rules(rules, parameters or {}, keep_top, seed)
     aim = goals[0].aim if goals else Aim()
-    tables = _tables(probabilities, labels, classes, ids)
+    tables = _tables(probabilities, labels, classes, ids, softmax, rescale)
+    refuse_other_row_order(probabilities, groups, by, features)
     first = next(iter(tables.values()))
     if not (isinstance(mean_size, Real) and 1 <= mean_size <= len(first.classes)):
         raise InputError(
@@ -144,10 +153,16 @@ def compare_rules(
     shared = replace(first, **checked_keys(len(first), first.ids, groups, by))
     if needy := [rule.name for rule in chosen if rule.needs_features]:
         shared = with_features(shared, features, needy[0])
-    shared = with_useful_ids(shared, break_ties or any("draws" in rule.needs for rule in chosen))
+        shared = with_rounded_features(shared, tied_columns(shared.features))
+    may_break_ties = bool(goals) and break_ties is not False
+    shared = with_useful_ids(
+        shared, may_break_ties or any("draws" in rule.needs for rule in chosen)
+    )
     comparisons = {}
     for name, table in tables.items():
         rows = replace(shared, probabilities=table.probabilities)
+        if has_ties(rows.probabilities):
+            rows = read_in_single_precision(rows, reads_single=False)
         draws = Draws(seed).salted(rows.probabilities, rows.ids)
         own = [recalibrated(replace(rule, draws=draws, aim=aim), maps) for rule in chosen]
         comparisons[name] = Comparison(
@@ -163,11 +178,18 @@ def compare_rules(
 
 
 def _tables(
-    probabilities: Any, labels: ArrayLike, classes: Any, ids: Iterable[object] | None
+    probabilities: Any,
+    labels: ArrayLike,
+    classes: Any,
+    ids: Iterable[object] | None,
+    softmax: bool,
+    rescale: bool,
 ) -> dict[str, LabelledRows]:
     """Each model's rows, with the classes in one order. A single table has the name ""."""
     if not isinstance(probabilities, Mapping):
-        return {"": checked_labelled_rows(probabilities, labels, classes, ids)}
+        return {
+            "": checked_labelled_rows(probabilities, labels, classes, ids, None, softmax, rescale)
+        }
     models = {str(name): table for name, table in probabilities.items()}
     if not models or len(models) < len(probabilities):
         raise InputError("Give at least one model's probabilities, each under a name of its own.")
@@ -179,9 +201,11 @@ def _tables(
     tables: dict[str, LabelledRows] = {}
     for name, table in models.items():
         with naming(name):
-            own = checked_probabilities(in_order(table, order, "class"))
+            own = as_probabilities(in_order(table, order, "class"), softmax, rescale)
             if not tables:
-                first = checked_labelled_rows(in_order(table, order, "class"), labels, classes, ids)
+                first = checked_labelled_rows(
+                    in_order(table, order, "class"), labels, classes, ids, None, softmax, rescale
+                )
             elif own.shape != first.probabilities.shape:
                 raise InputError(
                     f"its probabilities have shape {own.shape}, and those of {next(iter(tables))} "

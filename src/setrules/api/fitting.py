@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from setrules.base.errors import InputError
@@ -15,10 +16,11 @@ from setrules.fitting.checks import (
     check_flags,
     checked_labelled_rows,
     checked_seed,
+    refuse_other_row_order,
     warn_of_absent_classes,
     with_features,
 )
-from setrules.fitting.expectation import discounted_coverage, expectation
+from setrules.fitting.expectation import chances_of_new_rows, expectation
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
 from setrules.fitting.keys import Keys, named_keys, with_keys
@@ -27,6 +29,7 @@ from setrules.fitting.limits.problem import fraction
 from setrules.fitting.procedure import Procedure
 from setrules.fitting.reference import reference_of
 from setrules.fitting.splits import one_per_group
+from setrules.fitting.strata import Strata
 from setrules.fitting.triage.procedure import Triage
 from setrules.rules.aim import Aim
 from setrules.rules.recalibration.rule import recalibrated
@@ -47,7 +50,7 @@ def fit_rule(
     confidence: float | None = None,
     per_class: bool = False,
     keep_top: bool = False,
-    break_ties: bool = False,
+    break_ties: bool | None = None,
     recalibrate: str | None = None,
     classes: Iterable[Hashable] | None = None,
     parameters: Mapping[str, Any] | None = None,
@@ -55,6 +58,8 @@ def fit_rule(
     features: Any = None,
     groups: Keys = None,
     by: Keys = None,
+    softmax: bool = False,
+    rescale: bool = False,
     seed: int = 0,
 ) -> FittedRule:
     """Set a rule's threshold for one goal, on rows that the classifier never saw.
@@ -84,20 +89,25 @@ def fit_rule(
         Make the guarantee hold within each class.
     keep_top : bool
         Always select the likeliest class, so that no set is empty.
-    break_ties : bool
-        For a coverage or a mean size, keep scores equal to the cut in a random share of the rows.
-    recalibrate : "temperature", "matrix", "shape" or "auto", optional
+    break_ties : bool, optional
+        Meet a coverage or a mean size exactly, by a random draw for each row. By default that is
+        done for a coverage if the sets would otherwise be over a tenth larger.
+    recalibrate : "temperature", "matrix", "shape", "auto" or "none", optional
         Apply the rule to better posteriors, from a map that is fitted on up to a third of the rows.
-        "auto" takes the map that gives the smallest sets. Every guarantee still holds.
+        "auto" takes the map that gives the smallest sets. Every guarantee still holds. Costs get
+        "auto" by default, and the other goals "none".
     ids : n values, optional
         They let equal rows get different random draws, which come from a row's posteriors and id.
     features : array or data frame of shape (n, d), optional
         For a rule that takes them.
     groups : n values, optional
         Rows with one value belong together, as a patient's do. No split divides a group, and the
-        guarantee is for a row of a new group.
+        guarantee is for a row of a new group. "none" says that rows are independent though their
+        ids repeat.
     by : n values, optional
         A key that new rows have too, such as a site. The coverage then holds for each value.
+    softmax, rescale : bool
+        The rows are logits, or are to be divided by their sums. The rule remembers that.
     seed : int
         For the random draws, and for the rows from which a rule learns.
 
@@ -111,7 +121,7 @@ def fit_rule(
     >>> import setrules
     >>> p = [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7], [0.6, 0.4]]
     >>> rule = setrules.fit_rule(p, ["a", "a", "b", "b"], "lac", coverage=0.8, classes=["a", "b"])
-    >>> rule.threshold
+    >>> round(rule.threshold, 6)
     0.4
     >>> rule.predict_set([[0.55, 0.45], [0.1, 0.9]])
     array([[ True,  True],
@@ -120,14 +130,22 @@ def fit_rule(
     check_flags(keep_top=keep_top, break_ties=break_ties)
     goal = Goal(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
-    procedure = Procedure(recalibrated(found, recalibrate), goal, break_ties)
-    rows = with_keys(checked_labelled_rows(probabilities, labels, classes, ids), groups, by)
+    procedure = Procedure(recalibrated(found, goal.recalibration(recalibrate)), goal, break_ties)
+    refuse_other_row_order(probabilities, groups, by)
+    rows = checked_labelled_rows(probabilities, labels, classes, ids, None, softmax, rescale)
+    rows = with_keys(rows, groups, by)
     if found.needs_features:
+        refuse_other_row_order(probabilities, features)
         rows = with_features(rows, features, found.name)
     if not per_class:  # a cut per class has its own warning
         warn_of_absent_classes(rows)
     fitted = procedure.fit(rows)
-    return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups, by=by)})
+    return replace(
+        fitted,
+        goal={**fitted.goal, **named_keys(groups=groups, by=by)},
+        softmax=bool(softmax),
+        rescale=bool(rescale),
+    )
 
 
 def fit_limits(
@@ -147,6 +165,8 @@ def fit_limits(
     ids: Iterable[object] | None = None,
     groups: Keys = None,
     by: Keys = None,
+    softmax: bool = False,
+    rescale: bool = False,
     seed: int = 0,
 ) -> FittedRule:
     """The rule with the least error + class_cost (mean size - 1) that keeps to all the limits.
@@ -155,7 +175,7 @@ def fit_limits(
 
     Parameters
     ----------
-    probabilities, labels, classes, ids, recalibrate, seed
+    probabilities, labels, classes, ids, recalibrate, softmax, rescale, seed
         Shapes (n, c) and (n,), of rows that the classifier never saw. As for `fit_rule`.
     groups : n values, optional
         As for `fit_rule`. One random row of each group is used. `by` is refused.
@@ -188,7 +208,9 @@ def fit_limits(
     array([[ True,  True],
            [ True, False]])
     """
-    rows = with_keys(checked_labelled_rows(probabilities, labels, classes, ids), groups, by)
+    refuse_other_row_order(probabilities, groups, by)
+    rows = checked_labelled_rows(probabilities, labels, classes, ids, None, softmax, rescale)
+    rows = with_keys(rows, groups, by)
     warn_of_absent_classes(rows)
     goal = {
         "error": error,
@@ -202,7 +224,12 @@ def fit_limits(
         "recalibrate": recalibrate,
     }
     fitted = fitted_limits(rows, goal, checked_seed(seed))
-    return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups)})
+    return replace(
+        fitted,
+        goal={**fitted.goal, **named_keys(groups=groups)},
+        softmax=bool(softmax),
+        rescale=bool(rescale),
+    )
 
 
 def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> FittedRule:
@@ -224,12 +251,16 @@ def _under_limits(given: dict[str, Any], seed: int, rows: LabelledRows) -> Fitte
     if rule.confidence is None:
         given.pop("confidence", None)
     sets = Sets.from_mask(rule.predict(rows.probabilities, rows.ids), rows.labels)
-    expected = expectation(sets, rows) | {"rejection": rule.expected.rejection}
+    chances = chances_of_new_rows(
+        sets, Strata(rows, per_class=True), rule.fitted_per_class[rows.labels] * 1.0
+    )
+    if rule.fitted_overall:
+        shared = chances_of_new_rows(sets, Strata(rows, per_class=False), np.ones(len(rows)))
+        chances = np.minimum(chances, shared)
+    expected = expectation(sets, rows, chances) | {"rejection": rule.expected.rejection}
     guarantee = rule.guarantee
     if rows.groups is not None:
         guarantee += " They are one random row of each group, so this is for rows of new groups."
-    elif rule.fitted_per_class.any():
-        expected |= discounted_coverage(sets, rule.fitted_per_class, rows.labels)
     described = rows.classes, given, guarantee, expected
     return FittedRule(*described, rule, rule.uses_ids, single, _reference=reference_of(rows, seed))
 
@@ -248,6 +279,8 @@ def fit_triage(
     ids: Iterable[object] | None = None,
     groups: Keys = None,
     by: Keys = None,
+    softmax: bool = False,
+    rescale: bool = False,
     seed: int = 0,
 ) -> FittedRule:
     """Answer where the classifier is sure, else list a few classes, else hand the row off.
@@ -257,7 +290,7 @@ def fit_triage(
 
     Parameters
     ----------
-    probabilities, labels, classes, ids, recalibrate, seed
+    probabilities, labels, classes, ids, recalibrate, softmax, rescale, seed
         Shapes (n, c) and (n,), of rows that the classifier never saw. As for `fit_rule`.
     answer_error : float
         Limit on the share of answers that are wrong.
@@ -292,8 +325,16 @@ def fit_triage(
     [[0], [1, 0]]
     """
     triage = Triage(answer_error, list_error, max_size, confidence, checked_seed(seed))
-    rows = checked_labelled_rows(probabilities, labels, classes, ids, unknown_label)
+    refuse_other_row_order(probabilities, groups)
+    rows = checked_labelled_rows(
+        probabilities, labels, classes, ids, unknown_label, softmax, rescale
+    )
     warn_of_absent_classes(rows)
     fit = partial(triage.fit, unknown_label=unknown_label)
     fitted = behind_map(fit, with_keys(rows, groups, by), recalibrate, Aim(), triage.seed)
-    return replace(fitted, goal={**fitted.goal, **named_keys(groups=groups)})
+    return replace(
+        fitted,
+        goal={**fitted.goal, **named_keys(groups=groups)},
+        softmax=bool(softmax),
+        rescale=bool(rescale),
+    )

@@ -9,12 +9,23 @@ from numpy.typing import ArrayLike
 from setrules.base.arrays import Bools
 from setrules.base.errors import InputError
 from setrules.curves.exact import Curve
-from setrules.fitting.checks import checked_labelled_rows, checked_rows, checked_seed
-from setrules.fitting.cuts import best_tradeoff_cut, cost_threshold, mean_size_cut
+from setrules.fitting.checks import (
+    AnyRows,
+    checked_labelled_rows,
+    checked_rows,
+    checked_seed,
+    read_in_single_precision,
+)
+from setrules.fitting.cuts import Cut, best_tradeoff_cut, cost_threshold, mean_size_cut
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import TrueScores, conformal_cut, conformal_thresholds
-from setrules.fitting.surprises import warn_of_large_tie, warn_unless_costs_are_minimised
-from setrules.rules.precision import below_tie, needs_single_precision
+from setrules.fitting.guarantees import (
+    TrueScores,
+    conformal_cut,
+    conformal_thresholds,
+    require_rows,
+)
+from setrules.fitting.surprises import warn_of_large_tie
+from setrules.rules.precision import below_tie, is_just_below_single, needs_single_precision
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rule import Rule
 
@@ -62,7 +73,7 @@ def curve(
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
     found = _with_threshold(_settled_rule(rule, parameters, seed), "curve")
-    return Curve(found.scored(rows), overwrite=True)
+    return Curve(found.scored(_as_read(rows, found)), overwrite=True)
 
 
 def predict_set(
@@ -89,7 +100,11 @@ def predict_set(
     if threshold is None and found.has_threshold:
         raise InputError(f"The rule {found.name} needs a threshold.")
     Goal(threshold=threshold).check(found)
-    return found.scores(checked_rows(probabilities)) > (threshold or 0.0)
+    rows = checked_rows(probabilities)
+    # A few rows show no ties, but the threshold may show that it was cut on some.
+    if needs_single_precision(rows.probabilities) or is_just_below_single(threshold or 0.0):
+        rows = read_in_single_precision(rows, found.reads_single)
+    return Cut.above(threshold or 0.0).keeps(found.scores(rows))
 
 
 def threshold_for_costs(
@@ -98,7 +113,8 @@ def threshold_for_costs(
     """The threshold for the costs of an error, of each selected class and of a correct answer.
 
     For `chow`, `selection` is the cost of a rejection. With true posteriors the expected cost is
-    least for `chow`, `ha` and `lac` (Le Capitaine 2014, Prop. 1 and eq. 12). Other rules warn.
+    least for `chow`, `ha` and `lac` (Le Capitaine 2014, Prop. 1 and eq. 12).
+    Other rules are refused.
 
     Examples
     --------
@@ -108,9 +124,7 @@ def threshold_for_costs(
     """
     found = _with_threshold(resolve_rule(rule))
     Goal(costs=(error, selection, correct)).check(found)
-    threshold = cost_threshold(found, error, selection, correct)
-    warn_unless_costs_are_minimised(found)
-    return threshold
+    return cost_threshold(found, error, selection, correct)
 
 
 def threshold_for_mean_size(
@@ -134,7 +148,7 @@ def threshold_for_mean_size(
     """
     found = _with_threshold(_settled_rule(rule, parameters, seed))
     Goal(mean_size=mean_size).check(found)
-    scores = found.scores(checked_rows(probabilities))
+    scores = found.scores(_as_read(checked_rows(probabilities), found))
     return mean_size_cut(scores, mean_size).strict_threshold
 
 
@@ -172,11 +186,13 @@ def threshold_for_coverage(
         raise InputError(f"The coverage must be a number or an array of numbers, not {coverage!r}.")
     highest = float(str(levels.max()))  # through text, so that a float32 0.9 is 0.9
     Goal(coverage=highest, confidence=confidence).check(found)
-    calibration = found.scored(rows)
+    calibration = found.scored(_as_read(rows, found))
     if levels.ndim:
         thresholds = conformal_thresholds(calibration.true_scores, levels, confidence)
     else:
-        cut = conformal_cut(TrueScores(calibration.true_scores), highest, confidence)
+        true = TrueScores(calibration.true_scores)
+        require_rows(true, highest, confidence)
+        cut = conformal_cut(true, highest, confidence)
         warn_of_large_tie(cut, calibration.scores)
         thresholds = np.array(cut.strict_threshold)
     if needs_single_precision(rows.probabilities):
@@ -208,8 +224,15 @@ def threshold_for_tradeoff(
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
     found = _with_threshold(_settled_rule(rule, parameters, seed))
-    threshold = np.array(best_tradeoff_cut(found.scored(rows)).strict_threshold)
+    threshold = best_tradeoff_cut(found.scored(_as_read(rows, found))).strict_threshold
     return float(below_tie(threshold) if needs_single_precision(rows.probabilities) else threshold)
+
+
+def _as_read(rows: AnyRows, rule: Rule) -> AnyRows:
+    """The rows as `fit_rule` reads them, so that ties give the same sets by any route."""
+    if needs_single_precision(rows.probabilities):
+        return read_in_single_precision(rows, rule.reads_single)
+    return rows
 
 
 def _settled_rule(rule: RuleLike, parameters: Mapping[str, float] | None, seed: int) -> Rule:

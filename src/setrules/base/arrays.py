@@ -1,4 +1,4 @@
-"""Names for the array types."""
+"""Names for the array types, and small operations on arrays."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Texts = NDArray[np.object_]  # NumPy's own text type pads every value to the longest
 
 
 def as_array(values: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
@@ -30,3 +31,13 @@ def column_names(table: Any) -> list[Any] | None:
     if not isinstance(names, list):  # in pandas, a column may have that name
         names = getattr(table, "columns", None)
     return None if names is None else list(names)
+
+
+def numbered(values: NDArray[Any]) -> tuple[list[Any], Ints]:
+    """The distinct values in order, and each value's position among them."""
+    if values.dtype != object:
+        distinct, positions = np.unique(values, return_inverse=True)
+        return distinct.tolist(), positions
+    listed = values.tolist()  # `numpy.unique` would sort all the objects, and not just the distinct
+    position_of = {value: position for position, value in enumerate(sorted(set(listed)))}
+    return list(position_of), np.array([position_of[value] for value in listed], dtype=np.intp)

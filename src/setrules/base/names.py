@@ -3,6 +3,7 @@
 import difflib
 import importlib
 import sys
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,12 @@ def some_of(items: Iterable[str], most: int = 10, separator: str = ", ") -> str:
     texts = list(items)
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return separator.join(texts[:most]) + rest
+
+
+def loosely(name: str) -> str:
+    """A key for a name that ignores its case, its spaces and a final full stop."""
+    key = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return key.removesuffix(".") or key
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,11 +21,11 @@ from setrules.curves.exact import AREAS, MEAN_SIZES, first_reaching
 from setrules.curves.metrics import Sets, even_coverage
 from setrules.curves.normal_limit import influences, normal_noise
 from setrules.curves.outcomes import Nested, Outcome
-from setrules.fitting.cut_rule import tie_draws
 from setrules.fitting.expectation import expectation, measure
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import describe_level
+from setrules.fitting.guarantees import describe_level, warn_of_short_strata
 from setrules.fitting.procedure import Procedure
+from setrules.fitting.scoring import Scoring
 from setrules.fitting.splits import FOLDS, count_groups, fold_masks, shuffled
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
@@ -48,7 +48,7 @@ class Comparison:
     rules: Sequence[Rule]
     mean_size: float
     goals: Sequence[Goal]
-    break_ties: bool
+    break_ties: bool | None
     replicates: int
     seed: int
     margin: float = MARGIN
@@ -207,11 +207,10 @@ class Comparison:
                 str(x) if x in (np.inf, -np.inf) else x for x in values
             ]  # JSON has no infinity
         for goal, at_level in zip(self.goals, sizes, strict=True):
-            calibrated = self._calibrated(rule, outcome, goal)
+            calibrated, size = self._at_level(rule, outcome, goal)
             result.setdefault("calibrated", []).append(calibrated)
-            if "note" not in calibrated:
-                aimed = self._aimed(rule, outcome, goal)
-                at_level[rule.name] = size_at_coverage(aimed, self.rows, goal)
+            if size:
+                at_level[rule.name] = size
         return result, noise
 
     def _aimed(self, rule: Rule, outcome: Outcome, goal: Goal) -> Nested:
@@ -224,32 +223,50 @@ class Comparison:
         point = self._measure(self._evaluator.only_sets(rule))
         return {**point, "ha_coverage": float(np.interp(point["mean_size"], *self._ha))}
 
-    def _calibrated(self, rule: Rule, outcome: Outcome, goal: Goal) -> Result:
+    def _at_level(
+        self, rule: Rule, outcome: Outcome, goal: Goal
+    ) -> tuple[Result, SizeAtCoverage | None]:
+        """The figures of the sets that `fit_rule` would give, and the size that ranks the rule."""
         level = goal.coverage or 0.0
         at_target = float(outcome.curve.size_at_coverage(level))
         result = {"target": level, "mean_size_at_target": at_target}
         try:
-            sets = self._out_of_fold(rule, outcome, goal)
+            units = count_groups(len(self.rows), self.rows.groups)
+            if units * (FOLDS - 1) // FOLDS < goal.rows_needed:
+                raise TooFewRows
+            aimed = self._aimed(rule, outcome, goal)
+            draws = self._draws_if_exact(rule, aimed, goal)
+            if isinstance(outcome, Nested) and not rule.learns:
+                sets = self._evaluator.calibrated(outcome, goal, self._parts, draws)
+            else:
+                sets = self._refitted(rule, goal)
         except TooFewRows:
             note = _too_few(goal, self._unit, self.rows.by is not None)
             warn(note)
-            return {**result, "coverage": None, "mean_size": None, "note": note}
+            return {**result, "coverage": None, "mean_size": None, "note": note}, None
         measured = expectation(sets, self.rows) | even_coverage(sets, self._top, level)
         ha_size = first_reaching(*self._ha, np.array([sets.covered.mean()]))[0]
-        return {**result, **measured, "ha_mean_size": float(ha_size)}
+        size = size_at_coverage(aimed, self.rows, goal, exact=draws is not None)
+        return {**result, **measured, "ha_mean_size": float(ha_size)}, size
 
-    def _out_of_fold(self, rule: Rule, outcome: Outcome, goal: Goal) -> Sets:
-        """Each fifth's sets from the rule as `fit_rule` fits it on the other rows."""
-        parts = self._parts
-        if count_groups(len(self.rows), self.rows.groups) * (FOLDS - 1) // FOLDS < goal.rows_needed:
-            raise TooFewRows
-        if isinstance(outcome, Nested) and not rule.learns:
-            draws = tie_draws(rule, self.rows, self.break_ties)
-            return self._evaluator.calibrated(outcome, goal, parts, draws)
-        # The other rows' scores came from fits that saw this fifth, so the rule is fitted anew.
+    def _draws_if_exact(self, rule: Rule, outcome: Nested, goal: Goal) -> Floats | None:
+        """The rows' draws, if `fit_rule` would take the exact cut on these scores."""
+        scores = outcome.rows
+        if goal.per_class:
+            scores = replace(scores, scores=outcome.by_column)
+        scoring = Scoring(rule, self.rows, goal.per_class, known=scores)
+        cut, _ = goal.chosen_cut(scoring, self.break_ties)
+        warn_of_short_strata(scoring.strata, goal.coverage or 0.0, goal.confidence, cut.mixes_ranks)
+        return scoring.draws_for(cut)
+
+    def _refitted(self, rule: Rule, goal: Goal) -> Sets:
+        """Each fifth's sets from the rule as `fit_rule` fits it on the other rows.
+
+        The other rows' scores came from fits that saw this fifth, so they cannot set its cut.
+        """
         procedure = Procedure(rule, goal, self.break_ties)
         mask = np.empty(self.rows.probabilities.shape, dtype=bool)
-        for held in parts:
+        for held in self._parts:
             mask[held] = procedure.selector(self.rows.take(~held))[0].select(self.rows.take(held))
         return Sets.from_mask(mask, self.rows.labels)
 

@@ -13,6 +13,7 @@ from setrules.curves.outcomes import Nested, NotNested, Outcome
 from setrules.curves.points import REFINED_THRESHOLDS
 from setrules.fitting.cuts import mean_size_cut
 from setrules.fitting.goals import Goal
+from setrules.fitting.strata import Strata
 from setrules.rules.builtin.papers import ha
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Fold, LabelledRows
@@ -81,7 +82,9 @@ class Evaluator:
         true = replace(outcome.rows, scores=rows.probabilities)
         for part in parts:
             own, others = (None if tie_draws is None else tie_draws[x] for x in (part, ~part))
-            cuts = goal.calibrated_cut(true.take(~part), rows.take(~part), others)
+            cuts = goal.guaranteed_cut(
+                true.true_scores[~part], Strata(rows.take(~part), goal.per_class), others
+            )
             cut = cuts.for_rows(rows.take(part).by)
             if goal.per_class:
                 sets = Sets.from_mask(cut.keeps(outcome.by_column[part], own), rows.labels[part])

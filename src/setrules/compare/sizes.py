@@ -37,8 +37,10 @@ class SizeAtCoverage:
     least: float = 0.0
 
 
-def size_at_coverage(outcome: Nested, rows: LabelledRows, goal: Goal) -> SizeAtCoverage:
-    """The size where ties are broken at random, and each group counts as one row.
+def size_at_coverage(
+    outcome: Nested, rows: LabelledRows, goal: Goal, exact: bool = True
+) -> SizeAtCoverage:
+    """The size at the `exact` cut or at one that keeps whole ties. Each group counts as one row.
 
     For a plain coverage the cut covers exactly that share of these rows. A confidence, or a cut for
     each class or subgroup, gets the higher share that its guarantee takes.
@@ -51,13 +53,22 @@ def size_at_coverage(outcome: Nested, rows: LabelledRows, goal: Goal) -> SizeAtC
     plain = goal.confidence is None and not goal.per_class and rows.by is None
     for served, scores, own in _strata(outcome, rows, goal.per_class):
         count = count_groups(len(own), groups[own])
+        mixes_ranks = exact and goal.confidence is None
         if count < goal.rows_needed:
-            sizes[served] += scores.shape[1]
+            at_lowest = (count + 1) * (1 - level) if mixes_ranks and count else 0.0
+            lowest = outcome.rows.true_scores[own].min(initial=np.inf)
+            sizes[served] += at_lowest * np.count_nonzero(scores >= lowest, axis=1)
+            sizes[served] += (1 - at_lowest) * scores.shape[1]
             continue
-        share = level if plain else cut_rank(count, level, goal.confidence) / count
+        if plain:
+            share = level
+        elif mixes_ranks:
+            share = min((count + 1) * level / count, 1)
+        else:
+            share = cut_rank(count, level, goal.confidence) / count
         beyond = min(beyond, int(count * (1 - share + _ROUNDING)))
         cuts = _Quantiles(outcome.rows.true_scores[own], _weights(groups[own]))
-        sizes[served] += cuts.kept(scores, share)
+        sizes[served] += cuts.kept(scores, share, whole_ties=not exact)
         covered = cuts.kept(cuts.true_scores[:, None], share)
         missed[own] = covered < 1
         half = -ndtri(TAIL) * np.sqrt(level * (1 - level) / count)
@@ -98,11 +109,13 @@ class _Quantiles:
         self._levels = rising[::-1]
         self._reached = np.r_[0, np.cumsum(np.bincount(place, weights)[::-1])]
 
-    def kept(self, scores: Floats, share: float) -> Floats:
+    def kept(self, scores: Floats, share: float, whole_ties: bool = False) -> Floats:
         """How many of each row's scores the cut keeps, on average over the breaking of ties."""
         k = int(np.searchsorted(self._reached[1:-1], share - _ROUNDING))
         cut, (before, after) = self._levels[k], self._reached[k : k + 2]
         whole = cut == np.inf or share + _ROUNDING >= after  # a forced top class is never dropped
+        if whole_ties and np.count_nonzero(self.true_scores == cut) > 1:
+            whole = True
         ties = 1.0 if whole else (share - before) / (after - before)
         above, at = (np.count_nonzero(x(scores, cut), axis=1) for x in (np.greater, np.equal))
         return above + ties * at

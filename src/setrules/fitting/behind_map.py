@@ -19,9 +19,9 @@ Fit = Callable[[LabelledRows], FittedRule]
 
 def behind_map(fit: Fit, rows: LabelledRows, method: str | None, aim: Aim, seed: int) -> FittedRule:
     """Learn a map from up to a third of the rows, and `fit` a rule to the others, as mapped."""
-    if method is None:
+    if method in (None, "none"):
         return fit(rows)
-    recalibrator, n, c = Recalibrator(method), len(rows), len(rows.classes)
+    recalibrator, n, c = Recalibrator(str(method)), len(rows), len(rows.classes)
     if single := needs_single_precision(rows.probabilities):
         rows = replace(rows, probabilities=in_single_precision(rows.probabilities))
 

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, warn
 from setrules.base.names import some_of
-from setrules.base.probabilities import checked_probabilities
+from setrules.base.probabilities import as_probabilities
+from setrules.fitting.keys import has_blanks
 from setrules.rules.precision import in_single_precision, needs_single_precision
 from setrules.rules.rows import Classes, LabelledRows, Rows
 
@@ -46,22 +47,50 @@ def read_in_single_precision(rows: AnyRows, reads_single: bool) -> AnyRows:
     return replace(rows, probabilities=in_single_precision(rows.probabilities))
 
 
-def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:
-    """The rows without their ids, if no draw needs them or if most of them are repeats."""
-    if rows.ids is None or not randomised:
-        return replace(rows, ids=None)
-    if (distinct := len(set(rows.ids))) >= len(rows) / 2:
+def with_rounded_features(rows: AnyRows, columns: tuple[int, ...]) -> AnyRows:
+    """The rows with these features in single precision, so that their ties survive a file."""
+    if not columns or rows.features is None:
         return rows
-    warn(
-        f"Most ids are repeats ({distinct} distinct in {len(rows)} rows), so the random draws "
-        "come from the probabilities alone, and equal rows share theirs."
-    )
-    return replace(rows, ids=None)
+    if rows.features.dtype.kind != "f" or rows.features[0].size <= max(columns):
+        raise InputError(
+            "The features must be numbers, in the columns that the rule was fitted on."
+        )
+    features = rows.features.copy()
+    features[:, columns] = in_single_precision(features[:, columns].astype(np.float32))
+    return replace(rows, features=features)
 
 
-def checked_rows(probabilities: ArrayLike, ids: Iterable[object] | None = None) -> Rows:
-    values = checked_probabilities(probabilities)
-    return Rows(values, checked_ids(ids, len(values)))
+def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:
+    """The rows without their ids, if no draw needs them, if any is blank or if most are repeats."""
+    ids = rows.ids
+    if ids is None or not randomised or has_blanks(ids) or len(set(ids)) < len(ids) / 2:
+        return replace(rows, ids=None)
+    return rows
+
+
+def checked_rows(
+    table: ArrayLike,
+    ids: Iterable[object] | None = None,
+    softmax: bool = False,
+    rescale: bool = False,
+) -> Rows:
+    probabilities = as_probabilities(table, softmax, rescale)
+    return Rows(probabilities, checked_ids(ids, len(probabilities)))
+
+
+def refuse_other_row_order(table: Any, *columns: Any) -> None:
+    """Rows go by position, which pandas' indexes may show to be wrong."""
+    if not hasattr(table, "iloc"):
+        return
+    for column in columns:
+        if not hasattr(column, "iloc") or table.index.equals(column.index):
+            continue
+        if len(table) == len(column) and set(table.index) == set(column.index):
+            raise InputError(
+                "A data frame and a Series have the same index in different orders, and rows go "
+                "by position. Match them by index with `series.loc[frame.index]`, or by position "
+                "with `series.to_numpy()`."
+            )
 
 
 def checked_seed(seed: object) -> int:
@@ -95,9 +124,13 @@ def checked_labelled_rows(
     classes: Iterable[Hashable] | None = None,
     ids: Iterable[object] | None = None,
     unknown_label: Hashable = None,
+    softmax: bool = False,
+    rescale: bool = False,
 ) -> LabelledRows:
     """Match labels to columns by name. Columns without names are named 0 ... c - 1."""
-    rows = checked_rows(probabilities, ids)
+    check_flags(softmax=softmax, rescale=rescale)
+    refuse_other_row_order(probabilities, labels, ids)
+    rows = checked_rows(probabilities, ids, softmax, rescale)
     n, c = rows.probabilities.shape
     columns = column_names(probabilities) or []
     given = (columns or range(c)) if classes is None else classes

@@ -42,8 +42,7 @@ class CutRule:
 
     @cached_property
     def _breaks_ties(self) -> bool:
-        cuts = self.cut.cuts.values() if isinstance(self.cut, SubgroupCuts) else [self.cut]
-        return not all(np.isin(cut.ties_kept, (0, 1)).all() for cut in cuts)
+        return self.cut.is_random
 
 
 def tie_draws(rule: Rule, rows: Rows, break_ties: bool) -> Floats | None:

@@ -1,49 +1,113 @@
 """Choosing a rule's operating point (Le Capitaine 2014, sections 2 and 5.2)."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from setrules.base.arrays import Bools, Floats
+from setrules.base.arrays import Bools, Floats, Texts, numbered
 from setrules.base.errors import InputError
 from setrules.curves.exact import Curve, normalised
+from setrules.curves.metrics import Sets
 from setrules.curves.scored_rows import ScoredRows
 from setrules.rules.rule import Rule
+
+_STRIDE = 1009  # the fractional part of a whole multiple of a uniform draw is uniform again
 
 
 @dataclass(frozen=True)
 class Cut:
     """Keeps the scores above `threshold`, and those equal to it in a share `ties_kept` of the rows.
 
-    A share of 0 is the strict form of eq. (24), and 1 is the form that a guarantee needs. Both
-    fields are numbers, or arrays with one entry per class.
+    A share of 0 is the strict form of eq. (24), and 1 is the form that a guarantee needs.
+    An exact cut lies between two ranks: a share `higher_share` of the rows use `higher_threshold`
+    and `higher_ties_kept` instead. `offset` turns a row's draw into the one that decides this.
+    Each field is a number, or an array with one entry per class.
     """
 
     threshold: float | Floats
     ties_kept: float | Floats = 0.0
+    higher_threshold: float | Floats = np.inf
+    higher_ties_kept: float | Floats = 1.0
+    higher_share: float | Floats = 0.0
+    offset: float | Floats = 0.0
 
-    def keeps(self, scores: Floats, tie_draws: Floats | None = None) -> Bools:
-        """Mark the selected scores (n, c). A share between 0 and 1 needs one draw per row."""
-        return scores >= self.lowest(tie_draws)
+    @classmethod
+    def above(cls, threshold: float | Floats) -> "Cut":
+        """Keeps the scores above the threshold. No threshold drops a forced top class."""
+        ties_kept = np.isinf(threshold).astype(float)
+        return cls(threshold, ties_kept if np.ndim(threshold) else float(ties_kept))
 
-    def lowest(self, tie_draws: Floats | None = None) -> Floats:
+    @classmethod
+    def stacked(cls, cuts: Sequence["Cut"], shape: tuple[int, ...] = ()) -> "Cut":
+        """One cut whose fields have an entry of this shape for each of the cuts."""
+        columns = {name: np.empty((len(cuts), *shape)) for name in vars(EVERY_CLASS)}
+        for position, cut in enumerate(cuts):
+            for name, value in vars(cut).items():
+                columns[name][position] = value
+        return cls(**columns)
+
+    @property
+    def mixes_ranks(self) -> bool:
+        return bool(np.count_nonzero(self.higher_share))
+
+    @property
+    def is_random(self) -> bool:
+        """Whether it needs a draw for each row."""
+        return self.mixes_ranks or not np.isin(self.ties_kept, (0, 1)).all()
+
+    def keeps(self, scores: Floats, draws: Floats | None = None) -> Bools:
+        """Mark the selected scores (n, c). A random cut needs one draw per row."""
+        return scores >= self.lowest(draws)
+
+    def lowest(self, draws: Floats | None = None) -> Floats:
         """The lowest score that is kept, or NaN for none, in a table that broadcasts to (n, c)."""
-        t = np.atleast_2d(np.float64(self.threshold))
-        above = np.where(t < np.inf, np.nextafter(t, np.inf), np.nan)
-        draws = 1.0 if tie_draws is None else tie_draws[:, None]
-        return np.where(draws <= self.ties_kept, t, above)
+        if draws is None:
+            return _lowest_kept(self.threshold, self.ties_kept, 1.0)
+        column = draws[:, None]
+        lowest = _lowest_kept(self.threshold, self.ties_kept, column)
+        if not self.mixes_ranks:
+            return lowest
+        higher = _lowest_kept(self.higher_threshold, self.higher_ties_kept, column)
+        uses_higher = (_STRIDE * column + self.offset) % 1 < self.higher_share
+        return np.where(uses_higher, higher, lowest)
 
-    def for_rows(self, by: NDArray[np.str_] | None) -> "Cut":
+    def for_rows(self, by: Texts | None) -> "Cut":
         return self
 
     @property
-    def strict_threshold(self) -> float:
-        """For one threshold and no random ties, the t at which `scores > t` gives the same sets."""
-        return float(np.nextafter(self.threshold, -np.inf) if self.ties_kept else self.threshold)
+    def strictest(self) -> "Cut":
+        """The cut that keeps only what this one keeps at every draw."""
+        mixes = np.greater(self.higher_share, 0)
+        highest = np.where(mixes, self.higher_threshold, self.threshold)
+        return Cut.above(highest)
+
+    @property
+    def strict_threshold(self) -> Any:
+        """The t for which `scores > t` keeps every class that this cut may keep."""
+        keeps_ties = np.greater(self.ties_kept, 0)
+        strict = np.where(keeps_ties, np.nextafter(self.threshold, -np.inf), self.threshold)
+        return strict if strict.ndim else float(strict)
+
+    @property
+    def public_threshold(self) -> Any:
+        """`strict_threshold`, except that infinity stays: `above` keeps its ties in any case."""
+        shown = np.where(np.isinf(self.threshold), self.threshold, self.strict_threshold)
+        return shown if shown.ndim else float(shown)
+
+
+def _lowest_kept(
+    threshold: float | Floats, ties_kept: float | Floats, draws: float | Floats
+) -> Floats:
+    at = np.atleast_2d(np.float64(threshold))
+    above = np.where(at < np.inf, np.nextafter(at, np.inf), np.nan)
+    return np.where(draws <= ties_kept, at, above)
+
+
+EVERY_CLASS = Cut(-np.inf, 1.0)
 
 
 @dataclass(frozen=True)
@@ -52,18 +116,26 @@ class SubgroupCuts:
 
     cuts: Mapping[str, Cut]
 
-    def for_rows(self, by: NDArray[np.str_] | None) -> Cut:
+    @property
+    def mixes_ranks(self) -> bool:
+        return any(cut.mixes_ranks for cut in self.cuts.values())
+
+    @property
+    def is_random(self) -> bool:
+        return any(cut.is_random for cut in self.cuts.values())
+
+    def for_rows(self, by: Texts | None) -> Cut:
         """One cut whose fields have a row for each row."""
         assert by is not None
-        names, name_of = np.unique(by, return_inverse=True)
-        cuts = [self.cuts.get(name, EVERY_CLASS) for name in names.tolist()]
-        fields = np.broadcast_arrays(
-            *(np.atleast_1d(x) for cut in cuts for x in vars(cut).values())
-        )
-        return Cut(np.array(fields[::2])[name_of], np.array(fields[1::2])[name_of])
-
-
-EVERY_CLASS = Cut(-np.inf, 1.0)
+        names, name_of_row = numbered(by)
+        cuts = [self.cuts.get(name, EVERY_CLASS) for name in names]
+        if len(cuts) == 1:
+            return cuts[0]
+        width = max(np.size(cut.threshold) for cut in cuts)
+        stacked = Cut.stacked(cuts, (width,))
+        # Without a higher rank its fields are never read, and need not be spread over the rows.
+        used = vars(stacked) if stacked.mixes_ranks else ("threshold", "ties_kept")
+        return Cut(**{name: getattr(stacked, name)[name_of_row] for name in used})
 
 
 def as_fraction(number: float) -> Fraction:
@@ -77,6 +149,12 @@ def cost_threshold(rule: Rule, error: float, selection: float, correct: float = 
     For `chow`, `selection` is the cost of a rejection. For true posteriors, the cost is then the
     least for `chow` (Prop. 1), for `ha` among non-empty sets (Prop. 2) and for `lac` among all.
     """
+    if not rule.minimises:
+        raise InputError(
+            f"Costs set the threshold of ha, lac and chow. The scores of {rule.name} are on "
+            "another scale, where that formula means nothing. Use one of those rules, or give a "
+            "mean size or a coverage."
+        )
     if not np.isfinite([error, selection, correct]).all():
         raise InputError(f"Costs must be finite numbers, not {error}, {selection}, {correct}.")
     if error <= correct:
@@ -92,6 +170,16 @@ def cost_threshold(rule: Rule, error: float, selection: float, correct: float = 
     if selection < 0:
         raise InputError(f"The cost of a selected class cannot be negative, as {selection:g} is.")
     return selection / (error - correct)  # eq. (12)
+
+
+def mean_cost(
+    sets: Sets, n_classes: int, rule: Rule, error: float, selection: float, correct: float = 0.0
+) -> float:
+    """What the sets cost for each row, with the costs of `cost_threshold`."""
+    outcomes = np.where(sets.covered, correct, error)
+    if rule.minimises == "rejections":
+        return float(np.where(sets.sizes == n_classes, selection, outcomes).mean())
+    return float((outcomes + selection * sets.sizes).mean())
 
 
 def mean_size_cut(scores: Floats, mean_size: float, break_ties: bool = False) -> Cut:

@@ -10,6 +10,7 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.intervals import TAIL, clopper_pearson
 from setrules.curves.metrics import Sets, set_metrics
 from setrules.fitting.splits import rows_by_value
+from setrules.fitting.strata import Strata
 from setrules.fitting.triage.rule import ACTIONS, SHORTLIST
 from setrules.rules.rows import LabelledRows
 
@@ -22,26 +23,50 @@ def measure(sets: Sets, n_classes: int) -> dict[str, Any]:
     }
 
 
-def expectation(sets: Sets, rows: LabelledRows) -> dict[str, Any]:
-    """`measure`, with the figures of each subgroup. Groups count alike, and once in an interval."""
-    expected, singles = measure(sets, len(rows.classes)), sets.covered[sets.sizes == 1]
+def expectation(sets: Sets, rows: LabelledRows, chances: Floats | None = None) -> dict[str, Any]:
+    """`measure`, with the figures of each subgroup. Groups count alike, and once in an interval.
+
+    `chances` take the place of `sets.covered` in each coverage: see `chances_of_new_rows`.
+    """
+    n_classes = len(rows.classes)
+    expected = measure(sets, n_classes)
+    singles = sets.covered[sets.sizes == 1]
     expected["single_error"] = float((~singles).mean()) if len(singles) else None
+    covered: Floats | Bools = sets.covered
+    if chances is not None:
+        covered = chances
+        expected |= _means(covered, sets.sizes, n_classes)
+        expected["worst_class_coverage"] = float(_mean_by(rows.labels, covered).min())
     if rows.groups is not None:
-        group_of = np.unique(rows.groups, return_inverse=True)[1]
-        covered, sizes = (
-            np.bincount(group_of, x) / np.bincount(group_of) for x in (sets.covered, sets.sizes)
-        )
-        expected |= {"groups": len(sizes), **_means(covered, sizes, len(rows.classes))}
+        sizes = _mean_by(rows.groups, sets.sizes)
+        expected["groups"] = len(sizes)
+        expected |= _means(_mean_by(rows.groups, covered), sizes, n_classes)
     if rows.by is not None:
         expected["subgroups"] = {
             name: {
-                "rows": len(own),
-                "coverage": float(sets.covered[own].mean()),
-                "mean_size": float(sets.sizes[own].mean()),
+                "rows": len(members),
+                "coverage": float(covered[members].mean()),
+                "mean_size": float(sets.sizes[members].mean()),
             }
-            for name, own in rows_by_value(rows.by).items()
+            for name, members in rows_by_value(rows.by).items()
         }
     return expected
+
+
+def chances_of_new_rows(sets: Sets, strata: Strata, rests_on_a_row: Floats) -> Floats:
+    """Whether each calibration row is covered, less what its part in the cut has added to that.
+
+    A cut at the k-th of a stratum's n scores covers k/n of them, but k/(n + 1) of new rows.
+    `rests_on_a_row` is the chance, for each row, that its cut is such a score.
+    """
+    units = np.array([stratum.units for stratum in strata.parts])[strata.of_row]
+    return sets.covered * (1 - rests_on_a_row / (units + 1))
+
+
+def _mean_by(keys: Ints, values: Floats | Ints | Bools) -> Floats:
+    """The mean of the values for each key that occurs."""
+    counts = np.bincount(keys)
+    return np.bincount(keys, values)[counts > 0] / counts[counts > 0]
 
 
 def tallies(kinds: Ints, covered: Bools | None, names: Mapping[int, str]) -> dict[str, Any]:
@@ -65,24 +90,6 @@ def unknown_rows(unknown: Bools, caught: Bools) -> dict[str, Any]:
     """How many rows are of no class, and how many of those were caught."""
     rows, hits = int(unknown.sum()), int(caught[unknown].sum())
     return {"rows": rows, "share": rows / len(unknown), "caught": hits, "catch_rate": hits / rows}
-
-
-def discounted_coverage(sets: Sets, own_cut: Bools, strata: Ints) -> dict[str, Any]:
-    """The coverage to expect where the strata `own_cut` have a cut from these very rows.
-
-    A cut at the k-th of a stratum's n scores covers k/n of them, but k/(n + 1) of new rows. Over
-    many small strata, that bias outgrows the interval.
-    """
-    counts = np.bincount(strata)[strata]
-    chances, labels = sets.covered * counts / (counts + own_cut[strata]), sets.labels
-    hits, rows = min(float(chances.sum()), len(labels)), np.bincount(labels)
-    return {
-        "coverage": hits / len(labels),
-        "worst_class_coverage": float(
-            (np.bincount(labels, chances)[rows > 0] / rows[rows > 0]).min()
-        ),
-        "coverage_interval": list(clopper_pearson(hits, len(labels))),
-    }
 
 
 def _means(covered: Floats | Bools, sizes: Floats | Ints, n_classes: int) -> dict[str, Any]:

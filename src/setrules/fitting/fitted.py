@@ -7,11 +7,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Bools, Floats
-from setrules.base.errors import InputError, warn
-from setrules.base.probabilities import checked_probabilities
+from setrules.base.errors import InputError
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
 from setrules.fitting.checks import (
@@ -22,13 +22,15 @@ from setrules.fitting.checks import (
     in_order,
     label_columns,
     read_in_single_precision,
+    refuse_other_row_order,
     with_features,
+    with_rounded_features,
     with_unknown,
 )
 from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.cuts import SubgroupCuts
-from setrules.fitting.keys import Keys, checked_keys
-from setrules.fitting.new_rows import as_table, by_name, from_logits, ranked_names, with_subgroups
+from setrules.fitting.keys import Keys, checked_keys, has_blanks
+from setrules.fitting.new_rows import as_table, by_name, ranked_names, with_subgroups
 from setrules.fitting.reference import Reference
 from setrules.fitting.triage.rule import ACTIONS, TriageRule
 from setrules.rules.precision import in_single_precision
@@ -54,8 +56,10 @@ class FittedRule:
         `rows`. Triage adds `actions` and, if there were rows of no class, `unknown`.
     feature_names : tuple or None
         For a rule that takes features, their names, if they were given as a data frame.
-    softmax : bool
-        The rule was fitted by `setrules fit --softmax`, and takes logits.
+    softmax, rescale : bool
+        The rule takes logits, or rows that it divides by their sums.
+    file_options : dict
+        How `setrules fit` read its file, such as the column of labels.
 
     Examples
     --------
@@ -78,6 +82,10 @@ class FittedRule:
     softmax: bool = field(default=False, repr=False)
     _reference: Reference | None = field(default=None, repr=False)
     _first_map: Map | None = field(default=None, repr=False)  # a `CutRule` applies its own
+    rescale: bool = field(default=False, repr=False)
+    file_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    _single_features: tuple[int, ...] = field(default=(), repr=False)
+    _as_float32: bool = field(default=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -88,14 +96,19 @@ class FittedRule:
     def threshold(self) -> Any:
         """The cut on the rule's scores: a number, an array with one per class, or None.
 
-        For a rule that was fitted with `by`, it is a dict with one of these for each subgroup.
+        No score at or below it is selected. For a rule that was fitted with `by`, it is a dict with
+        one of these for each subgroup.
         """
         own = self._selector
         if not isinstance(own, CutRule) or not own.rule.has_threshold:
             return None
         if isinstance(own.cut, SubgroupCuts):
-            return {name: cut.threshold for name, cut in own.cut.cuts.items()}
-        return own.cut.threshold
+            return {name: cut.public_threshold for name, cut in own.cut.cuts.items()}
+        return own.cut.public_threshold
+
+    def with_file_options(self, **options: Any) -> "FittedRule":
+        """The same rule, which remembers these `file_options`."""
+        return replace(self, file_options=options)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -114,14 +127,19 @@ class FittedRule:
         own = self._selector
         return own.rule.recalibration if isinstance(own, CutRule) else self._first_map
 
+    def predict_proba(self, probabilities: ArrayLike) -> Floats:
+        """The probabilities (n, c) as the rule sees them, after any softmax and recalibration.
+
+        They decide which class is likeliest. One row gives shape (c,).
+        """
+        table, alone = as_table(probabilities, self.classes)
+        seen = self._checked(table, None).probabilities
+        if self._map:
+            seen = self._map(in_single_precision(seen) if self._single_precision else seen)
+        return seen[0] if alone else seen
+
     def _recalibrated(self, probabilities: Floats) -> Floats:
-        """The posteriors as the rule sees them, which decides which class is likeliest."""
-        if self._map is None:
-            return probabilities
-        probabilities = checked_probabilities(probabilities)
-        return self._map(
-            in_single_precision(probabilities) if self._single_precision else probabilities
-        )
+        return self.predict_proba(probabilities) if self._map else probabilities
 
     def predict_set(
         self, probabilities: ArrayLike, ids: Any = None, *, features: Any = None, by: Any = None
@@ -202,6 +220,12 @@ class FittedRule:
         rows, alone = self._new_rows(probabilities, ids, features, for_cuts)
         if alone:
             raise InputError("A check needs a table of rows, not one row.")
+        refuse_other_row_order(probabilities, labels, groups, by)
+        if groups is None and "groups" in self.goal:
+            raise InputError(
+                "This rule was fitted on groups, and rows of one group would raise false alarms. "
+                "Name the column with --group (in Python, pass groups=)."
+            )
         keys = checked_keys(len(rows), checked_ids(ids, len(rows)), groups, by)
         unknown = self.goal.get("unknown_label") if unknown_label is None else unknown_label
         known = with_unknown(self.classes, unknown)
@@ -210,24 +234,21 @@ class FittedRule:
 
     def _new_rows(self, table: Any, ids: Any, features: Any, by: Any) -> tuple[Rows, bool]:
         """The rows as the calibration rows were read, and whether one row was given on its own."""
+        refuse_other_row_order(table, ids, features, by)
         table, alone = as_table(table, self.classes)
         if alone:
             if self.feature_names and hasattr(features, "keys"):
                 features = by_name(features, self.feature_names, "value for the feature")
             ids, features, by = (None if x is None else [x] for x in (ids, features, by))
-        if self._uses_ids and ids is None:
-            warn(
-                "This rule was fitted with random draws from each row's id, which these rows "
-                "lack. Equal rows now share a draw, and many such rows can move the coverage."
-            )
         # Draws must come from where they came in the calibration, or the guarantee is void.
-        rows = checked_rows(
-            from_logits(table) if self.softmax else table, ids if self._uses_ids else None
-        )
-        if (c := rows.probabilities.shape[1]) != len(self.classes):
+        rows = self._checked(table, ids if self._uses_ids else None)
+        if self._uses_ids and (rows.ids is None or has_blanks(rows.ids)):
             raise InputError(
-                f"The rule has {len(self.classes)} classes, but there are {c} columns."
+                "This rule takes its random draws from each row's id, so every row needs one. Give "
+                "the ids as at fitting (a column such as `id`, or ids=), or fit the rule without."
             )
+        if self._as_float32:
+            rows = replace(rows, probabilities=rows.probabilities.astype(np.float32))
         own = self._selector
         if self._single_precision:
             rows = read_in_single_precision(
@@ -240,7 +261,16 @@ class FittedRule:
             if self.feature_names:
                 features = in_order(features, self.feature_names, "feature")
             rows = with_features(rows, features, self.name)
+            rows = with_rounded_features(rows, self._single_features)
         return with_subgroups(rows, by, self._subgroups), alone
+
+    def _checked(self, table: Any, ids: Any) -> Rows:
+        rows = checked_rows(table, ids, self.softmax, self.rescale)
+        if (c := rows.probabilities.shape[1]) != len(self.classes):
+            raise InputError(
+                f"The rule has {len(self.classes)} classes, but there are {c} columns."
+            )
+        return rows
 
     @property
     def _subgroups(self) -> Collection[str] | None:
@@ -256,6 +286,10 @@ class FittedRule:
             uses_ids=self._uses_ids,
             single_precision=self._single_precision,
             softmax=self.softmax,
+            rescale=self.rescale,
+            as_float32=self._as_float32,
+            single_features=self._single_features,
+            file_options=self.file_options,
             features=self.feature_names,
             goal=self.goal,
             guarantee=self.guarantee,
@@ -263,6 +297,7 @@ class FittedRule:
             reference=self._reference and self._reference.model_dump(),
             recalibration=self._map and self._map.model_dump(exclude_none=True),
         )
+        rule_file.check_size(len(text), "The rule")
         write_text(Path(path), text)
 
 
@@ -273,6 +308,7 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
     only with `allow_import`.
     """
     check_flags(allow_import=allow_import)
+    rule_file.check_size(Path(path).stat().st_size, str(path))
     try:
         content = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
@@ -294,4 +330,8 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
         saved.softmax,
         saved.reference,
         None if isinstance(selector, CutRule) else saved.recalibration,
+        saved.rescale,
+        saved.file_options,
+        tuple(saved.single_features),
+        saved.as_float32,
     )

@@ -1,5 +1,6 @@
 """What a user asks of a rule, and the cut that achieves it."""
 
+import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -10,16 +11,18 @@ import numpy as np
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.base.wording import stated_percent
-from setrules.curves.scored_rows import ScoredRows
-from setrules.fitting import cuts, guarantees
+from setrules.curves.metrics import Sets
+from setrules.fitting import guarantees
 from setrules.fitting.checks import check_flags
 from setrules.fitting.cuts import Cut, SubgroupCuts
-from setrules.fitting.splits import rows_by_value
+from setrules.fitting.scoring import Scoring
+from setrules.fitting.strata import Strata
 from setrules.rules.aim import Aim
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
 
 _CHOICES = ("threshold", "mean_size", "costs", "coverage", "best_tradeoff")
+_LARGEST_ROUNDING = 1.1  # the factor by which a cut without draws may enlarge the sets
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Goal:
 
     def __post_init__(self) -> None:
         check_flags(per_class=self.per_class, best_tradeoff=self.best_tradeoff)
+        if self.costs is not None and not _are_costs(self.costs):
+            raise InputError(
+                "Give two or three costs: of an error, of each selected class and, optionally, of "
+                f"a correct answer. {reprlib.repr(self.costs)} is not that. All classes share them."
+            )
 
     @property
     def given(self) -> dict[str, Any]:
@@ -72,43 +80,51 @@ class Goal:
             raise InputError("A confidence or a guarantee per class needs a coverage.")
         for name in ("threshold", "mean_size", "coverage", "confidence"):
             value = getattr(self, name)
-            is_number = isinstance(value, Real) and not isinstance(value, bool)
-            if value is not None and (not is_number or np.isnan(float(value))):
+            if value is not None and (not _is_number(value) or np.isnan(float(value))):
                 raise InputError(f"The {name.replace('_', ' ')} must be a number, not {value!r}.")
-        costs = np.asarray(self.costs)
-        if self.costs is not None and (
-            costs.shape not in ((2,), (3,)) or costs.dtype.kind not in "iuf"
-        ):
-            raise InputError(
-                "Give two or three costs: of an error, of each selected class and, optionally, of "
-                f"a correct answer. {self.costs!r} is not that."
-            )
         if self.coverage is not None:
             guarantees.check_levels(self.coverage, self.confidence)
 
-    def calibrated_cut(
-        self, scores: ScoredRows, rows: LabelledRows, draws: Floats | None, seed: int = 0
-    ) -> Cut | SubgroupCuts:
-        """The cut of a goal that needs rows. With `draws`, ties are broken at random."""
-        if self.mean_size is not None:
-            return cuts.mean_size_cut(scores.scores, self.mean_size, draws is not None)
-        if self.coverage is None:
-            return cuts.best_tradeoff_cut(scores)
-        return self.guaranteed_cut(scores.true_scores, rows, draws, seed)
+    def recalibration(self, asked: Any) -> Any:
+        """The method to use. Costs take probabilities at face value, so they get one by default."""
+        return "auto" if asked is None and self.costs is not None else asked
 
     def guaranteed_cut(
-        self, true_scores: Floats, rows: LabelledRows, draws: Floats | None, seed: int
+        self, true_scores: Floats, strata: Strata, draws: Floats | None, seed: int = 0
     ) -> Cut | SubgroupCuts:
-        """The cut for a coverage, which needs only the true classes' scores."""
+        """The cut for a coverage, from the true classes' scores. With `draws` it is exact."""
         assert self.coverage is not None
-        true = guarantees.TrueScores(true_scores, draws, rows.groups, seed)
-        if not self.per_class and rows.by is None:
-            return guarantees.conformal_cut(true, self.coverage, self.confidence)
-        classes, subgroups = None, None if rows.by is None else rows_by_value(rows.by)
-        if self.per_class:
-            found, no_rows = rows_by_value(rows.labels), np.empty(0, dtype=np.intp)
-            classes = {name: found.get(j, no_rows) for j, name in enumerate(rows.classes)}
-        return guarantees.stratified_cut(true, self.coverage, self.confidence, classes, subgroups)
+        true = guarantees.TrueScores(true_scores, draws, strata.rows.groups, seed)
+        return guarantees.stratified_cut(true, strata, self.coverage, self.confidence)
+
+    def chosen_cut(
+        self, scoring: Scoring, break_ties: bool | None
+    ) -> tuple[Cut | SubgroupCuts, Sets]:
+        """The cut for a coverage, and the calibration rows' sets.
+
+        By default the cut is rounded up to a whole rank, which needs no draw, unless that makes the
+        sets over a tenth larger than the exact cut's. Its sets hold the exact cut's, so any choice
+        between the two keeps the guarantee.
+        """
+
+        def cut_for(draws: Floats | None) -> Cut | SubgroupCuts:
+            seed = scoring.rule.draws.seed
+            return self.guaranteed_cut(scoring.true_scores, scoring.strata, draws, seed)
+
+        cut = cut_for(scoring.draws if break_ties else None)
+        sets = scoring.sets(cut)
+        if break_ties is not None:
+            return cut, sets
+        size_that_pays = sets.sizes.sum() / _LARGEST_ROUNDING
+        # Draws are slow to make for a large table, and a bound mostly settles it without them.
+        undrawn = cut_for(np.ones(len(scoring.rows))).for_rows(scoring.rows.by)
+        if np.count_nonzero(scoring.kept(undrawn.strictest)) >= size_that_pays:
+            return cut, sets
+        exact = cut_for(scoring.draws)
+        exact_sets = scoring.sets(exact)
+        if exact_sets.sizes.sum() >= size_that_pays:
+            return cut, sets
+        return exact, exact_sets
 
     def guarantee(self, rule: Rule, rows: LabelledRows) -> str:
         """What is guaranteed and what is assumed, in plain words."""
@@ -146,3 +162,13 @@ class Goal:
             f"class. This assumes that the classifier never saw the calibration rows, and that "
             f"{within}{who} are {sampling}. {scope}"
         )
+
+
+def _are_costs(costs: Any) -> bool:
+    if not isinstance(costs, Sequence | np.ndarray) and not hasattr(costs, "iloc"):
+        return False
+    return len(costs) in (2, 3) and all(map(_is_number, costs))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)

@@ -6,10 +6,9 @@ whatever tuned the rule. The scores may be those of any nested rule.
 
 import math
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from scipy.special import betainc
@@ -17,9 +16,11 @@ from scipy.special import betainc
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.names import some_of
+from setrules.base.seeds import derive_seed
 from setrules.base.wording import stated_percent
 from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts, as_fraction
 from setrules.fitting.splits import count_groups, group_shares, one_per_group
+from setrules.fitting.strata import NO_SUBGROUP, Strata
 
 _ROUNDING = 1e-8  # in a sum of shares of groups
 
@@ -63,16 +64,20 @@ def weight_needed(groups: int, coverage: float) -> float:
 
 @dataclass(frozen=True)
 class TrueScores:
-    """The score of each calibration row's true class, with the rows' tie draws and groups."""
+    """The score of each calibration row's true class. With a draw for each row, cuts are exact."""
 
     scores: Floats
-    tie_draws: Floats | None = None
+    draws: Floats | None = None
     groups: Ints | None = None
     seed: int = 0
 
     def take(self, rows: Ints) -> "TrueScores":
-        per_row: dict[str, Any] = {k: x[rows] for k, x in vars(self).items() if np.ndim(x)}
-        return replace(self, **per_row)
+        return TrueScores(
+            scores=self.scores[rows],
+            draws=None if self.draws is None else self.draws[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            seed=self.seed,
+        )
 
     @property
     def count(self) -> int:
@@ -87,31 +92,53 @@ class TrueScores:
 def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = None) -> Cut:
     """The cut that covers a new row with probability `coverage` or more.
 
-    Scores equal to the cut are kept: dropping them loses the guarantee. With tie draws, they are
-    kept in the rows with the lowest draws only, which makes the coverage tight. With groups, the
-    new row is one of a new group, and each group weighs as one row (Lee, Barber and Willett 2023).
+    Without draws it is the k-th largest score, and keeps the scores that equal it: dropping them
+    would lose the guarantee. With draws it is exact. Ties are then kept in the rows with the lowest
+    draws only, and a share k - (n + 1) coverage of the rows use the (k - 1)-th score.
+
+    With groups, the new row is one of a new group, and each group weighs as one row (Lee, Barber
+    and Willett 2023). Their weights are too fine to need a second rank, unless k exceeds n.
     """
-    n, k = true.count, _reachable_rank(true, coverage, confidence)
+    n = true.count
+    k = cut_rank(n, coverage, confidence)
     if true.groups is not None and confidence is not None:  # the binomial needs independent rows
         true = replace(true.take(one_per_group(true.groups, true.seed)), groups=None)
-    draws = np.ones(len(true.scores)) if true.tie_draws is None else true.tie_draws
-    order = np.lexsort((draws, -true.scores))
-    if true.groups is not None:
-        weights = np.cumsum(group_shares(true.groups)[order])
-        k = 1 + int(np.searchsorted(weights[:-1], weight_needed(n, coverage)))
-    threshold = float(true.scores[order[k - 1]])
-    # A forced top class is never dropped.
-    return Cut(threshold, 1.0 if threshold == np.inf else float(draws[order[k - 1]]))
+    draws = np.ones(len(true.scores)) if true.draws is None else true.draws
+    best_first = np.lexsort((draws, -true.scores))
+
+    def cut_at(row: int) -> Cut:
+        threshold = float(true.scores[row])
+        if threshold == np.inf:  # a forced top class is never dropped
+            return Cut(threshold, 1.0)
+        return Cut(threshold, float(draws[row]))
+
+    if k > n:
+        cut = EVERY_CLASS
+        higher = cut_at(best_first[-1])
+    elif true.groups is not None:
+        weights = np.cumsum(group_shares(true.groups)[best_first])
+        return cut_at(best_first[np.searchsorted(weights[:-1], weight_needed(n, coverage))])
+    else:
+        cut = cut_at(best_first[k - 1])
+        higher = cut_at(best_first[max(k - 2, 0)])
+    if true.draws is None or confidence is not None or higher == cut:
+        return cut
+    return replace(
+        cut,
+        higher_threshold=higher.threshold,
+        higher_ties_kept=higher.ties_kept,
+        higher_share=float(k - (n + 1) * as_fraction(coverage)),
+    )
 
 
-def _reachable_rank(true: TrueScores, coverage: float, confidence: float | None) -> int:
-    n = true.count
-    if (k := cut_rank(n, coverage, confidence)) > n:
+def require_rows(true: TrueScores, coverage: float, confidence: float | None) -> None:
+    check_levels(coverage, confidence)
+    needed = rows_needed(coverage, confidence)
+    if true.count < needed:
         raise TooFewRows(
             f"Too few {true.unit}: {describe_level(coverage, confidence)} needs at least "
-            f"{rows_needed(coverage, confidence)} calibration {true.unit}, and there are {n}."
+            f"{needed} calibration {true.unit}, and there are {true.count}."
         )
-    return k
 
 
 def conformal_thresholds(
@@ -120,7 +147,7 @@ def conformal_thresholds(
     """The strict thresholds of `conformal_cut` for many levels, from one sort."""
     n = len(true_scores)
     for level in (coverages.min(), coverages.max()):  # raises for a level that cannot be had
-        _reachable_rank(TrueScores(true_scores), level, confidence)
+        require_rows(TrueScores(true_scores), level, confidence)
     products = (n + 1) * coverages.astype(np.float64)
     ranks = np.ceil(products).astype(int)
     # Floating point decides wrongly only where the product is all but whole.
@@ -131,37 +158,79 @@ def conformal_thresholds(
 
 
 def stratified_cut(
-    true: TrueScores,
-    coverage: float,
-    confidence: float | None,
-    classes: Mapping[Hashable, Ints] | None,
-    subgroups: Mapping[str, Ints] | None,
+    true: TrueScores, strata: Strata, coverage: float, confidence: float | None = None
 ) -> Cut | SubgroupCuts:
-    """A cut from the rows of each class, of each subgroup, or of each class in each subgroup."""
+    """A `conformal_cut` from the rows of each stratum. One without rows keeps everything."""
+    if not strata.is_divided:
+        require_rows(true, coverage, confidence)
+    most = max(stratum.units for stratum in strata.parts)
+    if most < rows_needed(coverage, confidence):
+        raise TooFewRows(
+            f"Too few {true.unit}: {_need(strata, coverage, confidence)}, and the commonest "
+            f"{_kind(strata)} has {most}."
+        )
+    offset = 0.0 if true.draws is None else _offset(true.draws, strata.rows.labels)
+    cuts = {name: [EVERY_CLASS] * len(units) for name, units in strata.units.items()}
+    for stratum in strata.parts:
+        cut = conformal_cut(true.take(stratum.rows), coverage, confidence)
+        if cut.mixes_ranks:
+            cut = replace(cut, offset=offset)
+        cuts[stratum.subgroup][stratum.column] = cut
+    by_subgroup = {
+        name: Cut.stacked(listed) if strata.per_class else listed[0]
+        for name, listed in cuts.items()
+    }
+    if strata.rows.by is None:
+        return by_subgroup[NO_SUBGROUP]
+    return SubgroupCuts(by_subgroup)
 
-    def cuts_of(parts: Mapping[Any, Ints], kind: str, effect: str) -> dict[Any, Cut]:
-        needed, samples = rows_needed(coverage, confidence), {x: true.take(parts[x]) for x in parts}
-        counts = {name: sample.count for name, sample in samples.items()}
-        need = f"{describe_level(coverage, confidence)} needs at least {needed} {true.unit}"
-        if (most := max(counts.values())) < needed:
-            raise TooFewRows(
-                f"Too few {true.unit}: {need} of each {kind}, and the commonest {kind} has {most}."
-            )
-        if short := [f"{name!r} has {n}" for name, n in counts.items() if n < needed]:
-            message = f"{need} of each {kind}, and {some_of(short)}. {effect}"
-            warn(message)
-        enough = (name for name, n in counts.items() if n >= needed)
-        return {name: conformal_cut(samples[name], coverage, confidence) for name in enough}
 
-    def by_class(cuts: Mapping[Any, Cut], names: Iterable[Any]) -> Cut:
-        own = [cuts.get(name, EVERY_CLASS) for name in names]
-        return Cut(np.array([x.threshold for x in own]), np.array([x.ties_kept for x in own]))
+def _offset(draws: Floats, labels: Ints) -> float:
+    """A uniform number that follows from the calibration rows, in whatever order they come.
 
-    if classes is None:
-        assert subgroups is not None
-        return SubgroupCuts(cuts_of(subgroups, "subgroup", "Such a subgroup gets full sets."))
-    if subgroups is None:
-        return by_class(cuts_of(classes, "class", "Such a class is put in every set."), classes)
-    pairs = {(s, c): np.intersect1d(subgroups[s], classes[c]) for s in subgroups for c in classes}
-    cuts = cuts_of(pairs, "class in a subgroup", "Such a class is put in every set there.")
-    return SubgroupCuts({s: by_class(cuts, ((s, c) for c in classes)) for s in subgroups})
+    Equal rows without ids share a draw. Without this offset they would take the same one of the
+    two ranks after every calibration, and the coverage could stay below the level.
+    """
+    keys = (draws * 2**52).astype(np.uint64) * (labels + 1).astype(np.uint64)
+    return derive_seed(0, "offset", int(keys.sum())) / 2**32
+
+
+def warn_of_short_strata(
+    strata: Strata, coverage: float, confidence: float | None, mixes_ranks: bool
+) -> None:
+    """Name the classes or subgroups whose few rows make their sets large."""
+    needed = rows_needed(coverage, confidence)
+    short = [
+        f"{_name(strata, subgroup, column)!r} has {count}"
+        for subgroup, counts in strata.units.items()
+        for column, count in enumerate(counts)
+        if count < needed
+    ]
+    if not short:
+        return
+    if strata.per_class:
+        effect = f"Such a class is put in {'many sets' if mixes_ranks else 'every set'}."
+    else:
+        effect = f"Such a subgroup {'often ' if mixes_ranks else ''}gets full sets."
+    warn(f"{_need(strata, coverage, confidence)}, and {some_of(short)}. {effect}")
+
+
+def _need(strata: Strata, coverage: float, confidence: float | None) -> str:
+    unit = "rows" if strata.rows.groups is None else "groups"
+    return (
+        f"{describe_level(coverage, confidence)} needs at least "
+        f"{rows_needed(coverage, confidence)} {unit} of each {_kind(strata)}"
+    )
+
+
+def _kind(strata: Strata) -> str:
+    if not strata.per_class:
+        return "subgroup"
+    return "class" if strata.rows.by is None else "class in a subgroup"
+
+
+def _name(strata: Strata, subgroup: str, column: int) -> Hashable:
+    if not strata.per_class:
+        return subgroup
+    name = strata.rows.classes[column]
+    return name if strata.rows.by is None else (subgroup, name)

@@ -8,17 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from setrules.base.arrays import as_array
-from setrules.base.errors import InputError, warn
+from setrules.base.arrays import Ints, Texts, as_array, numbered
+from setrules.base.errors import InputError
 from setrules.rules.rows import LabelledRows
 
 Keys = Iterable[Any] | None
 
+INDEPENDENT = "none"  # as `groups`: the rows are independent, though their ids repeat
+
+_FOLD = re.compile(r"(fold|resample|repeat|bootstrap|split|slice)[ _.-]?\d+.*", re.IGNORECASE)
 _MISSING = {"None", "nan", "NaT", "<NA>"}
 _WHOLE = re.compile(r"-?\d+\.0")  # 2.0 is 2, but the version 2.1.0 is not 2.1
 
 
-def as_texts(values: Any, n: int, name: str) -> NDArray[np.str_]:
+def as_texts(values: Any, n: int, name: str) -> Texts:
     """One value for each of n rows, as the text that a file would give. A missing one is ""."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"`{name}` needs one value for each row, not {values!r}.")
@@ -27,13 +30,15 @@ def as_texts(values: Any, n: int, name: str) -> NDArray[np.str_]:
         raise InputError(f"For {n} rows `{name}` must have shape ({n},), not {np.shape(listed)}.")
     texts = (str(value).strip() for value in listed)
     texts = (text[:-2] if _WHOLE.fullmatch(text) else text for text in texts)
-    return np.array(["" if text in _MISSING else text for text in texts])
+    return np.array(["" if text in _MISSING else text for text in texts], dtype=object)
 
 
 def checked_keys(n: int, ids: NDArray[Any] | None, groups: Keys, by: Keys) -> dict[str, Any]:
     """The groups of n rows as numbers, and their subgroups as text."""
-    if groups is None:
-        _warn_of_repeated_ids(ids)
+    if groups is None and ids is not None:
+        _refuse_repeated_ids(ids)
+    if says_independent(groups):
+        groups = None
     return {
         "groups": None if groups is None else _group_numbers(groups, n),
         "by": None if by is None else as_texts(by, n, "by"),
@@ -44,8 +49,8 @@ def with_keys(rows: LabelledRows, groups: Keys, by: Keys) -> LabelledRows:
     return replace(rows, **checked_keys(len(rows), rows.ids, groups, by))
 
 
-def _group_numbers(groups: Any, n: int) -> NDArray[np.intp]:
-    names, numbers = np.unique(as_texts(groups, n, "groups"), return_inverse=True)
+def _group_numbers(groups: Any, n: int) -> Ints:
+    names, numbers = numbered(as_texts(groups, n, "groups"))
     if names[0] == "":
         raise InputError(
             f"The group at index {numbers.argmin()} is missing. Give such a row a group of its own."
@@ -53,17 +58,34 @@ def _group_numbers(groups: Any, n: int) -> NDArray[np.intp]:
     return numbers
 
 
-def _warn_of_repeated_ids(ids: NDArray[Any] | None) -> None:
-    """One id for all rows names the file, not a group."""
-    if ids is not None and 1 < (distinct := len(set(ids))) < len(ids):
-        warn(
-            f"Ids repeat: there are {distinct:,} in {len(ids):,} rows. If rows with one id belong "
-            "together, as a patient's do, new ids may be covered far less often. Name the column "
-            "with --group (in Python, pass groups=)."
+def says_independent(groups: Keys) -> bool:
+    return isinstance(groups, str) and groups == INDEPENDENT
+
+
+def has_blanks(ids: Texts) -> bool:
+    return any(map(_is_blank, ids))
+
+
+def _is_blank(text: str) -> bool:
+    return text in _MISSING or not text.strip()
+
+
+def _refuse_repeated_ids(ids: Texts) -> None:
+    """One id for all rows names the file, and ids such as Fold1 name folds. Neither is a group."""
+    given = [text for text in ids if not _is_blank(text)]
+    distinct = set(given)
+    if len(given) - len(distinct) < len(ids) / 10:
+        return
+    if len(distinct) > 1 and not all(map(_FOLD.fullmatch, distinct)):
+        raise InputError(
+            f"Ids repeat: there are {len(distinct):,} in {len(ids):,} rows. If rows with one id "
+            "belong together, as a patient's do, name the column with --group (in Python, pass "
+            'groups=). If the rows are independent, say --group none (groups="none").'
         )
 
 
 def named_keys(**keys: Keys) -> dict[str, str | bool]:
     """For a rule's goal: the name of each column that was given, or True if it has none."""
-    names = {key: getattr(x, "name", None) for key, x in keys.items() if x is not None}
+    given = {key: x for key, x in keys.items() if x is not None and not says_independent(x)}
+    names = {key: getattr(x, "name", None) for key, x in given.items()}
     return {key: name if isinstance(name, str) and name else True for key, name in names.items()}

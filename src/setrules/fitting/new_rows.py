@@ -1,7 +1,6 @@
 """The forms in which a fitted rule takes new rows, and gives their sets."""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from numbers import Real
@@ -9,14 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from setrules.base.arrays import Bools, Floats, as_array
+from setrules.base.arrays import Bools, Floats, as_array, numbered
 from setrules.base.errors import InputError, warn
-from setrules.base.names import some_of
-from setrules.base.probabilities import NOISE, checked_probabilities
+from setrules.base.names import loosely, some_of
 from setrules.fitting.checks import in_order
 from setrules.fitting.keys import as_texts
-from setrules.rules.precision import single_logits
-from setrules.rules.recalibration.maps import softmax
 from setrules.rules.rows import Classes, Rows
 
 
@@ -38,22 +34,6 @@ def by_name(row: Any, names: Classes, kind: str) -> list[Any]:
     return [values[str(name)] for name in names]
 
 
-def from_logits(table: Any) -> Floats:
-    """The softmax of each row. Rows that are all probabilities have had it already."""
-    with suppress(InputError):
-        p = checked_probabilities(table)
-        if len(p) > 1 or abs(p.sum() - 1) <= NOISE:  # one row of logits may come near by chance
-            message = "The rule was fitted on logits. These are probabilities, and get no softmax."
-            warn(message)
-            return p
-    try:
-        logits = single_logits(as_array(table, np.float64))
-        with np.errstate(invalid="ignore"):
-            return softmax(logits)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The logits must be a table of numbers: {error}") from error
-
-
 def with_subgroups(rows: Rows, by: Any, known: Collection[str] | None) -> Rows:
     """The rows with their subgroups, for a rule that has a cut for each of the `known` ones."""
     if known is None:
@@ -65,13 +45,20 @@ def with_subgroups(rows: Rows, by: Any, known: Collection[str] | None) -> Rows:
             "This rule has a cut for each subgroup, so it needs each row's. Name the column with "
             "--by (in Python, pass by=)."
         )
-    keys = as_texts(by, len(rows), "by")
-    if unknown := sorted(name for name in set(keys.tolist()) if name not in known):
+    names, name_of_row = numbered(as_texts(by, len(rows), "by"))
+    names = [name if name in known else _respelled(name, known) for name in names]
+    if unknown := [name for name in names if name not in known]:
         warn(
-            f"The rule has no cut for the subgroup {some_of(map(repr, unknown))}, which had too "
-            "few calibration rows or none. Its rows get every class."
+            f"The rule has no cut for the subgroup {some_of(map(repr, unknown))}, which had no "
+            "calibration rows. Its rows get every class."
         )
-    return replace(rows, by=keys)
+    return replace(rows, by=np.array(names, dtype=object)[name_of_row])
+
+
+def _respelled(name: str, known: Collection[str]) -> str:
+    """The one known name that differs from this in case or spaces only, or else the name itself."""
+    alike = [other for other in known if loosely(other) == loosely(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
 def ranked_names(names: Collection[Any], probabilities: Floats, sets: Bools) -> list[list[Any]]:

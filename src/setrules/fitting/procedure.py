@@ -1,24 +1,32 @@
 """From a rule, a goal and labelled rows to a fitted rule."""
 
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from setrules.base.arrays import Bools, Ints
+from setrules.base.arrays import Bools, Floats, Ints, count_per_row
 from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.curves.metrics import Sets
-from setrules.fitting.checks import calibration_rows
+from setrules.fitting.checks import calibration_rows, with_rounded_features
 from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import Cut, SubgroupCuts, best_tradeoff_cut, cost_threshold
-from setrules.fitting.expectation import discounted_coverage, expectation
+from setrules.fitting.cuts import (
+    Cut,
+    SubgroupCuts,
+    best_tradeoff_cut,
+    cost_threshold,
+    mean_cost,
+    mean_size_cut,
+)
+from setrules.fitting.expectation import chances_of_new_rows, expectation
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goals import Goal
-from setrules.fitting.reference import reference_of, stratum_counts
+from setrules.fitting.reference import reference_of
 from setrules.fitting.scoring import Scoring
 from setrules.fitting.splits import count_groups, fold_masks, split_off
+from setrules.fitting.strata import Strata
 from setrules.fitting.surprises import warn_of_surprises
+from setrules.rules.precision import tied_columns
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import FEWEST_TUNING_ROWS, Rule
 
@@ -31,7 +39,7 @@ class Procedure:
 
     rule: Rule
     goal: Goal
-    break_ties: bool = False
+    break_ties: bool | None = None
 
     def __post_init__(self) -> None:
         self.goal.check(self.rule)
@@ -42,35 +50,50 @@ class Procedure:
         """The rule at its cut, with what to expect of it."""
         if rows.by is not None and self.goal.coverage is None:
             raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
-        randomised = self.break_ties or "draws" in self.rule.needs
+        may_break_ties = self.break_ties or (self.break_ties is None and self.goal.coverage)
+        randomised = bool(may_break_ties) or "draws" in self.rule.needs
         rows, single = calibration_rows(rows, randomised, self.rule.reads_single)
+        tied_features = tied_columns(rows.features) if self.rule.needs_features else ()
+        rows = with_rounded_features(rows, tied_features)
         rule = replace(self.rule, draws=self.rule.draws.salted(rows.probabilities, rows.ids))
-        selector, scoring = replace(self, rule=rule).selector(rows)
-        sets = self._sets(selector, scoring)
+        selector, scoring, sets = replace(self, rule=rule).selector(rows)
         expected = self._expected(sets, selector, scoring)
-        warn_of_surprises(selector, self.goal, scoring, sets, expected["mean_size"])
+        warn_of_surprises(selector, self.goal, scoring, sets, self.break_ties)
         guarantee = self.goal.guarantee(selector.rule, rows)
         uses_ids = rows.ids is not None and selector.randomised
         features = rows.feature_names if selector.rule.needs_features else None
-        counts = stratum_counts(scoring.rows, self.goal.per_class)
+        counts = scoring.strata.units if scoring.strata.is_divided else {}
         reference = reference_of(rows, rule.draws.seed, counts)
         described = rows.classes, self.goal.given, guarantee, expected
-        return FittedRule(*described, selector, uses_ids, single, features, _reference=reference)
+        return FittedRule(
+            *described,
+            selector,
+            uses_ids,
+            single,
+            features,
+            _reference=reference,
+            _single_features=tied_features,
+        )
 
-    def selector(self, rows: LabelledRows) -> tuple[CutRule, Scoring]:
-        """The rule at its cut, and its scores for the rows from which it did not learn."""
+    def selector(self, rows: LabelledRows) -> tuple[CutRule, Scoring, Sets]:
+        """The rule at its cut, with the scores and sets of the rows from which it did not learn."""
         rule, rows = self._learned(rows)
-        goal, scoring = self.goal, Scoring(rule, rows, self.goal.per_class, self.break_ties)
+        goal, scoring = self.goal, Scoring(rule, rows, self.goal.per_class)
         cut: Cut | SubgroupCuts
         if goal.coverage is not None:
-            cut = goal.guaranteed_cut(scoring.true_scores, rows, scoring.draws, rule.draws.seed)
-        elif goal.mean_size is not None or goal.best_tradeoff:
-            cut = goal.calibrated_cut(scoring.table, rows, scoring.draws)
+            cut, sets = goal.chosen_cut(scoring, self.break_ties)
+        elif goal.mean_size is not None:
+            cut = mean_size_cut(scoring.table.scores, goal.mean_size, bool(self.break_ties))
+            sets = scoring.sets(cut)
+        elif goal.best_tradeoff:
+            cut = best_tradeoff_cut(scoring.table)
+            sets = _tradeoff_out_of_fold(scoring)
         else:
             costs = goal.costs
             t = float(goal.threshold or 0.0) if costs is None else cost_threshold(rule, *costs)
-            rule, cut = rule.at(t), Cut(t)
-        return CutRule(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])), scoring
+            rule, cut = rule.at(t), Cut.above(t)
+            sets = Sets.from_mask(CutRule(rule, cut).select(rows), rows.labels)
+        return CutRule(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])), scoring, sets
 
     def _learned(self, rows: LabelledRows) -> tuple[Rule, LabelledRows]:
         """Learn from up to a third of the rows. To set the cut on these would void a guarantee."""
@@ -84,7 +107,8 @@ class Procedure:
         )
         training, rest = split_off(n, max(spare, 0), rule.draws.seed, rows.groups)
         if fallback and (len(training) < FEWEST_TUNING_ROWS or self._starves_a_cut(rows, rest)):
-            warn(rule.fallback_warning)
+            if self.goal.costs is None:  # whose recalibration nobody need have asked for
+                warn(rule.fallback_warning)
             return fallback, rows
         if spare < 1:
             raise TooFewRows(
@@ -98,35 +122,42 @@ class Procedure:
         if not self.goal.per_class and rows.by is None:
             return False
         # A guarantee per class is conditional on the labels, so they may be read here.
-        counts = (stratum_counts(x, self.goal.per_class).values() for x in (rows, rows.take(rest)))
-        before, after = (sum(n >= self.goal.rows_needed for n in chain(*x)) for x in counts)
+        parts = (Strata(x, self.goal.per_class).parts for x in (rows, rows.take(rest)))
+        before, after = (sum(one.units >= self.goal.rows_needed for one in x) for x in parts)
         return after < before
 
-    def _sets(self, selector: CutRule, scoring: Scoring) -> Sets:
-        if self.goal.best_tradeoff:
-            return _tradeoff_out_of_fold(scoring)
-        if self.goal.coverage is None and self.goal.mean_size is None:  # nothing is scored yet
-            return Sets.from_mask(selector.select(scoring.rows), scoring.rows.labels)
-        return scoring.sets(selector.cut)
-
     def _expected(self, sets: Sets, selector: CutRule, scoring: Scoring) -> dict[str, Any]:
-        rows = scoring.rows
-        expected = expectation(sets, rows)
-        if rows.groups is None and (self.goal.per_class or rows.by is not None):
-            strata = rows.labels * self.goal.per_class
-            if rows.by is not None:
-                strata = strata + len(rows.classes) * np.unique(rows.by, return_inverse=True)[1]
-            expected |= discounted_coverage(
-                sets, _cut_by_one_row(selector, scoring, strata), strata
-            )
+        if self.goal.coverage is not None:
+            chances = chances_of_new_rows(sets, scoring.strata, _rests_on_a_row(selector, scoring))
+            return expectation(sets, scoring.rows, chances)
+        expected = expectation(sets, scoring.rows)
+        if self.goal.costs is not None:
+            n_classes = len(scoring.rows.classes)
+            expected["cost"] = mean_cost(sets, n_classes, selector.rule, *self.goal.costs)
         return expected
 
 
-def _cut_by_one_row(selector: CutRule, scoring: Scoring, strata: Ints) -> Bools:
-    """The strata whose cut rests on a single row. One in a tie would stand without it."""
-    thresholds = scoring.of_true_class(selector.cut.for_rows(scoring.rows.by).threshold)
-    counts = np.bincount(strata, (scoring.true_scores == thresholds) & np.isfinite(thresholds))
-    return (counts == 1) | ((counts > 1) & scoring.break_ties)
+def _rests_on_a_row(selector: CutRule, scoring: Scoring) -> Floats:
+    """For each calibration row, the chance that its cut is the score of a single row.
+
+    A cut in a tie would stand without any one row, and so would one that keeps everything.
+    """
+    cut = selector.cut.for_rows(scoring.rows.by)
+    draws = scoring.draws_for(selector.cut)
+    stratum = scoring.strata.of_row
+
+    def is_one_row(threshold: float | Floats, ties_kept: float | Floats) -> Bools:
+        at_cut = (scoring.true_scores == scoring.of_true_class(threshold)) & np.isfinite(
+            scoring.true_scores
+        )
+        if draws is not None:
+            at_cut &= draws == scoring.of_true_class(ties_kept)
+        return np.bincount(stratum, at_cut)[stratum] == 1
+
+    higher_share = scoring.of_true_class(cut.higher_share)
+    of_lower = np.where(is_one_row(cut.threshold, cut.ties_kept), 1 - higher_share, 0)
+    of_higher = np.where(is_one_row(cut.higher_threshold, cut.higher_ties_kept), higher_share, 0)
+    return of_lower + of_higher
 
 
 def _tradeoff_out_of_fold(scoring: Scoring) -> Sets:
@@ -137,5 +168,6 @@ def _tradeoff_out_of_fold(scoring: Scoring) -> Sets:
     sizes, covered = np.empty(len(rows), dtype=np.intp), np.empty(len(rows), dtype=bool)
     for held in fold_masks(len(rows), scoring.rule.draws.seed, rows.groups):
         cut = best_tradeoff_cut(scored.take(~held))
-        sizes[held], covered[held] = scored.take(held).sets_at(cut.strict_threshold)
+        sizes[held] = count_per_row(cut.keeps(scored.scores[held]))
+        covered[held] = cut.keeps(scored.true_scores[held, None])[:, 0]
     return Sets(sizes, covered, rows.labels)

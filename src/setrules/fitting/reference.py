@@ -7,7 +7,7 @@ from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt, model_vali
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.saved import Saved
-from setrules.fitting.splits import count_groups, one_per_group, rows_by_value
+from setrules.fitting.splits import one_per_group
 from setrules.rules.rows import LabelledRows, Rows
 
 _LEVELS = 51
@@ -52,24 +52,3 @@ def reference_of(
         up_to=np.searchsorted(top, levels, "right").tolist(),
         counts=counts or {},
     )
-
-
-def strata(rows: LabelledRows, per_class: bool) -> dict[tuple[str, int], Ints]:
-    """The rows behind each cut, by subgroup ("" without any) and class (0 if not per class)."""
-    subgroups = {"": np.arange(len(rows))} if rows.by is None else rows_by_value(rows.by)
-    return {
-        (name, column): own[part]
-        for name, own in subgroups.items()
-        for column, part in rows_by_value(rows.labels[own] * per_class).items()
-    }
-
-
-def stratum_counts(rows: LabelledRows, per_class: bool) -> dict[str, list[int]]:
-    counts: dict[str, list[int]] = {}
-    if per_class or rows.by is not None:
-        for (name, column), own in strata(rows, per_class).items():
-            listed = counts.setdefault(name, [0] * (len(rows.classes) if per_class else 1))
-            listed[column] = count_groups(
-                len(own), None if rows.groups is None else rows.groups[own]
-            )
-    return counts

@@ -1,7 +1,8 @@
 """The JSON form of a fitted rule. Every version that was ever written must stay readable.
 
 Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax`, `subgroups`,
-`recalibration`, `reference` and triage.
+`recalibration`, `reference` and triage. Version 3 adds the exact cut's higher rank, `rescale`,
+`as_float32`, `single_features` and `file_options`.
 """
 
 import json
@@ -11,7 +12,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, FiniteFloat, JsonValue
+from pydantic import Field, FiniteFloat, JsonValue, NonNegativeInt
 
 from setrules.base.errors import InputError
 from setrules.base.saved import Saved, check_version
@@ -26,11 +27,16 @@ from setrules.rules.recalibration.maps import Map
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import importable_path, resolve_rule
 
-FORMAT, FORMAT_VERSION = "setrules rule", 2
+FORMAT, FORMAT_VERSION = "setrules rule", 3
+_MOST_BYTES = 10**9
 LIMITS, TRIAGE = "limits", "triage"
 
 Selector = CutRule | LimitRule | TriageRule
 
+_UNSALTED = (
+    "This rule is of format 1, and draws from each row's id alone. If new rows reuse the ids of "
+    "other rows, as numbered rows do, the following does not hold: fit the rule again."
+)
 _INFINITE = ("inf", "-inf")  # JSON has no infinity
 _Number = FiniteFloat | Literal["inf", "-inf"]
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -44,6 +50,10 @@ class _SavedRule(Saved):
     uses_ids: bool
     single_precision: bool
     softmax: bool
+    rescale: bool = False
+    as_float32: bool = False
+    single_features: list[NonNegativeInt] = Field(default_factory=list)
+    file_options: dict[str, JsonValue] = Field(default_factory=dict)
     features: list[str] | None = None
     goal: dict[str, Any]
     guarantee: str
@@ -55,9 +65,13 @@ class _SavedRule(Saved):
 class _SavedThreshold(Saved):
     threshold: _Number | list[_Number]
     ties_kept: _Share | list[_Share]
+    higher_threshold: _Number | list[_Number] = "inf"
+    higher_ties_kept: _Share | list[_Share] = 1.0
+    higher_share: _Share | list[_Share] = 0.0
+    offset: _Share | list[_Share] = 0.0
 
     def cut(self, n_classes: int) -> Cut:
-        fields: dict[str, Any] = {"threshold": self.threshold, "ties_kept": self.ties_kept}
+        fields: dict[str, Any] = {name: getattr(self, name) for name in vars(EVERY_CLASS)}
         for key, value in fields.items():
             if isinstance(value, list) and len(value) != n_classes:
                 raise InputError(f"{key} has {len(value)} entries for {n_classes} classes.")
@@ -146,9 +160,17 @@ def encode(classes: tuple[Any, ...], selector: Selector, **description: Any) -> 
 
 
 def _cut_entries(cut: Cut | SubgroupCuts) -> dict[str, Any]:
-    if isinstance(cut, Cut):
+    if isinstance(cut, SubgroupCuts):
+        subgroups = {name: _cut_entries(own) for name, own in cut.cuts.items()}
+        return _cut_entries(EVERY_CLASS) | {"subgroups": subgroups}
+    if cut.mixes_ranks:
         return vars(cut)
-    return vars(EVERY_CLASS) | {"subgroups": {name: vars(own) for name, own in cut.cuts.items()}}
+    return {"threshold": cut.threshold, "ties_kept": cut.ties_kept}
+
+
+def check_size(size: int, subject: str) -> None:
+    if size > _MOST_BYTES:
+        raise InputError(f"{subject} takes {size / 1e9:.1f} GB, and a saved rule's limit is 1 GB.")
 
 
 def decode(content: Any) -> _SavedCut | _SavedLimits | _SavedTriage:
@@ -161,11 +183,29 @@ def decode(content: Any) -> _SavedCut | _SavedLimits | _SavedTriage:
         added = {"salt": 0} if form is _SavedCut else {}
         content = {"single_precision": False, "softmax": False, **added, **content}
     saved = form.checked(content)
+    if isinstance(saved, _SavedCut) and saved.format_version == 1:
+        saved.as_float32 = _was_cut_on_float32(saved)
+    if saved.format_version < FORMAT_VERSION and _draws_from_ids_alone(saved):
+        saved.guarantee = f"{_UNSALTED} {saved.guarantee}"
     if len(saved.classes) > min(len(set(saved.classes)), len(set(map(str, saved.classes)))):
         raise InputError("The entry 'classes' names a class twice.")
     if saved.recalibration:
         saved.recalibration.check(len(saved.classes))
     return saved
+
+
+def _was_cut_on_float32(saved: _SavedCut) -> bool:
+    """Whether the thresholds are float32 values that nobody would have typed."""
+    thresholds = np.ravel(saved.cut(len(saved.classes)).threshold)
+    with np.errstate(over="ignore"):
+        are_float32 = (thresholds.astype(np.float32) == thresholds).all()
+        return bool(are_float32 and (thresholds.round(6) != thresholds).any())
+
+
+def _draws_from_ids_alone(saved: _SavedCut | _SavedLimits | _SavedTriage) -> bool:
+    if isinstance(saved, _SavedCut):
+        return saved.uses_ids and not saved.salt
+    return isinstance(saved, _SavedLimits) and saved.uses_ids and not saved.solution.get("salt")
 
 
 def _check_copy(selector: CutRule, text: str) -> None:

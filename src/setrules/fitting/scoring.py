@@ -8,8 +8,8 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats, count_per_row
 from setrules.curves.metrics import Sets
 from setrules.curves.scored_rows import ScoredRows
-from setrules.fitting.cut_rule import tie_draws
 from setrules.fitting.cuts import Cut, SubgroupCuts
+from setrules.fitting.strata import Strata
 from setrules.rules.ranked import RankRule
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
@@ -17,15 +17,24 @@ from setrules.rules.rule import Rule
 
 @dataclass(frozen=True)
 class Scoring:
-    """Unless there is a cut `per_class`, a row's scores may stand in any order."""
+    """Unless there is a cut `per_class`, a row's scores may stand in any order.
+
+    `known` holds the scores, if they were computed before.
+    """
 
     rule: Rule
     rows: LabelledRows
     per_class: bool
-    break_ties: bool
+    known: ScoredRows | None = None
+
+    @cached_property
+    def strata(self) -> Strata:
+        return Strata(self.rows, self.per_class)
 
     @cached_property
     def table(self) -> ScoredRows:
+        if self.known:
+            return self.known
         if not self.per_class:
             return self.rule.scored(self.rows)
         scores = self.rule.scores(self.rows)
@@ -37,25 +46,34 @@ class Scoring:
         return rule.true_scores(self.rows) if rule else self.table.true_scores
 
     @cached_property
-    def draws(self) -> Floats | None:
-        return tie_draws(self.rule, self.rows, self.break_ties)
+    def draws(self) -> Floats:
+        """The rows' draws for a random cut."""
+        return self.rule.draws.of(self.rows.probabilities, self.rows.ids, "ties")
 
-    def kept(self, cut: Cut) -> Bools:
+    def draws_for(self, cuts: Cut | SubgroupCuts) -> Floats | None:
+        return self.draws if cuts.is_random else None
+
+    def kept(self, cuts: Cut | SubgroupCuts) -> Bools:
         """Mark the scores (n, c) that the cut keeps."""
-        lowest, rule = cut.lowest(self.draws), self._needs_no_table
+        lowest = self._lowest(cuts)
+        rule = self._needs_no_table
         return rule.selected(self.rows, lowest) if rule else self.table.scores >= lowest
 
     def sets(self, cuts: Cut | SubgroupCuts) -> Sets:
-        cut, labels = cuts.for_rows(self.rows.by), self.rows.labels
-        covered = self.true_scores >= self.of_true_class(cut.lowest(self.draws))
-        return Sets(count_per_row(self.kept(cut)), covered, labels)
+        covered = self.true_scores >= self.of_true_class(self._lowest(cuts))
+        return Sets(count_per_row(self.kept(cuts)), covered, self.rows.labels)
 
     def of_true_class(self, values: float | Floats) -> Floats:
         """Each row's entry for its true class, in a table that broadcasts to (n, c)."""
         table = np.broadcast_to(values, self.rows.probabilities.shape)
         return table[np.arange(len(table)), self.rows.labels]
 
+    def _lowest(self, cuts: Cut | SubgroupCuts) -> Floats:
+        return cuts.for_rows(self.rows.by).lowest(self.draws_for(cuts))
+
     @property
     def _needs_no_table(self) -> RankRule | None:
         """The rule, if its scores are the posteriors themselves."""
-        return self.rule if isinstance(self.rule, RankRule) and self.rule.own_posterior else None
+        if isinstance(self.rule, RankRule) and self.rule.own_posterior and not self.known:
+            return self.rule
+        return None

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.arrays import Bools, Floats, Ints, numbered
 from setrules.base.seeds import derive_seed
 
 FOLDS = 5
@@ -56,6 +56,7 @@ def group_shares(groups: Ints) -> Floats:
 
 def rows_by_value(values: NDArray[Any]) -> dict[Any, Ints]:
     """The rows of each distinct value."""
-    names, value_of, counts = np.unique(values, return_inverse=True, return_counts=True)
-    parts = np.split(np.argsort(value_of, kind="stable"), np.cumsum(counts)[:-1])
-    return dict(zip(names.tolist(), parts, strict=True))
+    names, value_of = numbered(values)
+    ends = np.cumsum(np.bincount(value_of))
+    parts = np.split(np.argsort(value_of, kind="stable"), ends[:-1])
+    return dict(zip(names, parts, strict=True))

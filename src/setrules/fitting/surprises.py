@@ -6,11 +6,10 @@ from setrules.base.arrays import Floats
 from setrules.base.errors import warn
 from setrules.curves.metrics import Sets
 from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import Cut
+from setrules.fitting.cuts import Cut, SubgroupCuts
 from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import TrueScores, conformal_cut
+from setrules.fitting.guarantees import TrueScores, conformal_cut, warn_of_short_strata
 from setrules.fitting.scoring import Scoring
-from setrules.rules.rule import Rule
 
 # A tie is large if it spans this many rows and adds this much to the mean set size.
 _LARGE_TIE_ROWS, _LARGE_TIE_SIZE = 3, 0.05
@@ -19,39 +18,30 @@ _SMALL_CLASS = 5
 
 
 def warn_of_surprises(
-    selector: CutRule, goal: Goal, scoring: Scoring, sets: Sets, mean_size: float
+    selector: CutRule, goal: Goal, scoring: Scoring, sets: Sets, break_ties: bool | None
 ) -> None:
-    if goal.costs is not None:
-        warn_unless_costs_are_minimised(selector.rule)
+    mean_size = sets.sizes.mean()
     if goal.coverage is not None:
-        cut = selector.cut.for_rows(scoring.rows.by)
-        tied = sets.sizes.sum() - np.count_nonzero(scoring.kept(Cut(cut.threshold)))
-        if tied / len(sets.sizes) >= _LARGE_TIE_SIZE:  # mostly, this spares the table of scores
-            warn_of_large_tie(cut, scoring.table.scores, scoring.draws)
+        cuts = selector.cut
+        warn_of_short_strata(scoring.strata, goal.coverage, goal.confidence, cuts.mixes_ranks)
+        if break_ties is not None or cuts.is_random:  # else the tie was found to cost little
+            cut = cuts.for_rows(scoring.rows.by)
+            warn_of_large_tie(cut, scoring.table.scores, scoring.draws_for(cuts))
         if goal.per_class:
-            _warn_of_small_classes(cut, goal, scoring)
+            _warn_of_small_classes(cuts, goal, scoring)
     if mean_size == 0:
-        message = f"At this threshold every set of {selector.rule.name} is empty."
-        warn(message)
-    if goal.mean_size and not scoring.break_ties and mean_size < 0.95 * goal.mean_size:
+        warn(f"At this threshold every set of {selector.rule.name} is empty.")
+    if goal.mean_size and not break_ties and mean_size < 0.95 * goal.mean_size:
         warn(
             f"Scores tie at the cut, so the mean size is {mean_size:.3g}, not {goal.mean_size:g}. "
             "Breaking ties at random (--break-ties, or break_ties=True) makes up the rest."
         )
 
 
-def warn_unless_costs_are_minimised(rule: Rule) -> None:
-    if not rule.minimises:
-        warn(
-            f"Costs give the least expected cost only with ha, lac and chow. {rule.name} gets the "
-            "same threshold as ha, but on another scale: prefer a mean size or a coverage."
-        )
-
-
-def _warn_of_small_classes(cut: Cut, goal: Goal, scoring: Scoring) -> None:
+def _warn_of_small_classes(cut: Cut | SubgroupCuts, goal: Goal, scoring: Scoring) -> None:
     """Warn if the cuts of small classes alone double the sets that one cut for all would give."""
     rows = scoring.rows
-    true = TrueScores(scoring.true_scores, scoring.draws, rows.groups)
+    true = TrueScores(scoring.true_scores, scoring.draws_for(cut), rows.groups)
     one_cut = conformal_cut(true, goal.coverage or 0.0, goal.confidence)
     own, shared = (scoring.kept(x).mean(axis=0) for x in (cut, one_cut))
     enough = _SMALL_CLASS * goal.rows_needed

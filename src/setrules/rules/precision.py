@@ -4,20 +4,26 @@ A vote share of 0.2 is 0.200000003 in float32. Where a cut lies on a tie, that d
 the whole tie to its other side.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from setrules.base.arrays import Bools, Floats
 from setrules.curves.ranking import row_blocks
 
 _SAMPLED_VALUES, _TIED_VALUES = 1 << 16, 3
+_SAMPLED_ROWS = 4096
 # Multiples of their inverses are the shares of 3, 7, 30, 150 or many other votes, and decimals.
 _DENOMINATORS = (3_603_600, 1_000_000)
 
 
 def needs_single_precision(probabilities: Floats) -> bool:
-    """Whether calibration rows are in float32, or have ties at a value other than 0 and 1."""
-    if probabilities.dtype == np.float32:
-        return True
+    return probabilities.dtype == np.float32 or has_ties(probabilities)
+
+
+def has_ties(probabilities: Floats) -> bool:
+    """Whether there are ties at a value other than 0 and 1."""
     sample = np.sort(probabilities[:: 1 + probabilities.size // _SAMPLED_VALUES], axis=None)
     first, last = sample[: 1 - _TIED_VALUES], sample[_TIED_VALUES - 1 :]
     return bool(_is_inside(first[first == last].astype(np.float32)).any())
@@ -42,6 +48,19 @@ def in_single_precision(probabilities: Floats) -> Floats:
     return values
 
 
+def tied_columns(features: NDArray[Any] | None) -> tuple[int, ...]:
+    """The numeric features that have ties at fractions, and that float32 holds without loss."""
+    if features is None or features.dtype.kind != "f" or features.ndim != 2:
+        return ()
+    sample = np.sort(features[:: 1 + len(features) // _SAMPLED_ROWS], axis=0)
+    first, last = sample[: 1 - _TIED_VALUES], sample[_TIED_VALUES - 1 :]
+    tied = ((first == last) & (first != np.rint(first))).any(axis=0)
+    with np.errstate(over="ignore"):
+        single = sample.astype(np.float32)
+    merged = ((single[1:] == single[:-1]) & (sample[1:] != sample[:-1])).any(axis=0)
+    return tuple(np.flatnonzero(tied & ~merged).tolist())
+
+
 def single_logits(logits: Floats) -> Floats:
     """Logits as a saved rule reads them: a softmax would magnify the last digits of float32."""
     largest = np.finfo(np.float32).max
@@ -52,6 +71,12 @@ def lowest_single(lowest: Floats) -> Floats:
     """The least float32 values that are read as `lowest` or more."""
     near = np.atleast_2d(lowest).clip(-1, 2).astype(np.float32)
     return np.where(in_single_precision(near) < lowest, np.nextafter(near, np.inf), near)
+
+
+def is_just_below_single(threshold: float) -> bool:
+    """Whether the next number above the threshold is a value of `in_single_precision`."""
+    above = np.nextafter([[threshold]], np.inf)
+    return bool(1e-30 < threshold < 1 and in_single_precision(above) == above)
 
 
 def below_tie(thresholds: Floats) -> Floats:

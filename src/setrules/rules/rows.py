@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.arrays import Bools, Floats, Ints, Texts
 from setrules.curves.ranking import LARGE_BLOCK, row_blocks
 from setrules.rules.neighbour_index import Neighbours
 
@@ -28,7 +28,7 @@ class Rows:
     ids: NDArray[Any] | None = None
     features: NDArray[Any] | None = None
     neighbours: Neighbours | None = None
-    by: NDArray[np.str_] | None = None
+    by: Texts | None = None
     single: bool = False
 
     def __len__(self) -> int:

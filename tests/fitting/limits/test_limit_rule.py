@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import setrules
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError
 from setrules.fitting.limits.procedure import fit_limits
 from setrules.fitting.limits.rule import LimitRule
 
@@ -33,8 +33,8 @@ def test_a_row_gets_the_same_set_alone_in_a_batch_or_in_another_order(votes, wit
         np.testing.assert_array_equal(rule.predict(probabilities[[row]], [row])[0], sets[row])
 
 
-def test_a_rule_fitted_with_ids_warns_without_them(votes):
-    with pytest.warns(InputWarning, match="which these rows lack"):
+def test_a_rule_fitted_with_ids_is_refused_without_them(votes):
+    with pytest.raises(InputError, match="every row needs one"):
         setrules.fit_limits(*votes, error=0.1, ids=range(900)).predict_set(votes[0])
 
 

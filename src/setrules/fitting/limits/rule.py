@@ -69,10 +69,19 @@ class LimitRule(Saved):
     @property
     def fitted_per_class(self) -> Bools:
         """The classes with a weight of their own, which all their calibration rows have set."""
-        on_all_labels = self.calibration == "empirical" or (
-            self.calibration == "certified" and not self.limits.keys() & {"mean_size", "rejection"}
-        )
-        return (self.prices.weights > self.weight) & on_all_labels
+        return (self.prices.weights > self.weight) & self._fitted_on_all_labels
+
+    @property
+    def fitted_overall(self) -> bool:
+        """Whether the limit on the error has set the common weight, on all calibration rows."""
+        binds = "error" in self.limits and self.weight * self.class_cost > 1
+        return binds and self._fitted_on_all_labels
+
+    @property
+    def _fitted_on_all_labels(self) -> bool:
+        if self.calibration == "certified":
+            return not self.limits.keys() & {"mean_size", "rejection"}
+        return self.calibration == "empirical"
 
     @property
     def guarantee(self) -> str:

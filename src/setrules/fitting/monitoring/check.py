@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from setrules.base.arrays import Bools, Ints
-from setrules.base.errors import InputError
+from setrules.base.arrays import Bools, Ints, numbered
 from setrules.curves.metrics import Sets
+from setrules.fitting.cut_rule import CutRule
 from setrules.fitting.expectation import by_action, tallies, unknown_rows
 from setrules.fitting.limits.problem import fraction
 from setrules.fitting.limits.rule import LimitRule
@@ -37,11 +37,6 @@ class Check:
         fraction("alpha", self.alpha)
         for name in self.rule.goal.keys() & {"coverage", "answer_error", "list_error"}:
             fraction(f"The rule's {name}", self.rule.goal[name])  # loading does not read the goal
-        if groups is None and "groups" in self.rule.goal:
-            raise InputError(
-                "This rule was fitted on groups, and rows of one group would raise false alarms. "
-                "Name the column with --group (in Python, pass groups=)."
-            )
         selector = self.rule._selector
         mask = selector.select(rows)
         sizes = np.count_nonzero(mask, axis=1)
@@ -49,6 +44,7 @@ class Check:
         top = top_probabilities(rows, groups, self.seed)
         found: dict[str, Any] = {
             "rows": len(rows),
+            "tested_rows": 0,
             "alpha": self.alpha,
             "broken": None,
             "coverage": None,
@@ -78,11 +74,12 @@ class Check:
                 rows, sizes, covered = rows.take(~unknown), sizes[~unknown], covered[~unknown]
                 by = None if by is None else by[~unknown]
         sets = Sets(sizes, covered, rows.labels)
+        found["tested_rows"] = len(rows)
         found |= {"coverage": float(covered.mean()), **_outcomes(sizes, actions, covered)}
         found["classes"] = tallies(rows.labels, covered, dict(enumerate(map(str, rows.classes))))
         if by is not None:
-            names, numbers = np.unique(by, return_inverse=True)
-            found["subgroups"] = tallies(numbers, covered, dict(enumerate(names.tolist())))
+            names, numbers = numbered(by)
+            found["subgroups"] = tallies(numbers, covered, dict(enumerate(names)))
         if (made := self._promises(promises.Evidence(rows, sets, self.seed), actions)) is not None:
             for promise in made:  # Bonferroni's correction
                 promise["p"] = min(1.0, promise["p"] * len(made))
@@ -105,7 +102,8 @@ class Check:
         if "coverage" not in goal or "cv" in goal:  # the promise of cv needs its folds' models
             return None
         count = expected.get("groups", expected.get("rows"))
-        return list(promises.coverage_promises(evidence, goal, count, self.rule._reference))
+        exact = isinstance(selector, CutRule) and selector.cut.mixes_ranks
+        return list(promises.coverage_promises(evidence, goal, count, self.rule._reference, exact))
 
     def _curves(self, rows: LabelledRows) -> dict[str, Any]:
         if isinstance(selector := self.rule._selector, TriageRule):

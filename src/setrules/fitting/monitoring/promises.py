@@ -12,10 +12,12 @@ from scipy.stats import betabinom, binom
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.curves.metrics import Sets
+from setrules.fitting.cuts import as_fraction
 from setrules.fitting.guarantees import cut_rank
 from setrules.fitting.limits.rule import LimitRule
-from setrules.fitting.reference import Reference, strata
+from setrules.fitting.reference import Reference
 from setrules.fitting.splits import one_per_group, rows_by_value
+from setrules.fitting.strata import Strata
 from setrules.fitting.triage.rule import ANSWER, SHORTLIST
 from setrules.rules.rows import LabelledRows
 
@@ -39,19 +41,23 @@ class Evidence:
 
 
 def coverage_promises(
-    evidence: Evidence, goal: Mapping[str, Any], count: int, reference: Reference | None
+    evidence: Evidence,
+    goal: Mapping[str, Any],
+    count: int,
+    reference: Reference | None,
+    exact: bool,
 ) -> Iterator[Promise]:
     """One for all rows, or for each class or subgroup. `count` rows or groups set a single cut."""
     rows, level, per_class = evidence.rows, goal["coverage"], "per_class" in goal
     factor = math.e if "groups" in goal and "confidence" not in goal else 1  # see `_miss_chances`
     laws = []
-    for (subgroup, column), own in strata(rows, per_class).items():
+    for subgroup, column, own, _ in Strata(rows, per_class).parts:
         covered = evidence.sets.covered[evidence.independent(own)]
         n: int | None = count
         if per_class or rows.by is not None:
             counts = reference.counts.get(subgroup, []) if reference else []
             n = counts[column] if column < len(counts) else None
-        laws.append(_miss_chances(len(covered), goal, n))
+        laws.append(_miss_chances(len(covered), goal, n, exact))
         p = factor * float(laws[-1][np.count_nonzero(~covered) :].sum())
         where = {"class": rows.classes[column]} if per_class else {}
         where |= {} if rows.by is None else {"subgroup": subgroup}
@@ -103,20 +109,23 @@ def _too_many(events: Bools, limit: float) -> float:
     return float(bdtrc(int(events.sum()) - 1, len(events), limit))
 
 
-def _miss_chances(m: int, goal: Mapping[str, Any], n: int | None) -> Floats:
+def _miss_chances(m: int, goal: Mapping[str, Any], n: int | None, exact: bool) -> Floats:
     """The chances of 0 to m misses in m new rows, if a cut from n rows just keeps its promise.
 
     A guarantee on average lets one rule's own coverage lie below the level: from the k-th of n
     scores it is Beta(k, n + 1 - k). A cut from n groups falls short at most e times as often as
     one from the (k - 1)-th of n rows (Bentkus 2004). If n is unknown, the fewest rows that allow a
-    cut are assumed, whose coverage varies the most.
+    cut are assumed, whose coverage varies the most. An `exact` cut is tested as its higher rank.
     """
     level, misses = goal["coverage"], np.arange(m + 1)
     if "confidence" in goal:
         return binom.pmf(misses, m, 1 - level)
     if n is None:
         return betabinom.pmf(misses, m, 1, level / (1 - level))
-    if (k := cut_rank(n, level)) > n:  # every set holds this class, or all classes
+    k = cut_rank(n, level)
+    if exact and n and (k > n or "groups" not in goal):
+        k = max(math.floor((n + 1) * as_fraction(level)), 1)
+    if k > n:  # every set holds this class, or all classes
         return (misses == 0).astype(float)
     k -= "groups" in goal
     return betabinom.pmf(misses, m, n + 1 - k, k) if k else (misses == m).astype(float)

@@ -41,7 +41,7 @@ class RevisingRule(ClassRule):
         return self.after_revision.scores(Rows(self.posteriors(rows)))
 
 
-@define(RevisingRule, "", name="local")
+@define(RevisingRule, "", name="local", minimises="classes")
 class Local:
     """ha on the posteriors, blended with a vote of the nearest training rows."""
 
@@ -65,7 +65,7 @@ class Local:
         return terms
 
 
-@define(RevisingRule, "", name="knn")
+@define(RevisingRule, "", name="knn", minimises="classes")
 class Vote:
     """ha on the vote of the nearest training rows alone."""
 

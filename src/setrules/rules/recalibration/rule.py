@@ -21,7 +21,7 @@ AnyRows = TypeVar("AnyRows", bound=Rows)
 
 def recalibrated(rule: Rule, how: str | Recalibrator | Map | None) -> Rule:
     """The rule behind a map that is given, or that a method will fit. None leaves it as it is."""
-    if how is None:
+    if how is None or (isinstance(how, str) and how == "none"):
         return rule
     shared = {field.name: getattr(rule, field.name) for field in fields(Rule)}
     step = how if isinstance(how, Recalibrator | Map) else Recalibrator(how)
