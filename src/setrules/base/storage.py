@@ -4,10 +4,11 @@ import glob
 import json
 import math
 import os
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,24 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
+        if path.is_file():
+            partial.touch(mode=0o600)  # the old file may be private
         yield partial
         for observe in before_renaming:
             observe(partial, path)
-        partial.replace(path)
+        move_over(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move_over(new: Path, path: Path) -> None:
+    """Rename `new` to `path`. It takes the mode and group of the file that it replaces."""
+    if path.is_file():
+        with suppress(OSError, AttributeError):  # we are not in that group, or this is Windows
+            os.chown(new, -1, path.stat().st_gid)
+        with suppress(PermissionError):  # some file systems have no modes
+            shutil.copymode(path, new)
+    new.replace(path)
 
 
 def partial_files(path: Path) -> list[Path]:

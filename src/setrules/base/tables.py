@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from setrules.base.storage import damaged, write_text
-from setrules.base.text import spreadsheet_safe
+from setrules.base.text import spreadsheet_safe, with_line_feeds
 
 # These hold names, which stay text even if a user calls a dataset "2024" or "NA".
 _NAME_COLUMNS = ("dataset", "classifier", "rule", "method", "first", "second")
@@ -16,7 +16,8 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
     safe = frame.rename(columns=lambda name: spreadsheet_safe(str(name)))
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map(lambda x: spreadsheet_safe(x) if isinstance(x, str) else x)
-    write_text(path, safe.to_csv(index=False, float_format="%.12g", lineterminator="\n"))
+    text = safe.to_csv(index=False, float_format="%.12g", lineterminator="\r\n")
+    write_text(path, with_line_feeds(text))
 
 
 def read_table(path: Path) -> pd.DataFrame:

@@ -1,6 +1,9 @@
 """Keeping users' names as text in formats that would otherwise interpret them."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _LATEX = str.maketrans(
@@ -34,6 +37,24 @@ def spreadsheet_safe(text: str) -> str:
     if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text.strip()):
         return f"'{text}"
     return text
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """The rows as CSV, each ending in a line feed."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\r\n").writerows(rows)
+    return with_line_feeds(text.getvalue())
+
+
+def with_line_feeds(csv_with_crlf: str) -> str:
+    """End the rows of CSV with LF instead of CR LF, and leave quoted cells as they are.
+
+    CSV is first written with CR LF because, before Python 3.13, a cell with a carriage return is
+    quoted only then. Unquoted, it would be read back as two rows.
+    """
+    parts = csv_with_crlf.split('"')
+    parts[::2] = [unquoted.replace("\r\n", "\n") for unquoted in parts[::2]]
+    return '"'.join(parts)
 
 
 def latex_safe(text: str) -> str:
