@@ -76,7 +76,7 @@ def test_a_failure_while_writing_leaves_the_last_report_whole(setrules, posterio
     Path("out").mkdir()
     Path("out/curves.csv").write_text("good")
     monkeypatch.setattr(compare_files, "write_text", full_disk)
-    outcome = setrules("compare p.csv --rules ha --out out")
+    outcome = setrules("compare p.csv --rules ha --out out --force")
     assert outcome.status == 2
     assert "No space left" in outcome.err
     assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"curves.csv": "good"}

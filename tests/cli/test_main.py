@@ -72,9 +72,9 @@ FIT = "fit p.csv --out good.json --rule"
         ("fit p.csv --rule ha --threshold 0.1 --out p.csv", "is an input"),
         ("fit p.csv --rule ha --threshold 0.1 --out .", "is a folder"),
         ("fit p.csv --rule ha --threshold 0.1 --out good.json/rule.json", "good.json is a file"),
-        ("predict missing.json p.csv --out good.json", "missing.json"),
-        ("predict p.csv p.csv --out good.json", "not a saved rule"),
-        ("predict good.json p.csv", "not a saved rule"),
+        ("predict missing.json p.csv --out good.json --force", "missing.json"),
+        ("predict p.csv p.csv --out good.json --force", "not a saved rule"),
+        ("predict good.json p.csv", "format_version"),
         ("predict good.json p.csv --out good.json", "is an input"),
     ],
 )
@@ -82,7 +82,7 @@ def test_bad_input_exits_with_2_names_the_cause_and_harms_no_file(
     setrules, posteriors, command, cause
 ):
     posteriors()
-    Path("good.json").write_text("{}")
+    Path("good.json").write_text('{"format": "setrules rule"}')
     before = {path: path.read_bytes() for path in Path().iterdir()}
     outcome = setrules(command)
     assert (outcome.status, outcome.out) == (2, "")

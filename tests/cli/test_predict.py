@@ -65,7 +65,7 @@ def test_a_missing_class_is_refused_and_the_old_sets_stay(setrules, posteriors):
     posteriors().drop(columns="cat").to_csv("new.csv", index=False)
     setrules("fit p.csv --out rule.json --rule ha --threshold 0.2")
     Path("sets.csv").write_text("good")
-    outcome = setrules("predict rule.json new.csv --out sets.csv")
+    outcome = setrules("predict rule.json new.csv --out sets.csv --force")
     assert (outcome.status, Path("sets.csv").read_text()) == (2, "good")
     assert "cat" in outcome.err
 

@@ -132,3 +132,87 @@ def test_the_output_never_replaces_the_input(tmp_path):
     for out, message in ((tmp_path, "is an input"), (path, "is a file")):
         with pytest.raises(InputError, match=message):
             rank(path, out=out)
+
+
+@pytest.fixture
+def case(cases):
+    return lambda name: (cases / "reported" / f"rank-{name}.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["error", "log_loss", "rmse", "ECE_mean", "testMAE", "set size"])
+def test_a_score_named_like_a_loss_needs_its_direction(run, case, name):
+    table = case("error-column").replace("error", name)
+    with pytest.raises(InputError, match="--lower-is-better or --higher-is-better"):
+        run(table)
+    assert next(iter(run(table, "--lower-is-better", "--json")["ranks"])) == "temperature"
+    assert next(iter(run(table, "--higher-is-better", "--json")["ranks"])) == "uncalibrated"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "dataset,svm_error,knn_error\nx,.1,.2\ny,.2,.3\n",
+        "RMSE,svm,knn\nx,.1,.2\ny,.2,.3\n",
+        "dataset,metric,svm,knn\nx,brier,.1,.2\ny,brier,.2,.3\n",
+        "dataset,model,neg_log_likelihood\nx,a,1\nx,b,2\ny,a,1\ny,b,2\n",
+    ],
+)
+def test_a_loss_may_be_named_elsewhere(run, table):
+    with pytest.raises(InputError, match="--lower-is-better"):
+        run(table)
+
+
+def test_scikit_learns_negated_losses_need_no_direction(run):
+    table = "dataset,model,neg_log_loss\nx,a,-1\nx,b,-2\ny,a,-1\ny,b,-2\n"
+    assert run(table, "--json")["ranks"] == {"a": 1, "b": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("metrics-as-methods", "not a method"),
+        ("folds-as-methods", "a run, not a method"),
+        ("leaderboard", "not a dataset.*--score birds,cars,food,pets,maps,signs"),
+    ],
+)
+def test_other_numbers_are_not_ranked(run, case, name, message):
+    with pytest.raises(InputError, match=message):
+        run(case(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("leaderboard", ["--score", "birds,cars,food,pets,maps,signs"]),
+        ("two-name-columns", []),
+        ("no-dataset-column", []),
+    ],
+)
+def test_leaderboards_and_bare_tables_are_ranked(run, case, name, options):
+    ranks = run(case(name), *options, "--json")["ranks"]
+    assert list(ranks.values()) == pytest.approx([13 / 12, 23 / 12, 3, 4])
+
+
+@pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("fold", "{}"),
+        ("", "{}"),
+        ("noise level", "0.{}"),
+        ("n_train", "{}00"),
+        ("dataset", "iris_seed{}"),
+    ],
+)
+def test_folds_and_levels_get_ranks_and_no_test(run, heading, row):
+    table = f"{heading},a,b\n" + "".join(f"{row.format(i)},.9,.8\n" for i in range(1, 9))
+    result = run(table, "--json")
+    assert result["ranks"] == {"a": 1, "b": 2}
+    assert {result["p"], result["significant"], result["pairs"][0]["p_wilcoxon"]} == {None}
+    assert "No test is made" in run(table)
+    assert "Friedman" not in run(table)
+
+
+def test_a_turned_table_of_folds_gets_files_without_a_test(run, tmp_path):
+    run("model,fold1,fold2,fold3\na,.9,.8,.9\nb,.7,.7,.8\n", "--out", tmp_path / "out")
+    assert pd.read_csv(tmp_path / "out" / "friedman.csv")["p"].isna().all()
+    assert pd.read_csv(tmp_path / "out" / "ranks.csv")["mean_rank"].tolist() == [1, 2]

@@ -107,7 +107,11 @@ def test_datasets_and_methods_may_be_named_by_numbers(write):
         ("method,x,y,avg\na,1,2,1.5\nb,1,3,2", "'avg'.*a summary, not a dataset"),
         ("method,x,y\na,1,2\nb,1,3\nTotal,2,5", "row 4.*'Total'.*summary"),
         ("d,a\nx,1", "at least two methods"),
-        ("a,b,c\n0.1,0.2,0.3", "no column names the datasets"),
+        ("method,acc\na,0.1\nb,0.2", "no column names the datasets"),
+        ("d,fold1,fold2\nx,.8,.9", "'fold1'.*a run"),
+        ("d,svm,knn,GPU hours\nx,.8,.9,3.5", "'GPU hours'.*another scale.*--methods svm,knn"),
+        ("d,svm,knn,Mittel\nx,.81,.92,.865", "'Mittel'.*decimals.*--methods svm,knn"),
+        ("d,svm,knn,testRMSE\nx,.8,.9,.7", "'testRMSE'.*a metric"),
         ("iris,0.9,0.8\nwine,0.7,0.6", "Add a header row"),
     ],
 )
@@ -131,16 +135,16 @@ def test_rows_that_another_column_tells_apart_are_not_averaged(write):
     path = write("dataset,classifier,a,b\nx,lb,1,2\nx,qb,3,4\ny,lb,5,6\n")
     read = read_scores(path, methods=["a", "b"])
     assert read.scores["a"].to_dict() == {"x, lb": 1, "x, qb": 3, "y, lb": 5}
-    assert "independent" in read.notes[0]
+    assert "differ only in 'classifier'" in read.dependence
 
 
 @pytest.mark.parametrize(
     "text", ["fold,a,b\n1,.1,.2\n2,.3,.4", "model,fold,acc\na,1,.1\nb,1,.2\na,2,.3\nb,2,.4"]
 )
-def test_the_folds_of_one_dataset_are_ranked_with_a_warning(write, text):
+def test_the_folds_of_one_dataset_are_ranked_and_known_to_share_their_data(write, text):
     read = read_scores(write(text))
     assert read.scores.to_numpy().tolist() == [[0.1, 0.2], [0.3, 0.4]]
-    assert "not independent" in read.notes[0]
+    assert "share their data" in read.dependence
 
 
 @pytest.mark.parametrize("frame", [FRAME, LONG], ids=["wide", "long"])

@@ -6,15 +6,19 @@ from typing import Annotated
 
 import typer
 
-import setrules
-from setrules.cli import options, reading
-from setrules.cli.console import check_outputs, note, print_json, say, show
+from setrules.cli import options, outputs, reading
+from setrules.cli.console import diverting_prints, note, print_json, say, show
 from setrules.cli.options import option
 
 logger = logging.getLogger(__name__)
 
 BROKEN = 1
-_PAGE, _RESULT = "report.html", "check.json"
+_PAGE = "report.html"
+_RESULT = "check.json"
+_OUTPUTS = {
+    _PAGE: outputs.page_titled("A check of"),
+    _RESULT: outputs.json_with("broken", "promises", "drift"),
+}
 
 
 def check(
@@ -38,6 +42,7 @@ def check(
     encoding: reading.Encoding = None,
     allow_import: reading.AllowImport = False,
     seed: options.Seed = 0,
+    force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Test a saved rule's promises on later rows, and those rows for drift.
@@ -47,15 +52,15 @@ def check(
     from setrules.base.storage import write_json, write_text
     from setrules.cli import rule_tables
 
-    fitted = setrules.load_rule(rule, allow_import=allow_import)
+    fitted = reading.load(rule, allow_import)
     group = group or reading.remembered(fitted, "groups")
     unknown_label = unknown_label or reading.remembered(fitted, "unknown_label")
     columns = options.parse_names(features), group, by, unknown_label
     source = reading.Source(file, label, labels, classes, softmax, encoding, *columns, True)
-    check_outputs([] if out is None else [out / _PAGE, out / _RESULT], [rule, *source.files])
+    outputs.check_output_folder(out, _OUTPUTS, [rule, *source.files], force)
     fitted, table = source.for_rule(fitted)
     logger.info("Checking the rule on %s rows", f"{len(table.probabilities):,}")
-    with source.naming_the_file():
+    with source.naming_the_file(), diverting_prints():
         result = fitted.check(
             table.probabilities,
             source.label_names(table, fitted.classes),
@@ -72,8 +77,9 @@ def check(
         from setrules.cli.rule_page import check_page
 
         logger.info("Writing to %s", out)
-        write_text(out / _PAGE, check_page(fitted, result, curves, rule.name, file.name))
-        write_json(out / _RESULT, result, indent=2)
+        with outputs.writing_into(out) as folder:
+            write_text(folder / _PAGE, check_page(fitted, result, curves, rule.name, file.name))
+            write_json(folder / _RESULT, result, indent=2)
         note(f"Wrote {_PAGE} and {_RESULT} to {out}.")
     if as_json:
         print_json(result)

@@ -9,13 +9,20 @@ import typer
 import setrules
 from setrules.base.errors import InputError
 from setrules.base.wording import listed
-from setrules.cli import options, reading
-from setrules.cli.console import check_outputs, note, print_json, print_table, say
+from setrules.cli import options, outputs, reading
+from setrules.cli.console import diverting_prints, note, print_json, print_table, say
 from setrules.cli.options import option
 
 logger = logging.getLogger(__name__)
 
-OUTPUTS = ("report.html", "curves.png", "curves.pdf", "curves.csv", "comparison.json")
+_is_comparison = outputs.json_with("classes", "rules", "best", "verdict")
+OUTPUTS = {
+    "report.html": outputs.page_titled("Decision rules on"),
+    "curves.png": outputs.beside("comparison.json", _is_comparison),
+    "curves.pdf": outputs.beside("comparison.json", _is_comparison),
+    "curves.csv": outputs.starts_with(r"(model,)?rule,mean_size,coverage\s"),
+    "comparison.json": _is_comparison,
+}
 
 
 def compare(
@@ -53,6 +60,7 @@ def compare(
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     seed: options.Seed = 0,
+    force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the best rule for your posteriors, or the best of several models.
@@ -64,28 +72,29 @@ def compare(
 
     how = (label, labels, classes, softmax, encoding, options.parse_names(features), group, by)
     sources = [reading.Source(path, *how) for path in file]
-    if out is not None:
-        check_outputs([out / name for name in OUTPUTS], [x for own in sources for x in own.files])
+    inputs = [path for source in sources for path in source.files]
+    outputs.check_output_folder(out, OUTPUTS, inputs, force)
     parameters = options.parse_parameters(parameter)
     coverages = [] if coverage is None else options.parse_numbers("--coverage", coverage)
     arguments = arguments_from(sources)
     try:
-        result = setrules.compare_rules(
-            rules=None if rules is None else options.parse_names(rules),
-            parameters=parameters,
-            mean_size=mean_size,
-            coverages=coverages,
-            margin=margin,
-            confidence=confidence,
-            per_class=per_class,
-            keep_top=keep_top,
-            break_ties=break_ties,
-            recalibrate=recalibrate,
-            curves=out is not None,
-            replicates=replicates,
-            seed=seed,
-            **arguments,
-        )
+        with diverting_prints():
+            result = setrules.compare_rules(
+                rules=None if rules is None else options.parse_names(rules),
+                parameters=parameters,
+                mean_size=mean_size,
+                coverages=coverages,
+                margin=margin,
+                confidence=confidence,
+                per_class=per_class,
+                keep_top=keep_top,
+                break_ties=break_ties,
+                recalibrate=recalibrate,
+                curves=out is not None,
+                replicates=replicates,
+                seed=seed,
+                **arguments,
+            )
     except InputError as error:
         raise InputError(f"Cannot compare rules on {listed(file)}. {error}") from error
     if out is not None:

@@ -1,7 +1,6 @@
 """The files of `setrules compare --out`."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from setrules.base.arrays import Floats
 from setrules.base.storage import write_json, write_text
 from setrules.base.tables import write_table
 from setrules.cli.compare_tables import Result, best_rules, headline, sections, verdicts
+from setrules.cli.outputs import writing_into
 from setrules.cli.page import embedded, render
 from setrules.plots.display import Level, comparison_figure, levels_figure
 from setrules.plots.panels import empty_figure
@@ -21,11 +21,7 @@ Curves = dict[str, tuple[Floats, Floats]]
 
 
 def write_comparison(folder: Path, source: str, result: Result) -> None:
-    """Replace the folder's files only once all are made, so that they never mix two runs.
-
-    The curves move from `result` to a table of their own.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
+    """Write the files. The curves move from `result` to a table of their own."""
     models = result.get("models", {"": result})
     curves = {name: _take_curves(model["rules"]) for name, model in models.items()}
     corners = pd.concat(
@@ -35,14 +31,11 @@ def write_comparison(folder: Path, source: str, result: Result) -> None:
         for name, model in models.items()
         for rule, (x, y) in (curves[name] | _points(model["rules"])).items()
     )
-    with TemporaryDirectory(dir=folder, prefix=".part-") as name:
-        staging = Path(name)
+    with writing_into(folder) as staging:
         save_figure(_figure(result, curves), staging / "curves.png")
         write_table(staging / "curves.csv", corners.iloc[:, 0 if "models" in result else 1 :])
         write_json(staging / "comparison.json", result, indent=2)
         write_text(staging / "report.html", _report(source, result, staging / "curves.png"))
-        for path in staging.iterdir():
-            path.replace(folder / path.name)
 
 
 def _take_curves(rules: Result) -> Curves:

@@ -5,8 +5,8 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 from rich import box
@@ -14,12 +14,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from setrules.base.errors import InputError
 from setrules.base.text_table import TextTable
 from setrules.base.wording import printable
 from setrules.cli.progress import end_progress
 
 _WIDEST_PROSE = 100
+_STDOUT = 1
+_STDERR = 2
 
 
 def say(text: str = "") -> None:
@@ -48,7 +49,8 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def show(table: TextTable) -> None:
-    say(f"\n{table.caption}\n")
+    if table.caption:
+        say(f"\n{table.caption}\n")
     print_table(table.headings, table.rows)
     if table.notes:
         say("\n" + " ".join(table.notes))
@@ -61,19 +63,20 @@ def print_json(content: Any) -> None:
     print(json.dumps(plain(content), indent=2, allow_nan=False))
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
-    """Raise, before any work is done, if an output cannot or must not be written."""
-    for output in outputs:
-        nearest = next(path for path in (output, *output.parents) if path.exists())
-        if nearest != output:
-            if not nearest.is_dir():
-                raise InputError(f"{nearest} is a file, and a folder is needed for {output}.")
-        elif output.is_dir():
-            raise InputError(f"{output} is a folder. The output needs the name of a file.")
-        elif not output.is_file():
-            raise InputError(f"{output} is a device or a pipe. The output must be a plain file.")
-        elif any(path.exists() and output.samefile(path) for path in inputs):
-            raise InputError(f"{output} is an input of this command. Choose another output.")
-        # Outputs are put in place by renaming, which would not heed a write-protected file.
-        if not os.access(nearest, os.W_OK):
-            raise InputError(f"{nearest} is write-protected. Choose another output.")
+@contextmanager
+def diverting_prints() -> Iterator[None]:
+    """Send to standard error what a user's own rule prints, so that it cannot spoil a result.
+
+    The file descriptor is diverted too, for compiled libraries and child processes.
+    """
+    results = sys.stdout
+    results.flush()
+    saved = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        results.flush()
+        os.dup2(saved, _STDOUT)
+        os.close(saved)

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import setrules
 from setrules.base.errors import InputError
-from setrules.cli import options, reading
-from setrules.cli.console import check_outputs, note, print_json
+from setrules.cli import options, outputs, reading
+from setrules.cli.console import diverting_prints, note, print_json
 from setrules.cli.options import flag, option
 
 logger = logging.getLogger(__name__)
@@ -82,6 +82,7 @@ def fit(
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     seed: options.Seed = 0,
+    force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Fit a rule for one goal, save it, and say what to expect of it."""
@@ -93,7 +94,10 @@ def fit(
     source = reading.Source(
         file, label, labels, classes, softmax, encoding, *columns, unknown_label
     )
-    check_outputs([out] if report is None else [out, report], source.files)
+    written = {out: outputs.starts_with(r'{\s*"format":\s*"setrules rule"')}
+    if report is not None:
+        written[report] = outputs.page_titled("The rule")
+    outputs.check_outputs(written, source.files, force)
     if report is not None and report.resolve() == out.resolve():
         raise InputError("--out and --report name the same file.")
     goal: dict[str, Any] = {
@@ -144,7 +148,8 @@ def fit(
         fitter, settings = setrules.fit_limits, settings | limits
     else:
         values = _single_values(options.parse_parameters(parameter))
-        has_threshold = resolve_rule(rule, values).has_threshold
+        with diverting_prints():
+            has_threshold = resolve_rule(rule, values).has_threshold
         if limits:
             raise InputError("The options for limits go with --rule limits only.")
         if has_threshold and len(goal) != 1:
@@ -156,14 +161,15 @@ def fit(
     if max_class_error:
         settings["class_error"] = _class_limits(max_class_error, rows["classes"])
     logger.info("Fitting %s to %s rows", rule, f"{len(rows['labels']):,}")
-    with source.naming_the_file():
-        fitted = fitter(**rows, **settings, recalibrate=recalibrate, seed=seed)
-    if report is not None:
-        from setrules.cli.rule_page import fit_page
+    with diverting_prints():
+        with source.naming_the_file():
+            fitted = fitter(**rows, **settings, recalibrate=recalibrate, seed=seed)
+        if report is not None:
+            from setrules.cli.rule_page import fit_page
 
-        logger.info("Writing %s", report)
-        page = fit_page(fitted, rows, file.name)
-    replace(fitted, softmax=softmax).save(out.resolve())
+            logger.info("Writing %s", report)
+            page = fit_page(fitted, rows, file.name)
+        replace(fitted, softmax=softmax).save(out.resolve())
     if report is not None:
         write_text(report.resolve(), page)
     if as_json:

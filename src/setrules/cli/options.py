@@ -29,6 +29,7 @@ Parameters = Annotated[
     list[str] | None, option("NAME=VALUE", "A rule's parameter. Repeat it to compare values.")
 ]
 Seed = Annotated[int, option("N", "The seed of everything random.")]
+Force = Annotated[bool, flag("--force", "Replace a file that this command did not write.")]
 AsJson = Annotated[bool, flag("--json", "Print only JSON.")]
 
 

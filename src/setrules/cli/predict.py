@@ -9,9 +9,8 @@ from typing import Annotated
 
 import typer
 
-import setrules
-from setrules.cli import options, reading
-from setrules.cli.console import check_outputs, note
+from setrules.cli import options, outputs, reading
+from setrules.cli.console import diverting_prints, note
 from setrules.cli.options import option
 from setrules.cli.progress import end_progress
 
@@ -34,6 +33,7 @@ def predict(
     softmax: reading.Softmax = False,
     encoding: reading.Encoding = None,
     allow_import: reading.AllowImport = False,
+    force: options.Force = False,
 ) -> None:
     """Apply a saved rule to new rows.
 
@@ -46,10 +46,11 @@ def predict(
 
     names = options.parse_names(features)
     source = reading.Source(file, None, labels, classes, softmax, encoding, names, by=by)
-    check_outputs([] if out is None else [out], [rule, *source.files])
-    fitted, table = source.for_rule(setrules.load_rule(rule, allow_import=allow_import))
+    if out is not None:
+        outputs.check_outputs({out: outputs.is_csv_of_sets}, [rule, *source.files], force)
+    fitted, table = source.for_rule(reading.load(rule, allow_import))
     logger.info("Choosing the sets of %s rows", f"{len(table.probabilities):,}")
-    with source.naming_the_file():
+    with source.naming_the_file(), diverting_prints():
         p = table.probabilities
         sets = fitted.predict_set(p, table.ids, features=table.features, **table.keys)
         actions = fitted.predict_action(p) if fitted.name == "triage" else None

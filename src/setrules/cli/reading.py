@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import setrules
 from setrules.base.errors import InputError
-from setrules.cli.console import note
+from setrules.cli.console import diverting_prints, note
 from setrules.cli.options import flag, option, parse_names
 
 logger = logging.getLogger(__name__)
@@ -120,6 +121,11 @@ class Source:
     def label_names(self, table: "PosteriorFile", classes: Sequence[Any]) -> list[Any] | None:
         names = [*classes, self.unknown_label]
         return None if table.labels is None else [names[x] for x in table.labels.tolist()]
+
+
+def load(rule: Path, allow_import: bool) -> "FittedRule":
+    with diverting_prints():
+        return setrules.load_rule(rule, allow_import=allow_import)
 
 
 def remembered(rule: "FittedRule", key: str) -> str | None:

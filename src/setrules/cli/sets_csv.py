@@ -1,6 +1,5 @@
 """The CSV that `setrules predict` writes."""
 
-import csv
 import warnings
 from typing import TextIO
 
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from setrules.base.arrays import Bools
 from setrules.base.errors import InputWarning
-from setrules.base.text import spreadsheet_safe
+from setrules.base.text import csv_text, spreadsheet_safe
 from setrules.curves.ranking import row_blocks
 from setrules.fitting.new_rows import ranked_names
 from setrules.user_files.posteriors import PosteriorFile
@@ -26,9 +25,8 @@ def write_sets(
     formulas = not all(map(looks_numeric, names)) and any(
         spreadsheet_safe(f"{name}|") != f"{name}|" for name in names
     )
-    writer = csv.writer(stream, lineterminator="\n")
     own = ["size", "set"] if actions is None else ["action", "size", "set"]
-    writer.writerow(_header(table.others.column_names, own))
+    stream.write(csv_text([_header(table.others.column_names, own)]))
     for rows in row_blocks(table.probabilities):
         others = table.others.slice(rows.start, rows.stop - rows.start)
         joined = list(map("|".join, ranked_names(names, table.probabilities[rows], sets[rows])))
@@ -38,7 +36,7 @@ def write_sets(
             np.count_nonzero(sets[rows], axis=1).tolist(),
             list(map(spreadsheet_safe, joined)) if formulas else joined,
         ]
-        writer.writerows(zip(*columns, strict=True))
+        stream.write(csv_text(zip(*columns, strict=True)))
 
 
 def _header(others: list[str], own: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ A wide table has a column for each method. A long one names the method in a colu
 column of scores. A turned one has a row for each method and a column for each dataset.
 """
 
+import csv
 import re
 import shlex
 from collections.abc import Sequence
@@ -11,83 +12,145 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from setrules.user_files.naming import INDEX, NameIndex, find_columns
+from setrules.base.text import csv_text
+from setrules.user_files import score_names
+from setrules.user_files.naming import INDEX, NameIndex, find_columns, is_id_name
 from setrules.user_files.numbers import NumberColumns
+from setrules.user_files.odd_scores import odd_columns
+from setrules.user_files.score_names import DATASET, HEADING, METHOD, RUN, VARIANT
 from setrules.user_files.table import Table, looks_numeric, quoted
-
-
-def _named(words: str) -> re.Pattern[str]:
-    return re.compile(rf"({words})s?([ _.]?(name|id|no|nr|number|idx|index))?", re.I)
-
-
-SUMMARY = re.compile(r"((mean|average|avg\.?)([ _]?(rank|score)s?)?|median|total|sum):?", re.I)
-DATASET = _named("data[ _]?(set)?")
-_HEADING = _named("data[ _]?(set)?|name|task|problem|benchmark|")
-_METHOD = _named("method|model|classifier|clf|algorithm|algo|rule|estimator|learner|system")
-_RUN = _named(
-    "(cv[ _]?)?fold|cv|run|seed|rep|repeat|repetition|replicate|trial|resample|random_state"
-)
-# These names only ever lead to a refusal, which --methods overrides.
-_NO_METHOD = {
-    "a metric": r"((mean|test|train|val|fit|macro|balanced|roc|log)[ _.-]?)*(acc|accuracy|f1|auc"
-    r"|auroc|precision|recall|error|loss|rmse|mse|mae|mcc|kappa|brier|time|runtime)"
-    r"([ _.-]?(score|rate|macro))?|(mean_)?(test|train|val)_score|score_time|p[ _.-]?value",
-    "a deviation": r"(.*[\W_])?(std|sd|stdev|stddev|stderr|sem)([\W_].*)?|.+[\W_](se|ci|var)",
-    "a count": r"n|size|(split|iter(ation)?)([ _.]?(id|no|idx|index))?|n_(train|test)"
-    r"|(#|(n|no|num|number)\.?[ _]?(of )?)?"
-    r"(rows|samples|instances|examples|features|attributes|classes)",
-    "a summary": SUMMARY.pattern,
-}
 
 
 @dataclass(frozen=True)
 class ScoreColumns:
-    """Rows that agree in `datasets` and `method` are runs of the same thing.
+    """Rows that agree in `datasets` and `methods` are runs of the same thing.
 
     Attributes
     ----------
-    datasets : the columns that together name a row's dataset; none in a turned table.
-    method : the column that names a row's method; None in a wide table.
+    datasets : the columns that together name a row's dataset; none in a turned table, or in a
+        wide one whose rows have no names.
+    methods : the columns that together name a row's method; none in a wide table.
     scores : the columns of scores.
     """
 
     datasets: list[int]
-    method: int | None
+    methods: list[int]
     scores: list[int]
+
+    @property
+    def is_turned(self) -> bool:
+        return bool(self.methods) and not self.datasets
 
 
 def find_score_columns(
     numbers: NumberColumns, score: str | None, methods: Sequence[str]
 ) -> ScoreColumns:
-    table, names = numbers.table, numbers.table.names
-    is_heading = _HEADING.fullmatch(names[0])
-    if all(map(looks_numeric, names[1:])) and not (is_heading or _METHOD.fullmatch(names[0])):
+    table = numbers.table
+    _check_header(table)
+    is_wide = score is None and any(map(NameIndex(table.names).find, methods))
+    if is_wide:
+        chosen = list(dict.fromkeys(find_columns(table, methods, "method")))
+    else:
+        chosen = _chosen_scores(table, score)
+    others = [column for column in _without_index(numbers) if column not in chosen]
+    runs = [column for column in others if _numbers_runs(numbers, column)]
+    free = [column for column in others if column not in runs]
+    texts = [column for column in free if _is_text(numbers, column)]
+
+    if not is_wide and _has_a_row_per_variant(table, texts, n_chosen=len(chosen)):
+        scores = chosen or [column for column in free if column not in texts]
+        found = ScoreColumns(datasets=[], methods=_telling_apart(table, texts), scores=scores)
+    else:
+        method = None
+        if not is_wide:
+            method = _method_column(numbers, free, methods, is_needed=score is not None)
+        found = _around_method(numbers, method, free, runs, chosen, are_listed=bool(methods))
+
+    if not chosen and (found.is_turned or not found.methods):
+        _check_alike(numbers, found)
+    used = {*found.datasets, *found.methods, *found.scores}
+    if unused := [column for column in free if column not in used]:
+        table.note(f"not ranked: {table.titles(unused)}.")
+    return found
+
+
+def _check_header(table: Table) -> None:
+    first, *others = table.names
+    if all(map(looks_numeric, others)) and not (
+        HEADING.fullmatch(first) or METHOD.fullmatch(first)
+    ):
         raise table.error(
             "the first row holds numbers where the methods' names belong. Add a header row, or, "
             "if these are the names, call the first column 'dataset'."
         )
-    is_wide = score is None and any(map(NameIndex(names).find, methods))
-    if is_wide:
-        chosen = list(dict.fromkeys(find_columns(table, methods, "method")))
-    else:
-        chosen = find_columns(table, [] if score is None else [score], "score")
+
+
+def _chosen_scores(table: Table, score: str | None) -> list[int]:
+    """The one column that `score` names, or else those of its list `A,B`."""
+    if score is None:
+        return []
+    names = [score]
+    if "," in score and not NameIndex(table.names).find(score):
+        names = next(csv.reader([" ".join(score.splitlines())], skipinitialspace=True))
+    return list(dict.fromkeys(find_columns(table, names, "score")))
+
+
+def _without_index(numbers: NumberColumns) -> range:
+    """All columns, but for the row numbers that pandas and R put before the datasets' names."""
+    names = numbers.table.names
     has_names = numbers[1].is_word.mean() > 0.5 or any(map(DATASET.fullmatch, names))
-    first = 1 if INDEX.fullmatch(names[0]) and numbers[0].is_numeric and has_names else 0
-    runs = [c for c in range(first, len(names)) if c not in chosen and _numbers_runs(numbers, c)]
-    free = [c for c in range(first, len(names)) if c not in (*chosen, *runs)]
-    method = None if is_wide else _method_column(numbers, free, methods, score is not None)
+    has_index = INDEX.fullmatch(names[0]) and numbers[0].is_numeric and has_names
+    return range(1 if has_index else 0, len(names))
+
+
+def _has_a_row_per_variant(table: Table, texts: list[int], n_chosen: int) -> bool:
+    """Whether the table is turned, and its text describes methods: `name` and `backbone`, say."""
+    if n_chosen:
+        return n_chosen > 1 and bool(texts)
+    names = [table.names[column] for column in texts]
+    variants = [name for name in names if VARIANT.fullmatch(name)]
+    methods = [name for name in names if METHOD.fullmatch(name) or name.lower() == "name"]
+    has_datasets = any(map(DATASET.fullmatch, table.names))
+    return bool(variants and methods) and len(variants + methods) == len(names) and not has_datasets
+
+
+def _telling_apart(table: Table, texts: list[int]) -> list[int]:
+    """The column of methods, and each other one that tells more rows apart."""
+    first = next((c for c in texts if METHOD.fullmatch(table.names[c])), texts[0])
+    kept = [first]
+    for column in texts:
+        if _combinations(table, [*kept, column]) > _combinations(table, kept):
+            kept.append(column)
+    return kept
+
+
+def _around_method(
+    numbers: NumberColumns,
+    method: int | None,
+    free: list[int],
+    runs: list[int],
+    chosen: list[int],
+    are_listed: bool,
+) -> ScoreColumns:
+    """The roles of the `free` columns, once it is known which one names the methods, if any."""
+    table = numbers.table
+    methods = [] if method is None else [method]
     free = [column for column in free if column != method]
     texts = [column for column in free if _is_text(numbers, column)]
 
-    candidates = [column for column in free if DATASET.fullmatch(names[column])]
-    if first in free and (is_heading or not numbers[first].is_numeric or numbers[first].is_whole):
+    candidates = [column for column in free if DATASET.fullmatch(table.names[column])]
+    first = _without_index(numbers)[0]
+    if first in free and _names_rows(numbers, first, is_wide=method is None):
         candidates.append(first)
     if method is None or len(_values(table, method)) < len(table.rows):  # else it cannot be long
         candidates += texts
     is_turned = method is not None and not chosen and not candidates and len(free) > 1
-    datasets = [] if is_turned else [_dataset_column(numbers, candidates, runs)]
-    keys = datasets if method is None else [*datasets, method]
-    datasets += _factors(table, texts, keys, runs, are_allowed=bool(methods))
+    datasets = []
+    if not is_turned:
+        datasets = (candidates or runs)[:1]
+        if methods and not datasets:
+            raise table.error("no column names the datasets. Add one, and call it 'dataset'.")
+    datasets += _factors(table, texts, datasets + methods, runs, are_allowed=are_listed)
     scores = chosen or [column for column in free if column not in (*datasets, *texts)]
     if method is not None and datasets and len(scores) != 1:
         raise table.error(
@@ -95,11 +158,27 @@ def find_score_columns(
             f"Choose among {table.titles(scores) or 'its columns'} with --score. If those are the "
             "methods, list them with --methods."
         )
-    if not chosen and (method is None or is_turned):
-        _check_alike(numbers, scores, is_turned)
-    if unused := [column for column in free if column not in (*datasets, *scores)]:
-        table.note(f"not ranked: {table.titles(unused)}.")
-    return ScoreColumns(datasets, method, scores)
+    return ScoreColumns(datasets=datasets, methods=methods, scores=scores)
+
+
+def _names_rows(numbers: NumberColumns, first: int, is_wide: bool) -> bool:
+    """Whether the first column holds the rows' names, and not scores."""
+    name = numbers.table.names[first]
+    if HEADING.fullmatch(name) or is_id_name(name) or not numbers[first].is_numeric:
+        return True
+    if score_names.names_runs_or_levels(name):
+        return True
+    if not numbers[first].is_whole:
+        return False
+    all_are_whole = all(numbers[column].is_whole for column in range(len(numbers.table.names)))
+    is_rising = bool(np.all(np.diff(numbers[first].values) >= 0))
+    return not is_wide or not all_are_whole or is_rising
+
+
+def _combinations(table: Table, columns: list[int]) -> int:
+    """How many different rows the columns have."""
+    cells = [table.text(column).to_pylist() for column in columns]
+    return len(set(zip(*cells, strict=True)))
 
 
 def _values(table: Table, column: int) -> list[str]:
@@ -116,9 +195,9 @@ def _is_text(numbers: NumberColumns, column: int) -> bool:
 def _numbers_runs(numbers: NumberColumns, column: int) -> bool:
     """Whole numbers under a name such as `fold`, or cells such as `Fold1`."""
     table = numbers.table
-    if _RUN.fullmatch(table.names[column]) and numbers[column].is_whole:
+    if RUN.fullmatch(table.names[column]) and numbers[column].is_whole:
         return True
-    return all(_RUN.fullmatch(cell.rstrip("0123456789 _-")) for cell in _values(table, column))
+    return all(RUN.fullmatch(cell.rstrip("0123456789 _-")) for cell in _values(table, column))
 
 
 def _method_column(
@@ -126,7 +205,7 @@ def _method_column(
 ) -> int | None:
     """The column that holds one of the `methods`, or else the one that is named for methods."""
     table = numbers.table
-    found = [column for column in free if _METHOD.fullmatch(table.names[column])]
+    found = [column for column in free if METHOD.fullmatch(table.names[column])]
     if methods:
         for column in (*found, *free):
             if any(map(NameIndex(_values(table, column)).find, methods)):
@@ -142,61 +221,46 @@ def _method_column(
     return found[0] if found else None
 
 
-def _dataset_column(numbers: NumberColumns, candidates: list[int], runs: list[int]) -> int:
-    table = numbers.table
-    if not candidates and not runs:
-        raise table.error("no column names the datasets. Add one, and call it 'dataset'.")
-    if not candidates:
-        table.note(
-            f"each {table.title(runs[0])} counts as a dataset. Runs on the same data are not "
-            "independent, so the p-values are too small."
-        )
-    return (candidates or runs)[0]
-
-
 def _factors(
     table: Table, texts: list[int], keys: list[int], runs: list[int], are_allowed: bool
 ) -> list[int]:
     """Columns such as `metric` or `protocol`, which part the rows that would be averaged."""
 
-    def combinations(columns: list[int]) -> int:
-        return len(set(zip(*(table.text(c).to_pylist() for c in columns), strict=True)))
-
     def parts_rows(column: int) -> bool:
         # A text that never recurs, such as a time, only names a run that has a number too.
-        others = keys if combinations([column]) < len(table.rows) else keys + runs
-        return combinations([*others, column]) > combinations(others)
+        others = keys if _combinations(table, [column]) < len(table.rows) else keys + runs
+        return _combinations(table, [*others, column]) > _combinations(table, others)
 
-    if (factors := list(filter(parts_rows, texts))) and not are_allowed:
+    factors = list(filter(parts_rows, texts))
+    if factors and not are_allowed:
         raise table.error(
             "this tells the rows of one dataset apart, so they are not averaged. If it names runs, "
             "remove it; if metrics or splits, keep the rows of one. If it names the methods, or "
-            "each row is to count as a dataset, list the methods with --methods.",
+            "each row is to be ranked, list the methods with --methods.",
             column=factors[0],
         )
-    if factors:
-        table.note(f"rows that differ in {table.titles(factors)} count as independent datasets.")
     return factors
 
 
-def _check_alike(numbers: NumberColumns, scores: list[int], is_turned: bool) -> None:
-    """Refuse to rank a column that looks like no method's scores."""
+def _check_alike(numbers: NumberColumns, found: ScoreColumns) -> None:
+    """Refuse to rank a column that looks like no method's scores, or no dataset's."""
     table = numbers.table
-    fractions = numbers.matrix([column for column in scores if not numbers[column].is_whole])
-    low, high = np.nanmin(fractions, initial=np.inf), np.nanmax(fractions, initial=-np.inf)
-
-    def doubt(column: int) -> str | None:
-        for kind, pattern in _NO_METHOD.items():
-            if re.fullmatch(pattern, table.names[column], re.I):
-                return kind
-        values = numbers[column].values
-        is_apart = np.mean((values < low) | (values > high)) >= 0.5 and np.ptp(values) > 0
-        return "a count" if fractions.shape[1] > 1 and is_apart and values.max() > 1 else None
-
-    if doubted := list(filter(doubt, scores)):
-        others = ",".join(table.names[column] for column in scores if column not in doubted)
-        example = f" {shlex.quote(others)}" if len(scores) - len(doubted) > 1 else ""
-        way_on = f"not a method. List the methods with --methods{example}"
-        way_on = "not a dataset. Remove it" if is_turned else way_on
-        cause = f"this looks like {doubt(doubted[0])}, {way_on}, or name one score with --score."
-        raise table.error(cause, column=doubted[0])
+    numbers.check_percent_signs(found.scores)
+    names = [table.names[column] for column in found.scores]
+    if not found.is_turned and len(names) > 1 and score_names.count_up(names):
+        odd = dict.fromkeys(found.scores, "a run")
+    else:
+        odd = odd_columns(numbers, found.scores, are_methods=not found.is_turned)
+    if not odd:
+        return
+    role, option = ("dataset", "--score") if found.is_turned else ("method", "--methods")
+    others = [table.names[column] for column in found.scores if column not in odd]
+    if len(others) > 1:
+        option += " " + shlex.quote(csv_text([others]).removesuffix("\n"))
+    column, kind = next(iter(odd.items()))
+    cause = f"this looks like {kind}, not a {role}. List the {role}s with {option}"
+    if found.is_turned:
+        raise table.error(f"{cause}, and add this one if it is a dataset.", column=column)
+    raise table.error(
+        f"{cause}, or if a column names the methods, one score with --score.", column=column
+    )

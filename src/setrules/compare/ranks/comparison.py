@@ -36,12 +36,12 @@ class RankComparison:
         """A few sentences for someone who does not know the tests."""
         level = f"at the {100 * self.test.alpha:g}% level"
         if self.test.significant:
-            sentences = [f"The methods differ {level}. {self._leaders()}", self._standing()]
+            sentences = [f"The methods differ {level}. {self.leaders()}", self._standing()]
         elif self.ranks.nunique() == 1:
             sentences = ["All methods have the same mean rank, so none comes out ahead."]
         else:
             sentences = [
-                f"Friedman's test finds no difference {level}. {self._leaders()} That may be "
+                f"Friedman's test finds no difference {level}. {self.leaders()} That may be "
                 "chance, and it does not show that the methods are equally good."
             ]
             if (self.pairs["rank_gap"].abs() >= self.cd).any():
@@ -68,7 +68,7 @@ class RankComparison:
             f"differences, separates {found} of {counted(n_pairs, 'pair')}."
         )
 
-    def _leaders(self) -> str:
+    def leaders(self) -> str:
         best = self.ranks.index[self.ranks == self.ranks.min()].tolist()
         return f"{listed(best)} {'has' if len(best) == 1 else 'share'} the best mean rank."
 
