@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from setrules.api.comparison import compare_rules as compare_rules
-    from setrules.api.densities import gaussian_log_densities as gaussian_log_densities
     from setrules.api.display import CurveDisplay as CurveDisplay
-    from setrules.api.estimators import LimitClassifier as LimitClassifier
-    from setrules.api.estimators import SetClassifier as SetClassifier
+    from setrules.api.estimators.densities import gaussian_log_densities as gaussian_log_densities
+    from setrules.api.estimators.limit_classifier import LimitClassifier as LimitClassifier
+    from setrules.api.estimators.parzen import ParzenClassifier as ParzenClassifier
+    from setrules.api.estimators.set_classifier import SetClassifier as SetClassifier
     from setrules.api.fitting import fit_limits as fit_limits
     from setrules.api.fitting import fit_rule as fit_rule
     from setrules.api.fitting import fit_triage as fit_triage
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from setrules.api.functions import threshold_for_coverage as threshold_for_coverage
     from setrules.api.functions import threshold_for_mean_size as threshold_for_mean_size
     from setrules.api.functions import threshold_for_tradeoff as threshold_for_tradeoff
-    from setrules.api.parzen import ParzenClassifier as ParzenClassifier
     from setrules.base.errors import InputError as InputError
     from setrules.base.errors import InputWarning as InputWarning
     from setrules.base.posteriors import Posteriors as Posteriors
@@ -42,17 +42,17 @@ _MODULE_OF = {
     "InfeasibleError": "fitting.constrained.cutting_planes",
     "InputError": "base.errors",
     "InputWarning": "base.errors",
-    "LimitClassifier": "api.estimators",
-    "ParzenClassifier": "api.parzen",
+    "LimitClassifier": "api.estimators.limit_classifier",
+    "ParzenClassifier": "api.estimators.parzen",
     "Posteriors": "base.posteriors",
-    "SetClassifier": "api.estimators",
+    "SetClassifier": "api.estimators.set_classifier",
     "compare_rules": "api.comparison",
     "curve": "api.functions",
     "distance_rejected": "rules.rejection",
     "fit_limits": "api.fitting",
     "fit_rule": "api.fitting",
     "fit_triage": "api.fitting",
-    "gaussian_log_densities": "api.densities",
+    "gaussian_log_densities": "api.estimators.densities",
     "load_posteriors": "base.posteriors",
     "load_rule": "fitting.fitted",
     "make_problem": "fitting.constrained.problem",

@@ -7,10 +7,13 @@ from crepes import ConformalClassifier
 from mapie.classification import CrossConformalClassifier
 from sklearn import config_context
 from sklearn.datasets import make_classification
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 import setrules
 from setrules import InputError, InputWarning, LimitClassifier, SetClassifier
@@ -79,7 +82,7 @@ class TestGroups:
         p, groups = np.c_[true, 1 - true], list("aaaabbc")
         for level, cut in ((0.25, 0.6), (0.3, 0.5), (0.5, 0.4), (0.75, 0.3)):
             rule = setrules.fit_rule(p, [0] * 7, "lac", coverage=level, groups=groups)
-            assert rule.threshold == cut
+            assert rule.threshold == np.nextafter(cut, 0)
         with pytest.raises(InputError, match="at least 4 calibration groups, and there are 3"):
             setrules.fit_rule(p, [0] * 7, "lac", coverage=0.8, groups=groups)
 
@@ -94,14 +97,14 @@ class TestGroups:
         assert covered(model.predict_set(features[1500:]), labels[1500:]).mean() > 0.85
 
 
-def test_repeated_ids_are_warned_of_unless_groups_are_given(sample, recwarn):
+def test_repeated_ids_are_refused_unless_groups_are_given(sample, recwarn):
     p, labels = sample(100)
     ids = [f"patient {row // 2}" for row in range(100)]
     assert setrules.fit_rule(p, labels, coverage=0.9, ids=ids, groups=ids).expected["groups"] == 50
     assert not recwarn
-    with pytest.warns(InputWarning, match="Ids repeat"):
+    with pytest.raises(InputError, match="Ids repeat"):
         setrules.fit_rule(p, labels, coverage=0.9, ids=ids)
-    with pytest.warns(InputWarning, match="Ids repeat"):
+    with pytest.raises(InputError, match="Ids repeat"):
         LimitClassifier(GaussianNB(), error=0.3).fit(p, labels, ids)
 
 
@@ -140,7 +143,7 @@ def test_a_thin_or_unseen_subgroup_gets_full_sets_and_a_warning(sample):
     p, labels = sample(100)
     with pytest.warns(InputWarning, match="'thin' has 5. Such a subgroup gets full sets"):
         rule = setrules.fit_rule(p, labels, coverage=0.9, by=["thin"] * 5 + ["wide"] * 95)
-    with pytest.warns(InputWarning, match="no cut for the subgroup 'new', 'thin'"):
+    with pytest.warns(InputWarning, match="no cut for the subgroup 'new', which"):
         sets = rule.predict_set([[1, 0, 0, 0]] * 3, by=["thin", "new", "wide"])
     assert sets.sum(axis=1).tolist() == [4, 4, 1]
 
@@ -173,13 +176,56 @@ def test_cv_equals_mapie():
     theirs = CrossConformalClassifier(LogisticRegression(), confidence_level=0.9, cv=folds)
     expected = theirs.fit_conformalize(X[OLD], Y[OLD]).predict_set(X[NEW], agg_scores="crossval")[1]
     np.testing.assert_array_equal(ours.predict_set(X[NEW]), expected[:, :, 0])
-    assert "proves only about 80%" in ours.rule_.guarantee
+    listed = SetClassifier(LogisticRegression(), "lac", cv=list(folds.split(X[OLD])))
+    np.testing.assert_array_equal(listed.fit(X[OLD], Y[OLD]).predict_set(X[NEW]), expected[:, :, 0])
 
 
-def test_cv_warns_if_new_rows_lack_the_ids_that_it_drew_from():
+@pytest.mark.parametrize(
+    ("n", "keys", "proven"),
+    [
+        (50, {}, "66.9%"),
+        (1000, {}, "79.2%"),
+        (1000, {"groups": np.arange(1000) // 20}, "66.9%"),
+        (1000, {"by": np.arange(1000) < 50}, "66.9%"),
+    ],
+)
+def test_cv_states_the_bound_for_its_rows_and_folds(n, keys, proven):
+    model = SetClassifier(GaussianNB(), cv=5).fit(X[:n], Y[:n], **keys)
+    assert f"proves only {proven}," in model.rule_.guarantee
+
+
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_cv_gives_a_row_one_draw(with_ids):
+    rng = np.random.default_rng(0)
+    hits = []
+    for _ in range(40):
+        old, new = np.split(rng.permutation(1500), [500])
+        model = SetClassifier(GaussianNB(), "aps_random", cv=5)
+        model.fit(X[old], Y[old], old if with_ids else None)
+        sets = model.predict_set(X[new], new)
+        hits.append(covered(sets, Y[new]).mean())
+    assert np.mean(hits) == pytest.approx(0.9, abs=0.012)
+    np.testing.assert_array_equal(model.predict_set(X[new[5:9]], new[5:9]), sets[5:9])
+
+
+@pytest.mark.parametrize("kind", ["text", "sparse"])
+def test_cv_draws_for_rows_of_any_kind(kind):
+    words = [" ".join(f"w{j}_{round(x)}".replace("-", "m") for j, x in enumerate(r)) for r in X]
+    classifier = make_pipeline(CountVectorizer(), MultinomialNB())
+    if kind == "sparse":
+        words = CountVectorizer().fit_transform(words)
+        classifier = MultinomialNB()
+    model = SetClassifier(classifier, "aps_random", cv=3).fit(words[:750], Y[:750])
+    sets = model.predict_set(words[750:])
+    assert covered(sets, Y[750:]).mean() == pytest.approx(0.9, abs=0.04)
+    np.testing.assert_array_equal(model.predict_set(words[760:770]), sets[10:20])
+
+
+def test_cv_refuses_new_rows_that_lack_the_ids_that_it_drew_from():
     model = SetClassifier(GaussianNB(), "raps", cv=2).fit(X[OLD], Y[OLD], range(251))
-    with pytest.warns(InputWarning, match="which these rows lack"):
-        model.predict_set(X[:3])
+    for ids in (None, ["a", "", "c"]):
+        with pytest.raises(InputError, match="every row needs one"):
+            model.predict_set(X[:3], ids)
 
 
 @pytest.mark.parametrize("options", [{"rule": "raps"}, {"rule": "lac", "per_class": True}], ids=str)
@@ -200,9 +246,10 @@ def test_cv_covers_each_subgroup(options):
         (SetClassifier(GaussianNB(), cv=5, break_ties=True), {}, "cv with break_ties"),
         (SetClassifier(GaussianNB(), "pe", cv=5), {}, "cv with a rule that learns"),
         (SetClassifier(GaussianNB(), cv=5, mean_size=2), {}, "cv needs a coverage"),
-        (SetClassifier(GaussianNB().fit(X, Y), cv=5), {}, "needs an unfitted one"),
+        (SetClassifier(FrozenEstimator(GaussianNB().fit(X, Y)), cv=5), {}, "needs an unfitted one"),
         (SetClassifier(GaussianNB(), cv=1), {}, "from 2"),
         (SetClassifier(GaussianNB(), cv=ShuffleSplit(3)), {}, "in one of two or more folds"),
+        (SetClassifier(GaussianNB(), cv=[([0], [1])]), {}, "all the rows outside its fold"),
         (SetClassifier(GaussianNB(), mean_size=2), {"by": SITES}, "`by` .* needs a coverage"),
         (SetClassifier(GaussianNB()), {"by": "site"}, "Unknown column of X"),
         (SetClassifier(GaussianNB()), {"groups": [1, 2]}, r"must have shape \(1500,\)"),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_classification
+from sklearn.frozen import FrozenEstimator
 from sklearn.naive_bayes import GaussianNB
 
 import setrules
@@ -76,7 +77,7 @@ def test_no_caller_scores_a_rule_on_the_rows_that_fitted_it(tmp_path):
     fitted.save(tmp_path / "rule.json")
     setrules.compare_rules(P, Y, [rule], features=X, coverages=0.9, replicates=100)
     SetClassifier(GaussianNB(), rule).fit(X[:600], Y[:600]).predict_set(X[600:])
-    SetClassifier(GaussianNB().fit(X[:99], Y[:99]), rule).fit(X[99:], Y[99:])
+    SetClassifier(FrozenEstimator(GaussianNB().fit(X[:99], Y[:99])), rule).fit(X[99:], Y[99:])
     assert not vars(rule)
 
 

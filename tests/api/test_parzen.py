@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
-from sklearn.model_selection import GroupKFold
+from sklearn import config_context
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KernelDensity
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from setrules import InfeasibleError, InputError, InputWarning, ParzenClassifier
+from setrules import InfeasibleError, InputError, ParzenClassifier
 
 NAMES = np.array(["ant", "cat", "owl"])
 MEANS = np.array([[-1.75, 0], [1.75, 0], [0, 2.8]])
@@ -118,11 +119,30 @@ def test_widths_at_which_the_limits_cannot_be_met_are_left_out():
         fitted(max_error=0.01, options=NAMES)
 
 
-def test_a_limit_that_holds_only_under_the_estimate_gets_a_warning(recwarn):
-    fitted(max_error=0.05, sigmas=[0.2])
-    assert not recwarn
-    with pytest.warns(InputWarning, match="error is 0.[1-9].* over its limit of 0.05"):
-        fitted(*draw(300, 0, features=40))
+def test_limits_that_the_validation_rows_meet_leave_the_papers_rule():
+    ours = fitted(sigmas=[0.2])
+    papers = fitted(sigmas=[0.2], calibration="plugin")
+    assert_array_equal(ours.predict_set(NEW_X), papers.predict_set(NEW_X))
+
+
+@pytest.mark.parametrize("method", [{}, {"bagging": 3, "cv": 3}], ids=str)
+def test_a_limit_that_holds_only_under_the_estimate_is_mended(method):
+    points, labels = draw(600, 0, features=20)
+    new_points, new_labels = draw(3000, 1, features=20)
+
+    def error(model):
+        return 1 - (model.predict_set(new_points) & (new_labels[:, None] == NAMES)).sum() / 3000
+
+    assert error(fitted(points, labels, calibration="plugin", **method)) > 0.15
+    model = fitted(points, labels, **method)
+    assert error(model) == pytest.approx(0.05, abs=0.025)
+    assert model.values_["error"] <= 0.05
+    assert model.values_["indistinctness"] <= 0.08
+
+
+def test_a_limit_that_cannot_be_mended_is_refused():
+    with pytest.raises(InputError, match=r'error stays at 0\.[1-9].*calibration="plugin"'):
+        fitted(*draw(300, 0, features=20), options=NAMES)
 
 
 def test_units_frames_and_pickling_change_no_set():
@@ -143,7 +163,14 @@ def test_groups_keep_repeated_rows_from_validating_each_other():
     twice, groups = (np.tile(X[:150], (2, 1)), np.tile(Y[:150], 2)), np.tile(np.arange(150), 2)
     model = ParzenClassifier(None, None, sigmas=[0.001], integration_points=300)
     assert model.fit(*twice).loss_ < 0.05
-    assert model.set_params(cv=GroupKFold(3)).fit(*twice, groups=groups).loss_ > 0.1
+    assert model.fit(*twice, groups="none").loss_ < 0.05
+    for cv in (5, "holdout", "bootstrap", GroupKFold(3)):
+        assert model.set_params(cv=cv).fit(*twice, groups=groups).loss_ > 0.1
+    with config_context(enable_metadata_routing=True):
+        search = GridSearchCV(model, {"cv": [5]}, cv=GroupKFold(2), error_score="raise")
+        assert search.fit(*twice, groups=groups).best_estimator_.loss_ > 0.1
+    with pytest.raises(InputError, match="divides groups"):
+        model.set_params(cv=[(range(150), range(150, 300))]).fit(*twice, groups=groups)
 
 
 @pytest.mark.filterwarnings("ignore::setrules.InputWarning", "error::RuntimeWarning")
@@ -189,6 +216,7 @@ def test_the_plot_shows_kappa_and_rings_the_selected_width():
         ({"sigmas": [0.1, np.nan]}, "sigmas must be"),
         ({"sigmas": "scott"}, "sigmas must be"),
         ({"sigmas": []}, "sigmas must be"),
+        ({"calibration": "paper"}, "Unknown calibration"),
         ({"cv": 1}, "cv must be a whole number from 2"),
         ({"cv": 0.3}, "cv must be a whole number"),
         ({"cv": ("bootstrap", 10**9)}, "from 1 to 100,"),

@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from setrules.api.densities import gaussian_log_densities
+from setrules.api.estimators.densities import gaussian_log_densities
 from setrules.base.errors import InputError
 from setrules.rules.rejection import distance_rejected
 from setrules.study.selection import toy

@@ -1,22 +1,28 @@
 """Cross-conformal sets (Vovk 2015): every row both trains and calibrates, in different folds."""
 
-import warnings
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from setrules.base.arrays import Bools, Floats
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError
 from setrules.base.wording import stated_percent
 from setrules.fitting.checks import checked_ids, with_useful_ids
-from setrules.fitting.guarantees import weight_needed
-from setrules.fitting.keys import Keys
+from setrules.fitting.guarantees import rows_needed, weight_needed
+from setrules.fitting.keys import Keys, as_texts, has_blanks
 from setrules.fitting.new_rows import with_subgroups
 from setrules.fitting.procedure import Procedure
 from setrules.fitting.splits import group_shares, rows_by_value
+from setrules.fitting.strata import Strata
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
+
+# For a rule that draws at random, a text for each row that does not depend on any classifier.
+Contents = Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -30,64 +36,119 @@ class CrossConformal:
     per_class: bool
 
     @classmethod
-    def fit(cls, procedure: Procedure, rows: LabelledRows) -> Self:
+    def fit(cls, procedure: Procedure, rows: LabelledRows, contents: Contents) -> Self:
         """`rows` have out-of-fold posteriors, and their folds numbered from 0."""
-        rule, goal = procedure.rule, procedure.goal
-        rows = with_useful_ids(rows, "draws" in rule.needs)
-        rule = replace(rule, draws=rule.draws.salted(rows.probabilities, rows.ids))
-        return cls(rule, rows, rule.scored(rows).true_scores, goal.coverage or 0, goal.per_class)
+        rule = procedure.rule
+        rows = with_useful_ids(rows, randomised="draws" in rule.needs)
+        scored = rule.scored(replace(rows, ids=_draw_keys(contents, rows.ids)))
+        return cls(
+            rule=rule,
+            rows=rows,
+            true_scores=scored.true_scores,
+            coverage=procedure.goal.coverage or 0,
+            per_class=procedure.goal.per_class,
+        )
 
-    def select(self, by_fold: list[Rows], ids: Keys, by: Keys) -> Bools:
+    def select(self, by_fold: list[Rows], contents: Contents, ids: Keys, by: Keys) -> Bools:
         """The sets of new rows, from their posteriors under each fold's classifier."""
-        n, old_by = len(by_fold[0]), self.rows.by
-        if self.rows.ids is not None and ids is None:
-            message = "The calibration rows' draws came from their ids, which these rows lack."
-            warnings.warn(message, InputWarning, stacklevel=3)
-        own_ids = None if self.rows.ids is None else checked_ids(ids, n)
-        by = with_subgroups(by_fold[0], by, None if old_by is None else set(old_by.tolist())).by
-        scores = np.array([self.rule.scores(replace(rows, ids=own_ids)) for rows in by_fold])
+        keys = _draw_keys(contents, self._needed_ids(ids, len(by_fold[0])))
+        scores = np.array([self.rule.scores(replace(rows, ids=keys)) for rows in by_fold])
         sets = np.empty(scores.shape[1:], dtype=bool)
-        for name, new in ({"": np.arange(n)} if by is None else rows_by_value(by)).items():
-            old = np.full(len(self.rows), True) if old_by is None else old_by == name
-            if not self.per_class:
+        for new, old in self._subgroups(by_fold[0], by):
+            if self.per_class:
+                for column in range(len(self.rows.classes)):
+                    of_class = old & (self.rows.labels == column)
+                    sets[new, column] = self._keeps(scores[:, new, column], of_class)
+            else:
                 sets[new] = self._keeps(scores[:, new], old)
-                continue
-            for j in range(scores.shape[-1]):
-                sets[new, j] = self._keeps(scores[:, new, j], old & (self.rows.labels == j))
         return sets
 
-    def _keeps(self, scores: Floats, old: Bools) -> Bools:
-        """Keep a class while fewer than (n + 1) coverage of the n `old` rows score higher than it
-        does under their own fold's classifier. With one fold, that is `conformal_cut`.
+    @property
+    def proven_coverage(self) -> float:
+        """1 - 2a - 2(1 - a)(K - 1)/(n + K), for K folds and a = 1 - coverage.
+
+        The bound is that of Gasparin and Ramdas (2025). n counts the groups of the smallest class
+        or subgroup that has a cut. One with too few for a cut is always covered.
         """
-        groups, folds = self.rows.groups, np.asarray(self.rows.folds)[old]
-        weights = np.ones(len(folds)) if groups is None else group_shares(groups[old])
-        falling, higher = -self.true_scores[old], np.zeros(scores.shape[1:])
-        for fold, new in enumerate(scores):
-            order = np.flatnonzero(folds == fold)[np.argsort(falling[folds == fold])]
-            higher += np.r_[0, np.cumsum(weights[order])][np.searchsorted(falling[order], -new)]
-        return higher < weight_needed(round(weights.sum()), self.coverage)
+        needed = rows_needed(self.coverage)
+        sizes = [stratum.units for stratum in Strata(self.rows, self.per_class).parts]
+        n = min((size for size in sizes if size >= needed), default=needed)
+        n_folds = len(np.unique(np.asarray(self.rows.folds)))
+        alpha = 1 - self.coverage
+        return max(1 - 2 * alpha - 2 * (1 - alpha) * (n_folds - 1) / (n + n_folds), 0.0)
 
     @property
     def guarantee(self) -> str:
-        asked, proven = (stated_percent(x) for x in (self.coverage, max(2 * self.coverage - 1, 0)))
+        proven = math.floor(round(1000 * self.proven_coverage, 9)) / 1000
         return (
-            f"The classifier's predict_set usually covers about {asked} of new rows, but "
-            f"cross-conformal proves only about {proven}, for exchangeable rows. This rule alone, "
-            "on one classifier's probabilities, guarantees nothing."
+            f"The classifier's predict_set usually covers about {stated_percent(self.coverage)} "
+            f"of new rows, but cross-conformal proves only {stated_percent(proven)}, for "
+            "exchangeable rows in random folds. This rule alone, on one classifier's "
+            "probabilities, guarantees nothing."
         )
+
+    def _needed_ids(self, ids: Keys, n: int) -> NDArray[Any] | None:
+        """The ids of new rows, if the calibration rows' draws came from theirs."""
+        if self.rows.ids is None:
+            return None
+        texts = checked_ids(ids, n)
+        if texts is None or has_blanks(texts):
+            raise InputError(
+                "This rule takes its random draws from each row's id, so every row needs one. "
+                "Pass ids=, or fit without them."
+            )
+        return texts
+
+    def _subgroups(self, rows: Rows, by: Keys) -> list[tuple[NDArray[Any], Bools]]:
+        """The new rows of each subgroup, with a mask of its calibration rows."""
+        old_by = self.rows.by
+        known = None if old_by is None else set(old_by.tolist())
+        new_by = with_subgroups(rows, by, known).by
+        if new_by is None:
+            return [(np.arange(len(rows)), np.full(len(self.rows), True))]
+        return [(new, old_by == name) for name, new in rows_by_value(new_by).items()]
+
+    def _keeps(self, scores: Floats, old: Bools) -> Bools:
+        """Keep a class while fewer than (n + 1) coverage of the n `old` rows score higher.
+
+        Each is compared under its own fold's classifier. With one fold, this is a conformal cut.
+        """
+        folds = np.asarray(self.rows.folds)[old]
+        true_scores = self.true_scores[old]
+        groups = self.rows.groups
+        weights = np.ones(len(folds)) if groups is None else group_shares(groups[old])
+        weight_above = np.zeros(scores.shape[1:])
+        for fold, new_scores in enumerate(scores):
+            members = np.flatnonzero(folds == fold)
+            best_first = members[np.argsort(-true_scores[members])]
+            n_above = np.searchsorted(-true_scores[best_first], -new_scores)
+            weight_above += np.r_[0, np.cumsum(weights[best_first])][n_above]
+        return weight_above < weight_needed(round(weights.sum()), self.coverage)
+
+
+def _draw_keys(contents: Contents, ids: NDArray[Any] | None) -> NDArray[Any] | None:
+    """Ids from which each row gets one draw, the same under every fold's classifier.
+
+    Draws from the posteriors would differ by fold, and their mean would make the sets too large.
+    """
+    if contents is None:
+        return None
+    if ids is None:
+        return np.array(contents, dtype=object)
+    pairs = zip(contents, as_texts(ids, len(ids), "ids"), strict=True)
+    return np.array([f"{content} {name}" for content, name in pairs], dtype=object)
 
 
 def check_for_cv(procedure: Procedure) -> None:
     """Refuse the choices for which cross-conformal has no guarantee."""
-    goal, rule = procedure.goal, procedure.rule
+    goal = procedure.goal
     if goal.coverage is None:
         raise InputError("cv needs a coverage as the goal.")
     for name, given in (("confidence", goal.confidence), ("break_ties", procedure.break_ties)):
         if given:
             raise InputError(f"cv with {name} has no guarantee. Leave out one of them.")
-    if rule.learns:
+    if procedure.rule.learns:
         raise InputError(
-            f"cv with a rule that learns or recalibrates, as {rule.name} does here, has no "
-            "guarantee: every row calibrates, so none is left to learn from."
+            f"cv with a rule that learns or recalibrates, as {procedure.rule.name} does here, has "
+            "no guarantee: every row calibrates, so none is left to learn from."
         )

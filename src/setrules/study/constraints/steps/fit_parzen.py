@@ -1,14 +1,12 @@
 """The second paper's own rule on one dataset's features, judged on held-out rows."""
 
 import logging
-import warnings
 from pathlib import Path
 
 import numpy as np
 
-from setrules.api.parzen import ParzenClassifier
+from setrules.api.estimators.parzen import ParzenClassifier
 from setrules.base.arrays import Ints
-from setrules.base.errors import InputWarning
 from setrules.base.intervals import clopper_pearson
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import write_json
@@ -67,7 +65,8 @@ def _fit(data: Dataset, train: Ints, seed: int) -> ParzenClassifier:
         (np.searchsorted(train, fold.train), np.searchsorted(train, fold.scored))
         for fold in inner_splits(data, train, SELECTION_FOLDS, seed)
     ]
-    model = ParzenClassifier(cv=folds, integration_points=INTEGRATION_POINTS, random_state=seed)
-    # It warns of limits that are broken, which is what the table is there to show.
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        return model.fit(data.features[train], data.labels[train])
+    # The table is there to show how far the paper's own rule breaks its limits.
+    model = ParzenClassifier(
+        calibration="plugin", cv=folds, integration_points=INTEGRATION_POINTS, random_state=seed
+    )
+    return model.fit(data.features[train], data.labels[train])

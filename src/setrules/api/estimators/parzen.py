@@ -1,10 +1,8 @@
 """The whole procedure of Jrad et al. (2008) as a scikit-learn estimator."""
 
-import math
-import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,21 +12,27 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from setrules.api import parzen_arguments as arguments
-from setrules.api.wrapper import mean_u65
+from setrules.api.estimators import parzen_arguments as arguments
+from setrules.api.estimators.callers import refuse_withheld_groups
+from setrules.api.estimators.scoring import mean_u65
 from setrules.base.arrays import Bools, Floats
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError
+from setrules.base.names import unknown_name
 from setrules.base.seeds import derive_seed
 from setrules.base.wording import in_symbols
+from setrules.fitting.checks import refuse_other_row_order
 from setrules.fitting.constrained.learning import ParzenRules
+from setrules.fitting.constrained.mending import ValidationRows, mended
 from setrules.fitting.constrained.parzen import drawn_masses
 from setrules.fitting.constrained.resampling import bag
+from setrules.fitting.new_rows import ranked_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Costs = ArrayLike | Callable[[frozenset[Any], Any], float]
 
+_CALIBRATIONS = ("validated", "plugin")
 _FURTHEST = 1e100  # a wild value must not overflow when it is squared
 
 
@@ -39,8 +43,7 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
     and the constrained rule is solved under them. The sigma with the least estimated kappa (the
     loss plus each constraint's excess times its median multiplier) is then used on all rows.
 
-    The constraints hold under the estimated densities. Nothing guarantees them on new rows, and
-    `fit` warns if the validation rows clearly break one. `LimitClassifier` gives a guarantee.
+    The limits are estimates for new rows, and not guarantees, which `LimitClassifier` gives.
 
     Parameters
     ----------
@@ -48,10 +51,14 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
         The largest share of sets that miss the true class.
     max_indistinct : float or None
         The largest share of sets that hold the true class and others, but not all.
+    calibration : "validated" or "plugin"
+        "plugin" is the paper's rule, which meets the limits under the estimated densities and can
+        be far over them on new rows. "validated" is that rule too, unless the validation rows are
+        over a limit by two standard errors. The multipliers then rise until they meet the limits.
     sigmas : list of float, optional
         The kernel's standard deviations to choose from, at most 100. By default, 13 from a
         quarter of Scott's rule to four times it.
-    cv : int, "holdout", "bootstrap", pair or scikit-learn splitter
+    cv : int, "holdout", "bootstrap", pair, scikit-learn splitter or list of splits
         A number of stratified folds, up to 100. "holdout" validates on a third of the rows and
         ("holdout", 2) on half. "bootstrap" makes 10 resamples and ("bootstrap", 5) five.
     bagging : int
@@ -95,6 +102,8 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
     ------
     InfeasibleError
         From `fit`, if the options cannot meet the constraints at any sigma.
+    InputError
+        From `fit`, if the validation rows clearly break a limit whatever the multipliers.
 
     References
     ----------
@@ -112,11 +121,14 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
            [False,  True,  True]])
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}  # as scikit-learn's splitters do
+
     def __init__(
         self,
         max_error: float | None = 0.05,
         max_indistinct: float | None = 0.08,
         *,
+        calibration: str = "validated",
         sigmas: ArrayLike | None = None,
         cv: Any = 5,
         bagging: int = 0,
@@ -130,6 +142,7 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.max_error = max_error
         self.max_indistinct = max_indistinct
+        self.calibration = calibration
         self.sigmas = sigmas
         self.cv = cv
         self.bagging = bagging
@@ -142,7 +155,10 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
-        """Select sigma, then learn the rule on all rows. `groups` goes to the splitter in `cv`."""
+        """Select sigma, then learn the rule on all rows. No split divides one of the `groups`."""
+        if self.calibration not in _CALIBRATIONS:
+            raise unknown_name("calibration", self.calibration, _CALIBRATIONS)
+        refuse_other_row_order(X, y, groups)
         features, names = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(names)
         if np.abs(features).max() > _FURTHEST:
@@ -177,21 +193,41 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
         sigmas = sigmas[: mu.shape[1]]
         validation = rules.validate(bags[:-1], held_out, sigmas, of_splits)
 
-        self.classes_, self.options_, self.sigmas_ = classes, options, sigmas
-        self.kappas_, self.median_mu_ = validation.kappas(problem), validation.median_mu
-        selected = self.kappas_.argmin()
-        self.sigma_, self.mu_ = float(sigmas[selected]), np.median(final[:, selected], axis=0)
-        self.loss_, *values = validation.mean_rates[selected].tolist()
-        self.values_ = dict(zip(problem.names, values, strict=True))
-        self._scaler, self._rules = scaler, rules
-        self._bag, self._bag_mu = bags[-1].copy(), final[:, selected]
-        self._warn_of_broken_limits(int(held_out.any(axis=0).sum()))
+        kappas = validation.kappas(problem)
+        selected = kappas.argmin()
+        rates = validation.mean_rates[selected]
+        final_mu = final[:, selected]
+        if self.calibration == "validated":
+            rows = ValidationRows(
+                rules, bags[:-1], held_out, sigmas[selected], mu=validation.mu[:, :, selected]
+            )
+            least_mu, rates = mended(rows, rates)
+            final_mu = np.maximum(final_mu, least_mu)
+
+        self.classes_ = classes
+        self.options_ = options
+        self.sigmas_ = sigmas
+        self.kappas_ = kappas
+        self.median_mu_ = validation.median_mu
+        self.sigma_ = float(sigmas[selected])
+        self.mu_ = np.median(final_mu, axis=0)
+        self.loss_ = float(rates[0])
+        self.values_ = dict(zip(problem.names, rates[1:].tolist(), strict=True))
+        self._scaler = scaler
+        self._rules = rules
+        self._bag = bags[-1].copy()
+        self._bag_mu = final_mu
         return self
 
     def predict_set(self, X: ArrayLike) -> Bools:
         """Each row's set, as a mask (n, c) with columns in the order of `classes_`."""
         queries = self._queries(X)
         return self.options_[self._rules.decide(queries, self._bag, self.sigma_, self._bag_mu)]
+
+    def predict_classes(self, X: ArrayLike) -> list[list[Any]]:
+        """Each row's set as a list of class names, likeliest first."""
+        sets = self.predict_set(X)
+        return ranked_names(self.classes_.tolist(), self.predict_proba(X), sets)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The Parzen posteriors (n, c) at `sigma_`, from all rows."""
@@ -205,6 +241,7 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> float:
         """The sets' mean u65, as for `SetClassifier`. An unknown label is a miss."""
+        refuse_other_row_order(X, y, sample_weight)
         return mean_u65(self.predict_set(X), tuple(self.classes_.tolist()), y, sample_weight)
 
     def plot_kappa(self, ax: "Axes | None" = None, **line: Any) -> "Axes":
@@ -221,6 +258,10 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
             axes.set_ylabel(in_symbols("estimated kappa"))
         return axes
 
+    def __sklearn_clone__(self) -> Self:
+        refuse_withheld_groups(self)
+        return super().__sklearn_clone__()
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "sigma_")
 
@@ -228,19 +269,3 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         features = validate_data(self, X, reset=False, dtype=np.float64)
         return self._scaler.transform(features.clip(-_FURTHEST, _FURTHEST))
-
-    def _warn_of_broken_limits(self, rows: int) -> None:
-        problem = self._rules.problem
-        for costs, limit, (name, value) in zip(
-            problem.costs[1:], problem.limits, self.values_.items(), strict=True
-        ):
-            # No cost in this range, with its mean at the limit, varies more (Bhatia and Davis).
-            variance = max((costs.max() - limit) * (limit - costs.min()), 0.0)
-            if value > limit + 2 * math.sqrt(variance / rows) + 1e-9 * np.abs(costs).max():
-                warnings.warn(
-                    f"On the validation rows, {name} is {value:.3g}, clearly over its limit of "
-                    f"{limit:g}, which holds only under the estimated densities. Expect new rows "
-                    "to break it too. LimitClassifier keeps to limits with a guarantee.",
-                    InputWarning,
-                    stacklevel=3,
-                )

@@ -21,11 +21,13 @@ from setrules.fitting.constrained.problem import (
     subsets,
 )
 from setrules.fitting.constrained.resampling import learning_sets
+from setrules.fitting.keys import checked_keys
 
 MAX_CLASSES = 8  # without a list of options; they have 255 subsets
 MAX_OPTIONS = 1000
 MAX_SPLITS = MAX_SIGMAS = 100
-MAX_REPLICATES, MAX_RESAMPLES = 1000, 10_000  # of one split, and of all
+MAX_REPLICATES = 1000  # of one split
+MAX_RESAMPLES = 10_000  # of all splits
 MAX_POINTS = 200_000
 MAX_COSTS = 60_000_000  # points times options; the solver holds a few arrays of this size
 SIGMA_RANGE = 1e-6, 1e6  # times the features' deviation; below it, rounding swamps the kernel
@@ -75,7 +77,8 @@ def checked_priors(priors: Any, counts: Ints, classes: NDArray[Any]) -> Floats:
     if priors is None:
         return counts / counts.sum()
     if hasattr(priors, "keys"):  # a dict, or a Series such as `value_counts` sorts by size
-        if set(priors.keys()) != set(names := classes.tolist()):
+        names = classes.tolist()
+        if set(priors.keys()) != set(names):
             raise InputError(f"priors must be named by the classes {some_of(map(repr, names))}.")
         priors = [dict(priors)[name] for name in names]
     given = _numbers(priors)
@@ -122,7 +125,8 @@ def option_masks(options: Any, classes: NDArray[Any], max_indistinct: Any) -> Bo
         every = subsets(len(classes))
         # A multiplier rules partial sets out only at the points that it was solved on.
         return every[~selective_costs(every)[2].any(axis=1)] if max_indistinct == 0 else every
-    if not _is_collection(options) or not 0 < len(options := list(options)) <= MAX_OPTIONS:
+    options = list(options) if _is_collection(options) else []
+    if not 0 < len(options) <= MAX_OPTIONS:
         raise InputError(f"options must list from 1 to {MAX_OPTIONS:,} sets of classes.")
     column_of = {name: column for column, name in enumerate(classes.tolist())}
     masks = np.zeros((len(options), len(classes)), dtype=bool)
@@ -184,7 +188,8 @@ def posed_problem(
         is_pair = isinstance(pair, tuple | list) and len(pair) == 2
         limits[name] = (tabulated(pair[0]), pair[1]) if is_pair else pair
     own_loss = papers_loss if loss is None else tabulated(loss)
-    if (shape := make_problem(own_loss, {}).costs.shape[1:]) != options.shape:
+    shape = make_problem(own_loss, {}).costs.shape[1:]
+    if shape != options.shape:
         raise InputError(
             f"The loss has shape {shape}, but there are {len(options)} options and "
             f"{len(classes)} classes."
@@ -196,20 +201,51 @@ def splits(
     cv: Any, points: Floats, labels: Ints, groups: Any, rng: np.random.Generator
 ) -> tuple[Ints, Bools]:
     """The learning sets and the rows that validate them, both of shape (splits, rows)."""
+    groups = checked_keys(len(labels), ids=None, groups=groups, by=None)["groups"]
+    method = _named_method(cv)
+    if method is None:
+        return _given_splits(cv, points, labels, groups)
+    family, size = method
+    if groups is None:
+        counts = learning_sets(family, size, labels, rng)
+    else:
+        counts = _learning_sets_of_groups(family, size, labels, groups, rng)
+    return counts, counts == 0
+
+
+def _named_method(cv: Any) -> tuple[str, int] | None:
+    """The family and the size that `learning_sets` takes, or None for a splitter or splits."""
+    if cv is None:
+        return "cv", 5
     if isinstance(cv, str):
         if cv not in _DEFAULT_SIZE:
             raise unknown_name("cv", cv, _DEFAULT_SIZE)
-        cv = cv, _DEFAULT_SIZE[cv]
-    elif not (_is_collection(cv) or hasattr(cv, "split")):
-        cv = "cv", 5 if cv is None else cv
+        return cv, _DEFAULT_SIZE[cv]
     if isinstance(cv, tuple | list) and len(cv) == 2 and isinstance(cv[0], str):
-        if cv[0] not in ("cv", *_DEFAULT_SIZE):
-            raise unknown_name("cv", cv[0], _DEFAULT_SIZE)
-        if groups is not None:
-            raise InputError("groups needs a splitter that reads them, such as cv=GroupKFold().")
-        size = whole("The number in cv", cv[1], 1 if cv[0] == "bootstrap" else 2, MAX_SPLITS)
-        counts = learning_sets(cv[0], size, labels, rng)
-        return counts, counts == 0
+        family, size = cv
+        if family not in ("cv", *_DEFAULT_SIZE):
+            raise unknown_name("cv", family, _DEFAULT_SIZE)
+        least = 1 if family == "bootstrap" else 2
+        return family, whole("The number in cv", size, least, MAX_SPLITS)
+    if _is_collection(cv) or hasattr(cv, "split"):
+        return None
+    return "cv", whole("The number in cv", cv, 2, MAX_SPLITS)
+
+
+def _learning_sets_of_groups(
+    family: str, size: int, labels: Ints, groups: Ints, rng: np.random.Generator
+) -> Ints:
+    """Split or resample whole groups. They are stratified by the class of their first rows."""
+    _, first_rows = np.unique(groups, return_index=True)
+    _, strata = np.unique(labels[first_rows], return_inverse=True)
+    if np.bincount(strata).min() < 2:  # such a stratum could not be on both sides of a split
+        strata = np.zeros_like(strata)
+    if len(strata) < 2:
+        raise InputError("There must be a group to learn from and another to validate on.")
+    return learning_sets(family, size, strata, rng)[:, groups]
+
+
+def _given_splits(cv: Any, points: Floats, labels: Ints, groups: Ints | None) -> tuple[Ints, Bools]:
     splitter = check_cv(cv)
     whole("The number of splits", splitter.get_n_splits(points, labels, groups), 1, MAX_SPLITS)
     rows = np.arange(len(labels))
@@ -221,4 +257,8 @@ def splits(
     )
     if not counted.any(axis=2).all() or counted.all(axis=1).any():
         raise InputError("Each split of cv needs rows to learn from and other rows to validate on.")
+    if groups is not None:
+        for learning, held_out in counted > 0:
+            if np.isin(groups[held_out], groups[learning]).any():
+                raise InputError("This cv divides groups. Give a number of folds, or a GroupKFold.")
     return counted[:, 0], counted[:, 1] > 0

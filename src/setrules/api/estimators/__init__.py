@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, and what they need to work with that library."""

@@ -1,0 +1,210 @@
+"""`fit_rule` as a scikit-learn meta-estimator."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils.validation import check_is_fitted
+
+from setrules.api.estimators.classifiers import is_frozen
+from setrules.api.estimators.training import Training
+from setrules.api.estimators.wrapper import SetWrapper, fit_or_full_sets
+from setrules.base.arrays import Bools, Floats
+from setrules.base.errors import InputError
+from setrules.base.folds import assign_folds
+from setrules.base.seeds import derive_seed
+from setrules.fitting.checks import (
+    AnyRows,
+    check_flags,
+    checked_rows,
+    refuse_other_row_order,
+    with_features,
+)
+from setrules.fitting.cross_conformal import CrossConformal, check_for_cv
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.goals import Goal
+from setrules.fitting.keys import Keys
+from setrules.fitting.procedure import Procedure
+from setrules.fitting.splits import count_groups
+from setrules.rules.draws import Draws
+from setrules.rules.recalibration.rule import recalibrated
+from setrules.rules.registry import RuleLike, resolve_rule
+from setrules.rules.rows import LabelledRows, Rows
+from setrules.rules.rule import Rule
+
+_INNER_FOLDS = 3
+_DEFAULT_COVERAGE = 0.9
+
+
+@dataclass(eq=False, repr=False)
+class SetClassifier(SetWrapper):
+    """A probabilistic classifier and a decision rule, which together predict sets of classes.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba`
+        It is cloned, and trained on the rows that do not calibrate. One in `FrozenEstimator`, or
+        with no `fit`, is used as it is, and all rows calibrate: it must not have seen them. Any
+        other fitted classifier is refused. A pipeline goes here, and not around this estimator.
+    rule : str, function, class or instance
+        As for `fit_rule`, with X as the features. A rule that is a class learns from an unfitted
+        classifier's training rows, out of fold, which takes three more trainings. "local", "knn"
+        and "pe_star" need numeric features and an unfitted classifier. At a threshold, "pe_star"
+        is the paper's Algorithms 1 and 2; for any other goal its sets are first made nested.
+    threshold, mean_size, costs, coverage, best_tradeoff
+        At most one goal, as for `fit_rule`. With none, the coverage is 0.9. If there are too few
+        rows for the coverage, a warning says so and every set holds every class.
+    confidence, per_class, keep_top, break_ties, recalibrate, parameters
+        As for `fit_rule`.
+    cv : int, splitter or list of splits, optional
+        Keep no rows back: train without each fold in turn, and make cross-conformal sets. They
+        usually have about the coverage asked for. `rule_.guarantee` gives the lower, proven one.
+    calibration_size : float
+        The share of the rows that is kept from an unfitted classifier, at random.
+    random_state : int, RandomState or None
+        For that split and for the rule's draws.
+
+    Attributes
+    ----------
+    classes_ : array of shape (c,)
+    estimator_ : the fitted classifier
+    rule_ : FittedRule
+        It takes the classifier's posteriors and, if the rule needs them, X as `features`.
+
+    References
+    ----------
+    Le Capitaine (2014), A unified view of class-selection with probabilistic classifiers.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> import setrules
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = setrules.SetClassifier(GaussianNB(), "ha", mean_size=1.2).fit(X, y)
+    >>> model.predict_set(X[[0, 70]])
+    array([[ True, False, False],
+           [False,  True,  True]])
+    """
+
+    estimator: Any
+    rule: RuleLike = "ha"
+    _: KW_ONLY
+    threshold: float | None = None
+    mean_size: float | None = None
+    costs: Sequence[float] | None = None
+    coverage: float | None = None
+    best_tradeoff: bool = False
+    confidence: float | None = None
+    per_class: bool = False
+    keep_top: bool = False
+    break_ties: bool | None = None
+    recalibrate: str | None = None
+    parameters: Mapping[str, Any] | None = None
+    cv: Any = None
+    calibration_size: float = 0.25
+    random_state: Any = 0
+
+    def predict_set(self, X: Any, ids: Keys = None, *, by: Keys = None) -> Bools:
+        """Each row's set, as a mask (n, c) with columns in the order of `classes_`."""
+        check_is_fitted(self)
+        if self._cross is None:
+            return super().predict_set(X, ids, by=by)
+        refuse_other_row_order(X, ids, by)
+        by_fold = [checked_rows(model.posteriors(X, self.classes_)) for model in self._fold_models]
+        contents = _contents(X, self._cross.rule)
+        return self._cross.select(by_fold, contents, ids, self._subgroups(X, by))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The classifier's posteriors (n, c), after any recalibration or the blend of `local`."""
+        rows = Rows(super().predict_proba(X))
+        return self._rule.posteriors(_for_rule(self._rule, rows, X))
+
+    def _fit_rule(self, rows: Training, seed: int) -> FittedRule:
+        procedure = self._procedure(seed)
+        self._rule = procedure.rule
+        self._cross: CrossConformal | None = None
+        if self.cv is not None:
+            return self._fit_by_folds(procedure, rows, seed)
+        training, held = self._train(rows, seed)
+        calibration = _for_rule(procedure.rule, self._calibration_rows(held), held.X)
+        self._rule = self._learned(procedure, training)
+        procedure = replace(procedure, rule=self._rule)
+        return fit_or_full_sets(procedure.fit, calibration, procedure.goal.given)
+
+    def _procedure(self, seed: int) -> Procedure:
+        check_flags(keep_top=self.keep_top, break_ties=self.break_ties)
+        rule = resolve_rule(self.rule, self.parameters, self.keep_top, seed)
+        goal = Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
+        if rule.has_threshold and not goal.choices:
+            goal = replace(goal, coverage=_DEFAULT_COVERAGE)
+        rule = recalibrated(rule, goal.recalibration(self.recalibrate))
+        return Procedure(rule, goal, self.break_ties)
+
+    def _fit_by_folds(self, procedure: Procedure, rows: Training, seed: int) -> FittedRule:
+        """Fit the cross-conformal sets, and return a rule on the pooled folds, for `rule_`."""
+        check_for_cv(procedure)
+        if is_frozen(self.estimator):
+            raise InputError("cv trains the classifier on each fold, so it needs an unfitted one.")
+        folds = rows.folds(self.cv, seed)
+        self._adopt(rows.train(self.estimator), rows.y)
+        out_of_fold, self._fold_models = rows.out_of_fold(self.estimator, folds, self.classes_)
+        self._cross = CrossConformal.fit(procedure, out_of_fold, _contents(rows.X, procedure.rule))
+        without_draws = replace(procedure, break_ties=False)  # as the cross-conformal sets are
+        pooled = fit_or_full_sets(without_draws.fit, out_of_fold, procedure.goal.given)
+        goal = {**pooled.goal, "cv": len(self._fold_models)}
+        return replace(pooled, goal=goal, guarantee=self._cross.guarantee)
+
+    def _learned(self, procedure: Procedure, training: Training | None) -> Rule:
+        """The rule, after it has learned what it can from the classifier's training rows."""
+        rule = procedure.rule
+        if training is None:
+            if "neighbours" in rule.needs:
+                raise InputError(
+                    f"The rule {rule.name} learns from the training rows, so it needs an unfitted "
+                    "classifier."
+                )
+            return rule
+        # One parameter is not worth three more trainings: it is tuned on some calibration rows.
+        if not rule.learns or rule.fallback:
+            return rule
+        return rule.aimed_at(procedure.goal.aim).fit(self._out_of_fold(rule, training))
+
+    def _out_of_fold(self, rule: Rule, training: Training) -> LabelledRows:
+        """The training rows, each with the posteriors of a classifier that has not seen it."""
+        n = len(training.y)
+        if count_groups(n, training.groups) < 2:
+            raise InputError(f"The rule {rule.name} cannot learn from n_samples={n} in one group.")
+        random = np.random.default_rng(derive_seed(rule.draws.seed, "folds"))
+        groups = np.arange(n) if training.groups is None else training.groups
+        folds = assign_folds(training.y, groups, _INNER_FOLDS, random)
+        rows, _ = training.out_of_fold(self.estimator, folds, self.classes_)
+        return _for_rule(rule, rows, training.X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        with suppress(InputError):  # `fit` reports a wrong rule
+            if resolve_rule(self.rule).needs_features:
+                tags.input_tags.sparse = False
+        return tags
+
+
+def _for_rule(rule: Rule, rows: AnyRows, X: Any) -> AnyRows:
+    return with_features(rows, X, rule.name) if rule.needs_features else rows
+
+
+def _contents(X: Any, rule: Rule) -> list[str] | None:
+    """For a rule that draws, a text for each row of X that is the same for equal rows."""
+    if "draws" not in rule.needs:
+        return None
+    if issparse(X):
+        X = X @ np.random.default_rng(0).random(X.shape[1])
+    try:
+        numbers = np.asarray(X, dtype=np.float64)
+    except (TypeError, ValueError):
+        return [str(row) for row in np.asarray(X, dtype=object).tolist()]
+    digests = Draws().of(numbers.reshape(len(numbers), -1), ids=None)
+    return [str(digest) for digest in digests.tolist()]
