@@ -158,3 +158,9 @@ def test_a_warning_names_the_line_of_its_caller(sample):
     with pytest.warns(InputWarning) as given:
         setrules.fit_rule(*sample(40), "pe", coverage=0.9, per_class=True, recalibrate="auto")
     assert {warning.filename for warning in given} == {__file__}
+
+
+def test_columns_in_another_order_than_the_classes_are_pointed_out(sample):
+    p, labels = sample(500)
+    with pytest.warns(InputWarning, match="order"):
+        setrules.fit_rule(np.roll(p, 1, axis=1), labels, coverage=0.9)

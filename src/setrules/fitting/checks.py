@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from setrules.base.alignment import misalignment
 from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, warn
 from setrules.base.names import some_of
@@ -141,6 +142,9 @@ def checked_labelled_rows(
         raise InputError(f"Each class needs its own name, but {some_of(repeated)} is repeated.")
     _refuse_another_order(columns, names)
     found = label_columns(labels, with_unknown(names, unknown_label), n)
+    doubt = misalignment(rows.probabilities, found, names)
+    if doubt:
+        warn(doubt)
     return LabelledRows(**vars(rows), labels=found, classes=names)
 
 

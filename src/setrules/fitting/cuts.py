@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -138,6 +139,7 @@ class SubgroupCuts:
         return Cut(**{name: getattr(stacked, name)[name_of_row] for name in used})
 
 
+@lru_cache(typed=True)
 def as_fraction(number: float) -> Fraction:
     """The fraction that a user meant: 9/10 for 0.9, and 3/10 for 1 - 0.7."""
     return Fraction(str(number)).limit_denominator(10**12)

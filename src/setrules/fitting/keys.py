@@ -1,7 +1,7 @@
 """What rows carry besides posteriors and labels: ids, groups and subgroups."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -70,15 +70,22 @@ def _is_blank(text: str) -> bool:
     return text in _MISSING or not text.strip()
 
 
-def _refuse_repeated_ids(ids: Texts) -> None:
-    """One id for all rows names the file, and ids such as Fold1 name folds. Neither is a group."""
+def ids_repeat(ids: Collection[str]) -> bool:
+    """Whether a tenth of the rows have the id of an earlier one.
+
+    One id for all rows names the file, and ids such as Fold1 name folds. Neither is a group.
+    """
     given = [text for text in ids if not _is_blank(text)]
     distinct = set(given)
     if len(given) - len(distinct) < len(ids) / 10:
-        return
-    if len(distinct) > 1 and not all(map(_FOLD.fullmatch, distinct)):
+        return False
+    return len(distinct) > 1 and not all(map(_FOLD.fullmatch, distinct))
+
+
+def _refuse_repeated_ids(ids: Texts) -> None:
+    if ids_repeat(ids.tolist()):
         raise InputError(
-            f"Ids repeat: there are {len(distinct):,} in {len(ids):,} rows. If rows with one id "
+            f"Ids repeat: there are {len(set(ids)):,} in {len(ids):,} rows. If rows with one id "
             "belong together, as a patient's do, name the column with --group (in Python, pass "
             'groups=). If the rows are independent, say --group none (groups="none").'
         )
