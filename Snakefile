@@ -57,4 +57,4 @@ rule clean:
     """Delete every result. Downloads and your own files stay."""
     localrule: True
     shell:
-        "{PYTHON:q} -P -m setrules.study.runner.clean"
+        CLEAN

@@ -1,23 +1,10 @@
 # What the rules share. docs/pipeline.md explains how a rule is written.
 
-import sys
-
 from setrules.study.datasets.memory import memory, reading_memory, size_of
 from setrules.study.runner.captions import all_captioned, captioned, pdfs
+from setrules.study.runner.commands import CLEAN, RUN_STEP, files
 from setrules.study.runner.fingerprint import PACKAGE
-from setrules.study.runner.recipes import files, step
-
-PYTHON = sys.executable
-
-# BLAS gives other bytes on two threads than on one, so it stays at one whatever --set-threads says.
-# The MALLOC settings let glibc reuse NumPy's temporary arrays instead of asking the kernel again.
-# Jobs ignore Ctrl-C, because the main process ends them.
-RUN_STEP = (
-    "trap '' INT; export {{OMP,OPENBLAS,MKL}}_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 "
-    "MALLOC_TOP_PAD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432; "
-    "{PYTHON:q} -P -m setrules.study.runner {log:q} {params:q} || "
-    "{PYTHON:q} -P -m setrules.study.runner.faults $? {log:q}"
-)
+from setrules.study.runner.recipes import step
 
 
 def tables_of(study):

@@ -229,7 +229,16 @@ def test_a_damaged_raw_file_is_noticed_and_replaced_only_by_a_good_one(server, r
     assert "toy.trn is damaged" in run.fetch(offline=True)["reason"]
     assert run.raw_files() == FILES | {"toy.trn": b"1 2"}
     assert run.fetch()["available"]
-    assert run.raw_files() == FILES
+    assert run.raw_files() == FILES | {"toy.trn.changed-1": b"1 2"}
+
+
+def test_each_edit_of_a_raw_file_is_kept_and_named(server, run, caplog):
+    for edit in (b"first", b"second"):
+        fill(run.raw, {"toy.trn": edit})
+        run.fetch()
+    kept = {"toy.trn.changed-1": b"first", "toy.trn.changed-2": b"second"}
+    assert run.raw_files() == FILES | kept
+    assert "It is kept as toy.trn.changed-2" in caplog.text
 
 
 @pytest.mark.parametrize("from_folder", [False, True])
@@ -349,7 +358,7 @@ def test_a_compressed_file_is_checked_after_unpacking(server, run, monkeypatch):
         assert run.raw_files() == {}
     fill(run.raw, {"toy.Z": PACKED[:-1]})
     assert run.fetch()["source"] == "upstream"
-    assert run.raw_files() == {"toy.Z": PACKED}
+    assert run.raw_files() == {"toy.Z": PACKED, "toy.Z.changed-1": PACKED[:-1]}
 
 
 def test_the_check_at_parse_time_imports_no_heavy_library():

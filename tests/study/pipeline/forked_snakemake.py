@@ -16,7 +16,8 @@ def run(arguments, folder, environment, terminal):
     with terminal.open("w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
-    main(arguments)
+    sys.argv[1:] = arguments
+    main()
 
 
 run(*globals()["request"])

@@ -117,7 +117,7 @@ def test_fetching_again_from_another_source_reruns_no_training(project, server):
     project.configure(mirror=server.url)
     run = project.run("posteriors")
     assert run.jobs == {"fetch/blobs"}
-    assert "blobs.dat is damaged" in run.output
+    assert "It is kept as blobs.dat.changed-1" in run.output
     assert raw.read_bytes() == good
 
 

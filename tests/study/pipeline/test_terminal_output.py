@@ -11,16 +11,22 @@ def test_a_pipe_gets_a_line_for_each_job_and_at_last_the_report(base):
     jobs = len(list(base.folder.glob("data/jobs/**/usage.json")))
     assert [int(done) for done, _ in counts] == list(range(1, jobs + 1))
     assert {total for _, total in counts} == {"?", str(jobs)}
-    before, _, last = output.rstrip().rpartition("\n")
-    assert last == f"The report: {base.folder.resolve() / 'reports/report.html'}"
+    before, _, last = output.rpartition(f"The report: {base.folder.resolve()}/reports/report.html")
+    assert last.strip() == base.read("reports/summary.txt").strip()
     assert len(before.partition("Missing datasets")[0].splitlines()) < jobs
     assert max(map(len, output.splitlines())) < 1000
 
 
 def test_a_run_with_nothing_to_do_ends_with_the_results_too(project):
-    before, _, last = project.run().output.rstrip().rpartition("\n")
-    assert before.rstrip().endswith(project.read("reports/summary.txt").rstrip())
-    assert last.startswith("The report: ")
+    output = project.run().output
+    assert "The report: " in output
+    assert output.rstrip().endswith(project.read("reports/summary.txt").rstrip())
+
+
+def test_touch_says_that_no_job_ran(project):
+    output = project.run("data/simulation/draws/0.npz", "--touch", "--force").output
+    assert "Done in" not in output
+    assert output.splitlines()[-1].startswith("No job ran.")
 
 
 def test_a_dry_run_says_why_in_short_lines(project):

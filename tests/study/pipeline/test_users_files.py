@@ -1,9 +1,6 @@
 """A run stops before it touches or uses a file that none of its jobs wrote."""
 
-import json
 import shutil
-
-from setrules.study.runner.fingerprint import short_hash
 
 
 def plant(project, *names):
@@ -41,19 +38,9 @@ def test_a_replaced_result_is_not_taken_as_finished_even_without_snakemakes_reco
     assert "The report:" not in output
 
 
-def test_a_folder_of_release_1_reruns(project):
-    for path in project.folder.glob("data/jobs/**/usage.json"):
-        record = project.json(path)
-        recipe = project.json(record["recipe"])
-        (project.folder / record["recipe"]).unlink()
-        text = json.dumps({key: recipe[key] for key in recipe if key != "module"})
-        record["recipe"] = f"{record['recipe'].rpartition('/')[0]}/recipe-{short_hash(text)}.json"
-        (project.folder / record["recipe"]).write_text(text)
-        path.write_text(json.dumps(record | {"format_version": 1, "former_outputs": []}))
-        path.with_name("written.json").unlink()
-        log = project.folder / record["log"]
-        log.write_text(log.read_text("utf-8").replace(" INFO ", " "), "utf-8")
-        for output in record["outputs"]:
-            (project.folder / output).touch()
-    assert "report" in project.plan().jobs
-    assert project.run("data/prepared/vowel.npz", "--forceall").steps == {"fetch", "prepare"}
+def test_deleting_by_name_is_refused(fresh):
+    plant(fresh, "reports/report.html")
+    run = fresh.run("--delete-all", fails=True)
+    assert run.status == 2
+    assert "`clean`" in run.output
+    assert fresh.read("reports/report.html") == "mine"

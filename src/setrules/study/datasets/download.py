@@ -1,6 +1,8 @@
 """Getting one file from one source. pooch checks it, tries again, and keeps only a whole copy."""
 
+import itertools
 import logging
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -88,6 +90,17 @@ def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
             raise SourceError("wrong checksum") from error
         # pooch's temporary files are private, which would lock others out of a shared folder.
         partial.chmod(raw.stat().st_mode & 0o666)
+        _move_aside(raw / file)
+
+
+def _move_aside(path: Path) -> None:
+    """Keep a file that is not the published one under another name: it may be a user's edit."""
+    if not os.path.lexists(path):
+        return
+    names = (path.with_name(f"{path.name}.changed-{number}") for number in itertools.count(1))
+    aside = next(name for name in names if not os.path.lexists(name))
+    path.rename(aside)
+    logger.warning("%s was damaged or edited. It is kept as %s.", path, aside.name)
 
 
 def _copy(origin: Path, target: Path) -> None:

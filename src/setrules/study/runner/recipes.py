@@ -11,8 +11,9 @@ from typing import Any
 
 from setrules.base.storage import write_text
 from setrules.study.runner.faults import stopping_on_faults
-from setrules.study.runner.fingerprint import content_hash, fingerprint, short_hash
-from setrules.study.runner.records import JOBS
+from setrules.study.runner.fingerprint import content_hash, fingerprint, short_hash, watched_name
+from setrules.study.runner.opened import data_version
+from setrules.study.runner.records import JOBS, RECORD, read_record
 
 Wildcards = Any  # Snakemake's list of a job's wildcards, which has `items()` and attributes
 
@@ -30,22 +31,41 @@ def step(name: str, /, **arguments: Any) -> Callable[[Wildcards], str]:
     """
 
     def recipe(wildcards: Wildcards) -> str:
-        values = {key: v(wildcards) if callable(v) else v for key, v in arguments.items()}
-        code, watch = values.pop("code", ()), map(Path, values.pop("watch", ()))
-        parts, module = values.pop("parts", None), step_module(name)
+        values = {key: _value(argument, wildcards) for key, argument in arguments.items()}
+        named = dict(wildcards.items())
         with stopping_on_faults():
-            shared = {
-                "version": values.pop("version", None),
-                "arguments": values,
-                "files": [[path.name, content_hash(path)] for path in watch],
-            }
-            content = shared | fingerprint(module, *code)
-            if parts:
-                own = {x: short_hash(repr((shared, fingerprint(module, x)))) for x in {"", *code}}
-                content |= {"arguments": values | parts, "parts": dict(sorted(own.items()))}
-            return write_recipe(name, dict(wildcards.items()), content)
+            return write_recipe(name, named, _content(name, named, values))
 
     return recipe
+
+
+def _value(argument: Any, wildcards: Wildcards) -> Any:
+    return argument(wildcards) if callable(argument) else argument
+
+
+def _content(name: str, wildcards: Mapping[str, str], values: dict[str, Any]) -> dict[str, Any]:
+    code = values.pop("code", ())
+    watched = [Path(path) for path in values.pop("watch", ())]
+    parts = values.pop("parts", None)
+    shared = {
+        "version": values.pop("version", None),
+        "arguments": values,
+        "files": [[watched_name(path), content_hash(path)] for path in watched],
+    }
+    if code:
+        last_record = read_record(job_folder(name, wildcards) / RECORD)
+        shared["data_version"] = data_version(last_record)
+
+    module = step_module(name)
+    content = shared | fingerprint(module, *code)
+    content["runs_own_code"] = not all(path.startswith("setrules.") for path in code)
+    if parts:
+        content["arguments"] = values | parts
+        content["parts"] = {
+            path: short_hash(repr((shared, fingerprint(module, path))))
+            for path in sorted({"", *code})
+        }
+    return content
 
 
 def step_module(name: str) -> str:
@@ -73,9 +93,3 @@ def write_recipe(name: str, wildcards: Mapping[str, str], content: Mapping[str, 
     if path != newest or path.read_bytes() != text.encode():
         write_text(path, text)
     return path.as_posix()
-
-
-def files(wildcards: Wildcards, input: Any, output: Any) -> str:
-    """The params function that tells the runner a job's named inputs and outputs."""
-    named = {"inputs": dict(input.items()), "outputs": dict(output.items())}
-    return json.dumps(named, ensure_ascii=False)

@@ -18,6 +18,7 @@ from setrules.base.wording import printable
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.interruption import Interruption
 from setrules.study.runner.kept import kept_file
+from setrules.study.runner.options import refuse_deleting_by_name
 from setrules.study.runner.ownership import WRITTEN, refuse_foreign, written_files
 from setrules.study.runner.records import RECORD
 from setrules.study.runner.terminal import Display, say, shortened
@@ -35,7 +36,7 @@ class _ShortLines(DefaultFormatter):
 
 
 class Supervisor(logging.Handler):
-    """A run that includes `report` ends with the text of `summary` and the report's path."""
+    """A run that includes `report` ends with the report's path and the text of `summary`."""
 
     def __init__(self, workflow: Any, *, report: str, summary: str) -> None:
         super().__init__()
@@ -58,6 +59,8 @@ class Supervisor(logging.Handler):
         """Start to follow the run. A job on a cluster reads the Snakefile too, and needs none."""
         if not self._workflow.is_main_process:
             return
+        with stopping_on_faults():
+            refuse_deleting_by_name()
         for handler in logger.handlers:
             if handler.name == "DefaultStreamHandler" and self._is_brief:
                 handler.setFormatter(_ShortLines())
@@ -77,7 +80,7 @@ class Supervisor(logging.Handler):
             self._on_plan()
             if self._replaces_output and event is None:
                 say(NOTHING_TO_BE_DONE_MSG)
-        elif self._is_dry or self._interruption.signal:
+        elif self._is_dry or self._workflow.touch or self._interruption.signal:
             pass
         elif event == LogEvent.JOB_STARTED:
             self._before_start(set(record.jobs))
@@ -129,7 +132,7 @@ class Supervisor(logging.Handler):
             if self._written is None:
                 self._written = written_files()
             refuse_foreign(paths, self._written)
-            if new and not self._is_dry:
+            if new and not self._is_dry and not self._workflow.touch:
                 self._drop_kept_parts(new)
         self._is_approved = True
 
@@ -156,9 +159,11 @@ class Supervisor(logging.Handler):
         self._display.close()
         if self._interruption.signal:
             say("Interrupted. Run again to go on; finished jobs are kept.")
+        elif self._is_approved and self._workflow.touch:
+            say("No job ran. --touch only marks the results that exist as up to date.")
         elif self._is_approved and not self._is_dry and self._has_report():
-            print(f"\n{printable(self._summary.read_text('utf-8').rstrip())}")
-            print(f"\nThe report: {self._report.absolute()}", flush=True)
+            print(f"\nThe report: {self._report.absolute()}")
+            print(f"\n{printable(self._summary.read_text('utf-8').rstrip())}", flush=True)
         super().close()
 
     def _has_report(self) -> bool:

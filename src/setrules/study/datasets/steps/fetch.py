@@ -56,7 +56,6 @@ def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
         faults = []
         if (raw / file).exists():
             faults.append(f"{raw / file} is damaged or is not the published file")
-            logger.warning("%s. It stays until a good copy can replace it.", faults[0])
         for source in candidates:
             if source in down:
                 faults.append(down[source])
@@ -73,6 +72,8 @@ def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
                 kinds.append(source.kind)
                 break
         else:
+            if (raw / file).exists():
+                logger.warning("%s. It is not used.", faults[0])
             causes = "; ".join(faults) or "the run is offline and has no mirror"
             raise SourceError(f"Cannot get {file} of {entry.name} ({causes}).")
     return "+".join(dict.fromkeys(kinds))
