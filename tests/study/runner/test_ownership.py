@@ -14,21 +14,6 @@ from setrules.study.runner.recipes import write_recipe
 JOB = Path("data/jobs/report")
 PAGE, TABLE, LOG = Path("reports/report.html"), Path("reports/old.tex"), Path("logs/report.log")
 
-# As release 1 wrote it.
-FIRST_RECORD = {
-    "format_version": 1,
-    "step": "report",
-    "wildcards": {},
-    "wall_seconds": 0.13,
-    "cpu_seconds": 0.29,
-    "peak_mb": 43.9,
-    "recipe": "data/jobs/report/recipe-bc6f9a9d8751e1e5.json",
-    "log": "logs/report.log",
-    "inputs": [],
-    "outputs": ["reports/report.html"],
-    "former_outputs": ["reports/old.tex"],
-}
-
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
@@ -47,14 +32,6 @@ def run_job(*outputs):
 
 def files():
     return {path for path in Path().rglob("*") if path.is_file()}
-
-
-def first_release_folder():
-    write_text(PAGE, "ours")
-    write_text(TABLE, "ours")
-    os.utime(TABLE, (1e9, 1e9))
-    write_text(LOG, "2026-01-05 10:00:00 Started report.\n")
-    write_text(JOB / "usage.json", json.dumps(FIRST_RECORD))
 
 
 def test_a_file_is_known_from_the_moment_that_it_has_its_name():
@@ -130,20 +107,9 @@ def test_clean_deletes_outputs_of_earlier_settings_and_keeps_a_replaced_one(caps
     assert "Kept reports/report.html" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("reruns", [False, True])
-def test_the_files_of_release_1_are_ours(reruns):
-    first_release_folder()
-    if reruns:
-        run_job(PAGE)
-    check(PAGE, TABLE, LOG, JOB / "usage.json")
-    clean()
-    assert not files()
-
-
-@pytest.mark.parametrize("hours", [-1, 1])
-def test_a_replaced_file_of_release_1_is_told_by_its_date(hours):
-    first_release_folder()
-    os.utime(PAGE, (0, PAGE.stat().st_mtime + 3600 * hours))
+def test_a_result_that_no_list_of_hashes_names_is_refused_and_outlives_clean():
+    write_text(PAGE, "ours or the user's")
+    write_text(JOB / "usage.json", json.dumps({"format_version": 1, "outputs": [str(PAGE)]}))
     with pytest.raises(InputError, match=PAGE.name):
         check(PAGE)
     clean()

@@ -12,7 +12,7 @@ from setrules.study.datasets.missing import shown_reasons
 from setrules.study.datasets.sources import SILENT_HOSTS, needs_fetch
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.recipes import Wildcards, job_folder, write_recipe
-from setrules.study.runner.records import FORMAT_VERSION, RECORD, read_record
+from setrules.study.runner.records import RECORD, read_record
 from setrules.study.settings import Settings
 
 RAW = "data/raw/{dataset}"
@@ -80,9 +80,7 @@ class Availability:
         if name not in self._recipes:
             with stopping_on_faults():
                 record = read_record(job_folder("datasets.fetch", {"dataset": name}) / RECORD)
-                # The runner cannot follow a recipe of release 1, should the job be forced.
-                is_current = record and record["format_version"] == FORMAT_VERSION
-                if record and is_current and Path(record["recipe"]).exists() and self._stands(name):
+                if record and Path(record["recipe"]).exists() and self._stands(name):
                     self._recipes[name] = record["recipe"], False
                 else:
                     self._recipes[name] = self._new_recipe(name, record), True

@@ -30,7 +30,7 @@ def is_job_log(log: Path) -> bool:
         return False
     with log.open(encoding="utf-8", errors="replace") as file:
         first_line = file.readline(2000)
-    return bool(re.fullmatch(rf"{_TIME} (INFO )?{re.escape(_first_message(log))}\n", first_line))
+    return bool(re.fullmatch(rf"{_TIME} INFO {re.escape(_first_message(log))}\n", first_line))
 
 
 def start_log(log: Path) -> None:

@@ -15,21 +15,21 @@ from setrules.base.errors import InputError
 from setrules.base.storage import before_renaming, write_json
 from setrules.study.runner.fingerprint import file_hash
 from setrules.study.runner.logs import is_job_log
-from setrules.study.runner.records import JOBS, RECORD, read_record, read_versioned
+from setrules.study.runner.records import JOBS, read_record, read_versioned
 
 WRITTEN = "written.json"
 FORMAT_VERSION = 1
-
-# An output and its job's record are this close in time, even on a cluster or in a copied folder.
-_SAME_JOB_SECONDS = 600
 _MOST_NAMED = 20
+
+WrittenFiles = Mapping[Path, set[str | None]]  # None for an output that its job never finished
 
 
 @contextmanager
 def noting_outputs(folder: Path, outputs: Iterable[Path]) -> Iterator[None]:
     """List these outputs in the job's folder as the block writes them."""
-    hashes, waiting = _written_by(folder), set(outputs)
-    declared = set(waiting)
+    hashes = _read_list(folder / WRITTEN)
+    declared = set(outputs)
+    waiting = set(declared)
 
     def save() -> None:
         write_json(folder / WRITTEN, {"format_version": FORMAT_VERSION, "hashes": hashes}, indent=1)
@@ -52,43 +52,33 @@ def noting_outputs(folder: Path, outputs: Iterable[Path]) -> Iterator[None]:
             note(output, output)
 
 
-def _written_by(folder: Path) -> dict[str, str | None]:
-    """The hash of each file that this job wrote, also under earlier settings."""
-    if written := read_versioned(folder / WRITTEN, "hashes"):
-        return written["hashes"]
-    record = read_record(folder / RECORD)
-    if not record or record["format_version"] != 1:
-        return {}
-    # Release 1 kept names and no hashes, so only its date shows that a file has been replaced.
-    finished = (folder / RECORD).stat().st_mtime
-    hashes: dict[str, str | None] = {}
-    for path in filter(Path.is_file, map(Path, record["outputs"] + record["former_outputs"])):
-        later = path.stat().st_mtime - finished
-        is_current = path.as_posix() in record["outputs"]
-        if (abs(later) if is_current else later) <= _SAME_JOB_SECONDS:
-            hashes[path.as_posix()] = file_hash(path)
-    return hashes
+def _read_list(path: Path) -> dict[str, str | None]:
+    """The hash of each file that a job wrote, also under earlier settings."""
+    written = read_versioned(path, "hashes")
+    return written["hashes"] if written else {}
 
 
-def written_files() -> dict[Path, set[str | None]]:
+def written_files() -> WrittenFiles:
     """Every output in the working folder's lists, with the hashes that jobs have given it."""
     hashes = defaultdict(set)
-    for folder in {path.parent for name in (WRITTEN, RECORD) for path in JOBS.rglob(name)}:
-        for name, digest in _written_by(folder).items():
+    for path in JOBS.rglob(WRITTEN):
+        for name, digest in _read_list(path).items():
             hashes[Path(name)].add(digest)
     return dict(hashes)
 
 
-def is_ours(path: Path, written: Mapping[Path, set[str | None]]) -> bool:
+def is_ours(path: Path, written: WrittenFiles) -> bool:
     """Whether this output, log, record or list is as a job left it."""
     if not path.is_file():
         return False
     if path.is_relative_to(JOBS):
         return bool(read_versioned(path, "hashes") or read_record(path))
-    return file_hash(path) in written[path] if path in written else is_job_log(path)
+    if path in written:
+        return file_hash(path) in written[path]
+    return is_job_log(path)
 
 
-def refuse_foreign(paths: Iterable[Path], written: Mapping[Path, set[str | None]]) -> None:
+def refuse_foreign(paths: Iterable[Path], written: WrittenFiles) -> None:
     """Raise if any of these paths holds something that no job wrote."""
     foreign = sorted(
         path
@@ -97,19 +87,25 @@ def refuse_foreign(paths: Iterable[Path], written: Mapping[Path, set[str | None]
     )
     if not foreign:
         return
-    changed = "is damaged, or was edited or replaced after its job wrote it"
-    unknown = "was not written by any job in this folder"
-    lines = [f"{path} {changed if any(written.get(path, ())) else unknown}." for path in foreign]
-    if others := foreign[_MOST_NAMED:]:
+    lines = [_why_foreign(path, written) for path in foreign[:_MOST_NAMED]]
+    others = foreign[_MOST_NAMED:]
+    if others:
         folders = sorted({f"{path.parts[0]}/" for path in others})
-        lines[_MOST_NAMED:] = [f"There are {len(others)} more, in {', '.join(folders)}."]
-    files, them = ("this file", "it") if len(foreign) == 1 else ("these files", "them")
+        lines.append(f"There are {len(others)} more, in {', '.join(folders)}.")
+    files = "this file" if len(foreign) == 1 else "these files"
+    them = "it" if len(foreign) == 1 else "them"
     listed = "".join(f"\n  {line}" for line in lines)
     raise InputError(
         f"The run stops, because it would overwrite {files} or take {them} for its own:{listed}\n"
         f"To keep {them}, move {them} away or run in another folder. "
         f"Delete {them} and run again if you do not need {them}."
     )
+
+
+def _why_foreign(path: Path, written: WrittenFiles) -> str:
+    if any(written.get(path, ())):
+        return f"{path} is damaged, or was edited or replaced after its job wrote it."
+    return f"{path} was not written by any job in this folder."
 
 
 def _is_empty_log(path: Path) -> bool:

@@ -9,7 +9,7 @@ from setrules.base.storage import read_json
 
 JOBS = Path("data/jobs")
 RECORD = "usage.json"
-FORMAT_VERSION = 2  # version 1 also had `former_outputs`
+FORMAT_VERSION = 2
 
 
 def read_versioned(path: Path, key: str) -> dict[str, Any] | None:
@@ -18,7 +18,9 @@ def read_versioned(path: Path, key: str) -> dict[str, Any] | None:
         content = read_json(path)
     except (OSError, InputError):
         return None
-    return content if isinstance(content, dict) and {"format_version", key} <= {*content} else None
+    if isinstance(content, dict) and "format_version" in content and key in content:
+        return content
+    return None
 
 
 def read_record(path: Path) -> dict[str, Any] | None:
@@ -28,7 +30,8 @@ def read_record(path: Path) -> dict[str, Any] | None:
 def all_records() -> dict[Path, dict[str, Any]]:
     """Every record in the working folder, oldest first."""
     paths = sorted(JOBS.rglob(RECORD), key=lambda path: path.stat().st_mtime_ns)
-    return {path: record for path in paths if (record := read_record(path))}
+    records = {path: read_record(path) for path in paths}
+    return {path: record for path, record in records.items() if record}
 
 
 def records_behind(files: Iterable[str]) -> list[Path]:
@@ -38,7 +41,8 @@ def records_behind(files: Iterable[str]) -> list[Path]:
     found = set()
     waiting = list(files)
     while waiting:
-        if (maker := makers.get(waiting.pop())) and maker not in found:
+        maker = makers.get(waiting.pop())
+        if maker and maker not in found:
             found.add(maker)
             waiting.extend(records[maker]["inputs"])
     return sorted(found)
