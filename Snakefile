@@ -20,7 +20,8 @@ for path in CONFIG_FILES:
 settings = validated(config, [*CONFIG_FILES, *workflow.overwrite_configfiles])
 
 
-include: "workflow/rules/common.smk"
+include: "workflow/functions/common.smk"
+include: "workflow/rules/step.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/classifiers.smk"
 
@@ -55,6 +56,8 @@ onerror:
 
 rule clean:
     """Delete every result. Downloads and your own files stay."""
+    log:
+        ".snakemake/clean.log",
     localrule: True
     shell:
         CLEAN

@@ -1,35 +1,10 @@
 # Training and calibration. Every decision rule works from what these rules cache.
 
-from setrules.study.classifiers.registry import module_name
-from setrules.study.datasets.folds import PROTOCOLS
-from setrules.study.classifiers.demands import neighbours_memory, training_memory, training_priority
+
+include: "../functions/classifiers.smk"
 
 
-def outer_folds(wildcards):
-    """0 for a dataset with a test part, which need not rerun when `folds` changes."""
-    return 0 if settings.has_test_part(wildcards.dataset) else settings.folds
-
-
-FOLDS = {"seed": settings.seed, "folds": outer_folds, "inner_folds": settings.inner_folds}
-
-
-def model(wildcards):
-    own = settings.custom_classifiers.get(wildcards.classifier)
-    return own.estimator if own else wildcards.classifier
-
-
-def seed_name(wildcards):
-    own = settings.custom_classifiers.get(wildcards.classifier)
-    return own.seeded_as(wildcards.classifier) if own else wildcards.classifier
-
-
-def model_code(wildcards):
-    """Only this model's code counts, so that editing one reruns no other."""
-    name = model(wildcards)
-    return [module_name(name), *([name] if "." in name else [])]
-
-
-rule train:
+use rule run_step as train with:
     input:
         recipe=step(
             "classifiers.train",
@@ -46,18 +21,13 @@ rule train:
     log:
         "logs/train/{dataset}/{classifier}.log",
     priority: lambda wildcards: training_priority(wildcards.dataset, model(wildcards))
-    threads: 1
     resources:
         mem_mb=lambda wildcards, input: training_memory(
             size_of(wildcards, input), outer_folds(wildcards), model(wildcards)
         ),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule neighbours:
+use rule run_step as neighbours with:
     input:
         recipe=step("classifiers.neighbours", **FOLDS),
         prepared="data/prepared/{dataset}.npz",
@@ -67,15 +37,10 @@ rule neighbours:
     log:
         "logs/neighbours/{dataset}.log",
     priority: lambda wildcards: training_priority(wildcards.dataset)
-    threads: 1
     resources:
         mem_mb=lambda wildcards, input: neighbours_memory(
             size_of(wildcards, input), outer_folds(wildcards)
         ),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
 rule posteriors:

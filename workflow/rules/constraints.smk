@@ -1,11 +1,10 @@
 # Rules under several limits on the real datasets, and how often each calibration breaks them.
 
 
-def classifiers_of(wildcards):
-    return [classifier for _, classifier in settings.cells([wildcards.dataset])]
+include: "../functions/constraints.smk"
 
 
-rule constrain:
+use rule run_step as constrain with:
     input:
         recipe=step(
             "constraints.constrain",
@@ -24,22 +23,11 @@ rule constrain:
     log:
         "logs/constrain/{dataset}.log",
     priority: 2
-    threads: 1
     resources:
         mem_mb=memory(lambda size: 500 + 3 * size.input_bytes + 60 * size.posteriors),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-def parzen_results(wildcards):
-    """The datasets with few enough classes, rows and features for the second paper's own rule."""
-    names = [name for name in available.datasets() if name in ("vehicle", "segment", "satimage")]
-    return expand(rules.fit_parzen.output, dataset=names)
-
-
-rule fit_parzen:
+use rule run_step as fit_parzen with:
     input:
         recipe=step("constraints.fit_parzen", seed=settings.seed),
         prepared="data/prepared/{dataset}.npz",
@@ -48,16 +36,11 @@ rule fit_parzen:
     log:
         "logs/fit_parzen/{dataset}.log",
     priority: 2
-    threads: 1
     resources:
         mem_mb=700,
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule constraint_tables:
+use rule run_step as constraint_tables with:
     input:
         recipe=step("constraints.constraint_tables", version=available_cells),
         trials=for_datasets("data/constraints/{dataset}.json"),
@@ -66,16 +49,9 @@ rule constraint_tables:
         tables=tables_of("constraints"),
     log:
         "logs/constraint_tables.log",
-    threads: 1
-    resources:
-        mem_mb=memory(lambda size: 400 + 20 * size.input_bytes),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule constraint_figures:
+use rule run_step as constraint_figures with:
     input:
         recipe=step("constraints.constraint_figures", version=available_cells),
         trials=for_datasets("data/constraints/{dataset}.json"),
@@ -84,13 +60,6 @@ rule constraint_figures:
         pdfs=pdfs(STUDIES["constraints"].figures),
     log:
         "logs/constraint_figures.log",
-    threads: 1
-    resources:
-        mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
 rule constraints:

@@ -1,42 +1,10 @@
 # The study of Le Capitaine (2014): every decision rule on every dataset and classifier.
 
-from setrules.rules.registry import resolve_rule
-from setrules.study.classifiers.registry import EXTERNAL
-from setrules.study.report.rules import aliases, described_rules
-from setrules.study.selection import declaration as shown
-from setrules.study.selection.names import PROTOCOLS
 
-CHOSEN = [(choice, resolve_rule(**choice)) for choice in settings.all_rules]
-ALIASES = aliases(described_rules(settings.all_rules))
+include: "../functions/selection.smk"
 
 
-def rules_step(name, learns, **more):
-    """The recipe of a job that measures the rules that learn, or the others."""
-    own = [(choice, rule) for choice, rule in CHOSEN if rule.learns == learns]
-    return step(
-        name,
-        parts={"rules": [choice for choice, _ in own], **more},
-        code=[rule.module for _, rule in own],
-        seed=settings.seed,
-        settings=settings.model_dump(include={"thresholds", "bootstrap", "guarantee"}),
-    )
-
-
-def measuring_memory(size):
-    """A row has a place in a batch of resamples, and for PE* a size at each threshold."""
-    per_row = 5000 + 30 * settings.thresholds
-    return 500 + 2 * size.input_bytes + per_row * size.rows + 110 * size.posteriors
-
-
-def if_needed(need, paths):
-    return paths if any(need in rule.needs for _, rule in CHOSEN) else []
-
-
-def by_protocol(pattern):
-    return expand(pattern, protocol=PROTOCOLS, allow_missing=True)
-
-
-rule learn:
+use rule run_step as learn with:
     input:
         recipe=rules_step("selection.learn", learns=True),
         posteriors=by_protocol("data/posteriors/{dataset}/{classifier}/{protocol}.npz"),
@@ -46,16 +14,11 @@ rule learn:
         learned="data/learned/{dataset}/{classifier}.json",
     log:
         "logs/learn/{dataset}/{classifier}.log",
-    threads: 1
     resources:
         mem_mb=memory(measuring_memory),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule evaluate:
+use rule run_step as evaluate with:
     input:
         recipe=rules_step("selection.evaluate", learns=False, order=[r.name for _, r in CHOSEN]),
         posteriors=by_protocol("data/posteriors/{dataset}/{classifier}/{protocol}.npz"),
@@ -65,16 +28,11 @@ rule evaluate:
         curves="data/curves/{dataset}/{classifier}.csv",
     log:
         "logs/evaluate/{dataset}/{classifier}.log",
-    threads: 1
     resources:
         mem_mb=memory(measuring_memory),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule tabulate:
+use rule run_step as tabulate with:
     input:
         recipe=step(
             "selection.tabulate",
@@ -89,13 +47,6 @@ rule tabulate:
     log:
         "logs/tabulate.log",
     priority: 3
-    threads: 1
-    resources:
-        mem_mb=memory(lambda size: 400 + 20 * size.input_bytes),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
 rule selection_tables:
@@ -106,7 +57,7 @@ rule selection_tables:
         rules.tabulate.output.tables,
 
 
-rule illustrate:
+use rule run_step as illustrate with:
     input:
         recipe=step("selection.illustrate", seed=settings.seed),
     output:
@@ -114,13 +65,8 @@ rule illustrate:
         pdfs=pdfs(shown.ILLUSTRATIONS),
     log:
         "logs/illustrate.log",
-    threads: 1
     resources:
         mem_mb=memory(lambda size: 600 + 20 * size.input_bytes),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
 use rule illustrate as draw_summaries with:
@@ -132,9 +78,6 @@ use rule illustrate as draw_summaries with:
         pdfs=pdfs(shown.SUMMARY_FIGURES),
     log:
         "logs/draw_summaries.log",
-
-
-RANK_FIGURES = shown.rank_figures(settings.cells(settings.all_datasets))
 
 
 use rule illustrate as draw_ranks with:
@@ -149,66 +92,51 @@ use rule illustrate as draw_ranks with:
         "logs/draw_ranks.log",
 
 
-def by_classifier(pattern, classifiers):
-    return expand(pattern, classifier=classifiers, allow_missing=True)
-
-
-def cell_figures(kind, classifiers):
-    paths = by_classifier(f"figures/{kind}/{{dataset}}/{{classifier}}.png", classifiers)
-    captions = dict.fromkeys(paths, shown.CELL_FIGURES[kind].text)
-    return all_captioned(captions, "Datasets and classifiers")
-
-
 # One job draws all of a dataset's classifiers, since Matplotlib takes a second to start.
-TRAINED = [name for name in settings.all_datasets if name not in settings.custom_posteriors]
-for suffix, datasets, classifiers in (
-    ("", TRAINED, settings.all_classifiers),
-    ("_external", settings.custom_posteriors, [EXTERNAL]),
-):
-    drawn = {kind: cell_figures(kind, classifiers) for kind in shown.CELL_FIGURES}
+use rule run_step as draw_coverage with:
+    input:
+        recipe=step("selection.draw_coverage"),
+        results=by_classifier(rules.evaluate.output.result, settings.all_classifiers),
+    output:
+        **coverage_figures(settings.all_classifiers),
+    log:
+        "logs/draw_coverage/{dataset}.log",
+    wildcard_constraints:
+        dataset=one_of(TRAINED),
 
-    rule:
-        name:
-            f"draw_coverage{suffix}"
-        input:
-            recipe=step("selection.draw_coverage"),
-            results=by_classifier(rules.evaluate.output.result, classifiers),
-        output:
-            paper_rules=drawn["coverage"],
-            later_rules=drawn["later_rules"],
-            pdfs=pdfs(drawn["coverage"] + drawn["later_rules"]),
-        log:
-            "logs/draw_coverage/{dataset}.log",
-        wildcard_constraints:
-            dataset=one_of(datasets),
-        threads: 1
-        resources:
-            mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
-        params:
-            files,
-        shell:
-            RUN_STEP
 
-    rule:
-        name:
-            f"draw_reliability{suffix}"
-        input:
-            recipe=step("selection.draw_reliability"),
-            posteriors=by_classifier(rules.train.output.heldout, classifiers),
-        output:
-            figures=drawn["reliability"],
-            pdfs=pdfs(drawn["reliability"]),
-        log:
-            "logs/draw_reliability/{dataset}.log",
-        wildcard_constraints:
-            dataset=one_of(datasets),
-        threads: 1
-        resources:
-            mem_mb=memory(lambda size: 400 + 4 * size.input_bytes),
-        params:
-            files,
-        shell:
-            RUN_STEP
+use rule draw_coverage as draw_coverage_external with:
+    input:
+        recipe=step("selection.draw_coverage"),
+        results=by_classifier(rules.evaluate.output.result, [EXTERNAL]),
+    output:
+        **coverage_figures([EXTERNAL]),
+    wildcard_constraints:
+        dataset=one_of(settings.custom_posteriors),
+
+
+use rule run_step as draw_reliability with:
+    input:
+        recipe=step("selection.draw_reliability"),
+        posteriors=by_classifier(rules.train.output.heldout, settings.all_classifiers),
+    output:
+        **reliability_figures(settings.all_classifiers),
+    log:
+        "logs/draw_reliability/{dataset}.log",
+    wildcard_constraints:
+        dataset=one_of(TRAINED),
+    resources:
+        mem_mb=memory(lambda size: 400 + 4 * size.input_bytes),
+
+
+use rule draw_reliability as draw_reliability_external with:
+    input:
+        recipe=step("selection.draw_reliability"),
+        posteriors=by_classifier(rules.train.output.heldout, [EXTERNAL]),
+    output:
+        **reliability_figures([EXTERNAL]),
+    wildcard_constraints:
+        dataset=one_of(settings.custom_posteriors),
 
 
 rule selection:

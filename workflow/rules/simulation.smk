@@ -1,31 +1,10 @@
 # The simulated study of Jrad et al. (2008): Parzen rules under constraints.
 
-from setrules.study.simulation.settings import SCENARIO
 
-SIMULATED = settings.simulation.model_dump(include=SCENARIO)
-
-# The number of draws is in no draw's recipe, so asking for more keeps those that are made.
-SAMPLING = {
-    "seed": settings.seed,
-    **settings.simulation.model_dump(include={"rows_per_class", "sigmas", "grid"}),
-}
+include: "../functions/simulation.smk"
 
 
-def bagging_replicates(wildcards):
-    if wildcards.family == "holdout":
-        return settings.simulation.holdout_replicates
-    return settings.simulation.replicates
-
-
-def simulation_memory(replicates):
-    """For each row its kernels and its place in each bag, and for each cell its options."""
-    own = settings.simulation
-    rows, grid = own.rows_per_class * len(own.means), max(own.grid, own.truth_grid)
-    per_row = 40 * len(own.sigmas) * grid + 200 * replicates
-    return 300 + (per_row * rows + 50 * 2 ** len(own.means) * grid**2) // 10**6
-
-
-rule simulate:
+use rule run_step as simulate with:
     input:
         recipe=step(
             "simulation.simulate",
@@ -38,16 +17,11 @@ rule simulate:
         result="data/simulation/draws/{draw}.npz",
     log:
         "logs/simulate/{draw}.log",
-    threads: 1
     resources:
         mem_mb=simulation_memory(settings.simulation.replicates),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule simulate_bagging:
+use rule run_step as simulate_bagging with:
     input:
         recipe=step(
             "simulation.simulate_bagging",
@@ -60,16 +34,11 @@ rule simulate_bagging:
     log:
         "logs/simulate_bagging/{family}.log",
     priority: 5
-    threads: 1
     resources:
         mem_mb=lambda wildcards: simulation_memory(bagging_replicates(wildcards)),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule simulation_tables:
+use rule run_step as simulation_tables with:
     input:
         recipe=step(
             "simulation.simulation_tables", scenario=SIMULATED, version=settings.simulation.draws
@@ -80,16 +49,9 @@ rule simulation_tables:
         tables=tables_of("simulation"),
     log:
         "logs/simulation_tables.log",
-    threads: 1
-    resources:
-        mem_mb=memory(lambda size: 400 + 20 * size.input_bytes),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
-rule simulation_figures:
+use rule run_step as simulation_figures with:
     input:
         recipe=step("simulation.simulation_figures", scenario=SIMULATED),
         first_draw="data/simulation/draws/0.npz",
@@ -99,13 +61,6 @@ rule simulation_figures:
         pdfs=pdfs(STUDIES["simulation"].figures),
     log:
         "logs/simulation_figures.log",
-    threads: 1
-    resources:
-        mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
-    params:
-        files,
-    shell:
-        RUN_STEP
 
 
 rule simulation:

@@ -23,7 +23,7 @@ RUN_STEP = (
     f"printf %s {{params:q}} | {_RUNNER} {{log:q}} || {_RUNNER}.faults $? {{log:q}}"
 )
 
-CLEAN = f"{_RUNNER}.clean"
+CLEAN = f"{_RUNNER}.clean 2>&1 | tee {{log:q}} >&2"
 
 
 def files(wildcards: Any, input: Any, output: Any) -> str:

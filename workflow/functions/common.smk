@@ -1,10 +1,17 @@
-# What the rules share. docs/pipeline.md explains how a rule is written.
+# What all the rules share.
+
+import re
 
 from setrules.study.datasets.memory import memory, reading_memory, size_of
 from setrules.study.runner.captions import all_captioned, captioned, pdfs
 from setrules.study.runner.commands import CLEAN, RUN_STEP, files
 from setrules.study.runner.fingerprint import PACKAGE
 from setrules.study.runner.recipes import step
+
+
+def one_of(names):
+    """A wildcard constraint. With no names it matches nothing."""
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def tables_of(study):
