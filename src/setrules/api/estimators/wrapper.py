@@ -48,6 +48,7 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
     estimator: Any
     calibration_size: float
     random_state: Any
+    rule_: FittedRule
 
     __metadata_request__fit: ClassVar = {"groups": True}  # as scikit-learn's splitters do
 
@@ -72,7 +73,8 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         classifier's `fit`, or are routed there if scikit-learn's metadata routing is on. In the
         calibration every row counts once.
         """
-        vars(self).pop("rule_", None)  # if this fit fails, the old rule must not outlive it
+        if hasattr(self, "rule_"):
+            del self.rule_  # if this fit fails, the old rule must not outlive it
         refuse_earlier_steps(self)
         check_classifier(self.estimator)
         refuse_other_row_order(X, y, ids, groups, by, *params.values())
