@@ -19,7 +19,7 @@ from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.interruption import Interruption
 from setrules.study.runner.kept import kept_file
 from setrules.study.runner.options import refuse_deleting_by_name
-from setrules.study.runner.ownership import WRITTEN, refuse_foreign, written_files
+from setrules.study.runner.ownership import WRITTEN, WrittenFiles, refuse_foreign, written_files
 from setrules.study.runner.records import RECORD
 from setrules.study.runner.terminal import Display, say, shortened
 
@@ -43,7 +43,7 @@ class Supervisor(logging.Handler):
         self._workflow = workflow
         self._report, self._summary = Path(report), Path(summary)
         self._interruption = Interruption()
-        self._written: dict[Path, set[str | None]] | None = None
+        self._written: WrittenFiles | None = None
         self._checked: set[str] = set()
         self._logs: dict[int, Path] = {}
         self._is_approved = self._is_closed = False
