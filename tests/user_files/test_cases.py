@@ -45,5 +45,5 @@ def test_faulty_files_are_refused_with_place_and_cause(name, message):
 def test_logits_are_read_with_a_softmax():
     read = read_posteriors(CASES / "logits.csv", softmax=True)
     assert read.classes == ("owl", "cat", "ant")
-    expected = softmax([[2.1, -0.3, -1.2], [0.4, 0.2, -3.0]], axis=1)
+    expected = softmax(np.float32([[2.1, -0.3, -1.2], [0.4, 0.2, -3.0]]).astype(float), axis=1)
     np.testing.assert_allclose(read.probabilities, expected, rtol=1e-14)

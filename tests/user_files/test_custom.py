@@ -60,11 +60,44 @@ def test_ids_and_free_text_are_no_features(save, name, values):
     assert repr(name) in notes[0]
 
 
-def test_distinct_whole_numbers_and_shared_ids_are_features(save):
+def test_distinct_whole_numbers_and_ids_of_independent_rows_are_features(save):
     frame = FRAME.assign(lipid=np.arange(12) ** 2, site_id=np.arange(12) % 3)
-    dataset, notes = read_custom_dataset(save(frame))
+    dataset, _ = read_custom_dataset(save(frame), group="none")
     assert dataset.features.shape == (12, 4)
-    assert "named like ids: 'site_id'" in notes[-1]
+    assert dataset.groups.tolist() == list(range(12))
+
+
+@pytest.mark.parametrize("name", ["id", "patient_id", "PatientID", "Subject"])
+def test_repeating_ids_are_refused_until_the_groups_are_settled(save, name):
+    path = save(FRAME.assign(**{name: np.arange(12) // 2}))
+    with pytest.raises(InputError, match=f"ids repeat.*group: '{name}'.*group: none"):
+        read_custom_dataset(path)
+    assert read_custom_dataset(path, group=name)[0].groups.tolist() == [*np.arange(12) // 2]
+
+
+def test_a_patient_in_both_files_is_refused_but_not_a_row_number(save):
+    later = FRAME.assign(mass=FRAME.mass + 0.1)
+    ids = {"patient_id": np.arange(12) * 3}
+    with pytest.raises(InputError, match=r"test.csv, column 'patient_id': 12 of 12 rows"):
+        read_custom_dataset(save(FRAME.assign(**ids)), None, save(later.assign(**ids), "test.csv"))
+    ids = {"id": np.arange(12)}
+    read_custom_dataset(save(FRAME.assign(**ids)), None, save(later.assign(**ids), "test.csv"))
+
+
+def test_copies_of_training_rows_are_refused_beyond_what_chance_gives(save):
+    with pytest.raises(InputError, match=r"12 of 12 rows have the same features.*force: true"):
+        read_custom_dataset(save(FRAME), test_path=save(FRAME, "test.csv"))
+    few_values = FRAME.drop(columns="mass")
+    dataset, _ = read_custom_dataset(save(few_values), test_path=save(few_values, "test.csv"))
+    assert dataset.is_test.sum() == 12
+
+
+def test_the_label_na_is_a_class_only_among_codes_or_by_force(save):
+    path = save(with_cell(3, "label", "NA"))
+    with pytest.raises(InputError, match="'NA' may mean a missing one"):
+        read_custom_dataset(path)
+    assert "NA" in read_custom_dataset(path, force=True)[0].classes
+    assert read_custom_dataset(save(FRAME.assign(label=["EU", "NA"] * 6)))[0].classes[1] == "NA"
 
 
 @pytest.mark.parametrize(("column", "text"), [("mass", ""), ("mass", "?"), ("island", "")])
@@ -130,9 +163,11 @@ def test_a_test_file_is_matched_by_name_and_changes_no_training_row(save, write)
     assert scaled[-1].tolist() == [-1, -1, -1]
 
 
-def test_test_rows_that_share_a_group_with_training_rows_get_a_note(save):
+def test_test_rows_that_share_a_group_with_training_rows_need_force(save):
     test = save(FRAME[:2].assign(island=["dream", "anvers"]), "test.csv")
-    _, notes = read_custom_dataset(save(FRAME), test_path=test, group="island")
+    with pytest.raises(InputError, match=r"1 of 2 rows are in a group.*force: true"):
+        read_custom_dataset(save(FRAME), test_path=test, group="island")
+    _, notes = read_custom_dataset(save(FRAME), test_path=test, group="island", force=True)
     assert "test.csv: 1 of 2 rows are in a group" in notes[-1]
 
 
@@ -161,7 +196,8 @@ def test_the_step_describes_the_dataset_and_a_fault_spares_its_outputs(save, tmp
 
 def test_the_encoding_setting_holds_for_both_files(write):
     data = FRAME.replace({"a": "crème", "b": "pâté"}).to_csv(index=False).encode("cp1252")
-    dataset, _ = read_custom_dataset(write(data), None, write(data, "test.csv"), encoding="cp1252")
+    test = write(data.replace(b".5,", b".6,").replace(b".0,", b".1,"), "test.csv")
+    dataset, _ = read_custom_dataset(write(data), test_path=test, encoding="cp1252")
     assert dataset.classes == ("crème", "pâté")
 
 

@@ -68,13 +68,6 @@ def test_labels_may_have_a_file_of_their_own(write, content, form):
     assert np.array_equal(read.probabilities, P)
 
 
-def test_labels_whose_ids_are_in_another_order_are_refused(write):
-    path = write("id,a,b\n7,.5,.5\n8,.1,.9\n")
-    assert read_posteriors(path, labels=write("ID,y\n7.0,b\n8,a\n", "y")).labels.tolist() == [1, 0]
-    with pytest.raises(InputError, match=r"y, row 2, column 'id': '8' stands where .* has '7'"):
-        read_posteriors(path, labels=write("id,y\n8,a\n7,b\n", "y"))
-
-
 def test_an_archive_may_hold_labels_names_and_ids(write):
     content = npz(logits=np.log(P), probs=P, labels=Y, classes=NAMES, id=np.arange(6), seed=3)
     read = read_posteriors(write(content))

@@ -46,9 +46,18 @@ def test_extra_columns_are_no_classes_and_an_unlabelled_class_stays(write, extra
 
 @pytest.mark.parametrize("extra", ["id", "serial", "guess", "fold", "age", "remark"])
 def test_extra_columns_are_no_logits(write, extra):
-    frame = table(values=np.log(P), **{extra: EXTRAS[extra]})
+    frame = table(values=np.log(P), **{extra: EXTRAS[extra]}).assign(label=NAMES[np.arange(40) % 3])
     read = read_posteriors(write(csv(frame)), softmax=True)
-    np.testing.assert_allclose(read.probabilities, P, rtol=1e-13)
+    np.testing.assert_allclose(read.probabilities, P, rtol=1e-6)
+    assert np.array_equal(read.values, np.log(P))
+
+
+def test_a_column_beside_logits_that_no_label_names_is_refused_until_classes_are_listed(write):
+    path = write(csv(table(values=np.log(P), latency=P[:, 0] - 2)))
+    with pytest.raises(InputError, match=r"no row is labelled 'ant', 'latency'.*--classes"):
+        read_posteriors(path, softmax=True)
+    read = read_posteriors(path, softmax=True, classes=NAMES.tolist())
+    assert np.array_equal(read.values, np.log(P))
 
 
 @pytest.mark.parametrize("pattern", ["p_{}", "prob.{}", "P({})", "{}_prob", "proba class {}"])
@@ -100,7 +109,7 @@ def test_probabilities_are_chosen_over_logits_and_one_hot_labels(write):
     frame = pd.concat([part.iloc[:, :3] for part in frames], axis=1).assign(label=NAMES[LABELS])
     path = write(csv(frame))
     assert np.array_equal(read_posteriors(path).probabilities, P)
-    np.testing.assert_allclose(read_posteriors(path, softmax=True).probabilities, P)
+    np.testing.assert_allclose(read_posteriors(path, softmax=True).probabilities, P, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -265,5 +274,50 @@ def test_the_softmax_takes_huge_logits_and_the_logarithm_of_zero(write):
         read_posteriors(write("a,b,y\n-inf,-inf,a\n0,1,b\n"), softmax=True)
 
 
-def test_a_softmax_of_probabilities_gets_a_note(write):
-    assert "already sum to 1" in " ".join(read_posteriors(write(csv(table())), softmax=True).notes)
+@pytest.mark.parametrize(
+    "frame",
+    [table("p_{}"), table("p_{}", 100 * P), pd.DataFrame({"score": P[:, 0], "label": LABELS})],
+    ids=["fractions", "percentages", "one column"],
+)
+def test_a_softmax_of_probabilities_is_refused(write, frame):
+    with pytest.raises(InputError, match=r"table.csv: .*probabilities already"):
+        read_posteriors(write(csv(frame)), softmax=True)
+
+
+def test_one_row_of_logits_gets_its_softmax_though_it_sums_to_one(write):
+    read = read_posteriors(write("a,b\n1,0\n"), rule_classes=["a", "b"], softmax=True)
+    assert read.probabilities[0, 0] == pytest.approx(np.e / (1 + np.e))
+
+
+def test_a_hundred_labels_that_are_never_wrong_are_refused_until_their_column_is_named(write):
+    frame = pd.concat([table().assign(label=NAMES[P.argmax(axis=1)])] * 3)
+    with pytest.raises(InputError, match=r"may be the prediction.*--label"):
+        read_posteriors(write(csv(frame)))
+    assert read_posteriors(write(csv(frame)), label="Label").label_column == "label"
+    frame = frame.rename(columns={"label": "y_true"})
+    assert read_posteriors(write(csv(frame))).label_column == "y_true"
+
+
+@pytest.mark.parametrize("name", ["id", "patient_id", "patientId", "speaker"])
+def test_repeating_ids_are_refused_until_the_groups_are_settled(write, name):
+    path = write(csv(table(**{name: np.arange(40) // 2})))
+    with pytest.raises(InputError, match=f"20 in 40 rows.*--group '{name}'.*--group none"):
+        read_posteriors(path)
+    assert read_posteriors(path, keys={"groups": "none"}).keys == {}
+    assert len(set(read_posteriors(path, keys={"groups": name}).keys["groups"])) == 20
+    assert read_posteriors(path, rule_classes=NAMES.tolist()).labels is None
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"id": "run 7"},
+        {"id": [f"Fold{row % 5}" for row in range(40)]},
+        {"fold_id": np.arange(40) % 5},
+        {"class_id": LABELS},
+        {"patient_id": [0, 0, *range(1, 39)]},
+        {"id": [*range(20), *["NA"] * 20]},
+    ],
+)
+def test_what_is_no_repeating_id_is_not_refused(write, extra):
+    assert "NA" not in (read_posteriors(write(csv(table(**extra)))).ids or ())

@@ -6,6 +6,8 @@ import zipfile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from setrules.base.errors import InputError
@@ -270,3 +272,32 @@ def test_ragged_rows_keep_their_cells_and_numbers_beside_cells_of_several_lines(
     path.write_bytes(text + b"1,2,3\n")
     with pytest.raises(InputError, match="row 7: the header has 2 columns"):
         read_user_table(path)
+
+
+@pytest.mark.parametrize("kind", ["text", "list", "struct", "fixed"])
+def test_parquet_that_repeats_a_long_text_is_refused_before_it_is_unpacked(write, kind):
+    text = pa.array(["x" * 1_000_000], pa.binary(1_000_000) if kind == "fixed" else pa.string())
+    cells = pa.DictionaryArray.from_arrays(np.zeros(10_000, dtype=np.int32), text)
+    if kind == "list":
+        cells = pa.ListArray.from_arrays([0, 10_000], cells)
+    if kind == "struct":
+        cells = pa.StructArray.from_arrays([cells], ["part"])
+    file = io.BytesIO()
+    if kind == "fixed":  # Arrow's writer would unpack all rows at once
+        with pyarrow.parquet.ParquetWriter(file, pa.schema({"a": text.type})) as writer:
+            writer.write_table(pa.table({"a": pa.concat_arrays([text] * 20)}))
+    else:
+        pyarrow.parquet.write_table(pa.table({"a": cells}), file, store_schema=False)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sizes, "MAX_BYTES", 10_000_000)
+        patch.delattr(pyarrow.parquet.ParquetFile, "read")
+        with pytest.raises(InputError, match="limit of 10 MB"):
+            read_user_table(write(file.getvalue()))
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r"])
+def test_a_row_over_the_limit_is_refused_though_each_cell_is_under_it(write, monkeypatch, line_end):
+    monkeypatch.setattr(sizes, "MAX_ROW_CHARACTERS", 1000)
+    text = PLAIN + f"{'1' * 600},{'2' * 600},owl\n"
+    with pytest.raises(InputError, match="row 4: the row exceeds the limit of 1,000 characters"):
+        read_user_table(write(text.replace("\n", line_end)))

@@ -23,6 +23,9 @@ _LEAST_GAIN = 0.1
 # ... and if the evidence for that gain, and for a gain in covariance, is at least this.
 _EVIDENCE_OF_GAIN = 9.0
 _EVIDENCE_OF_COVARIANCE = 5.0
+# A rare class has few rows to show a covariance, but exchanging its column gains nearly 1.
+_STRIKING_GAIN = 0.8
+_EVIDENCE_BESIDE_STRIKING_GAIN = 2.0
 
 # A model that claims to explain less of the labels' variance is weak, and is left alone.
 _LEAST_CLAIM = 0.05
@@ -62,20 +65,23 @@ def better_order(probabilities: Floats, labels: Ints, classes: Sequence[object])
         return None
     centred = probabilities - probabilities.mean(axis=0)
     # Many tools sort their classes as text, which puts 10 before 2.
-    candidates = [np.argsort(np.argsort([str(name) for name in classes]))]
-    if len(classes) <= _MOST_CLASSES_TO_MATCH:
+    candidates: list[Ints] = [np.argsort(np.argsort([str(name) for name in classes]))]
+    if len(classes) == 2:
+        candidates = [np.array([1, 0])]
+    elif len(classes) <= _MOST_CLASSES_TO_MATCH:
         candidates.append(_supported_cycles(centred, labels, _best_match(centred, labels)))
 
     best_order = None
     best_gain = 0.0
     for order in candidates:
         gains = _gains(probabilities, labels, order)
-        if (
-            _evidence(gains) >= _EVIDENCE_OF_GAIN
-            and gains.mean() >= _LEAST_GAIN
-            and _evidence(_gains(centred, labels, order)) >= _EVIDENCE_OF_COVARIANCE
-            and gains.sum() > best_gain
-        ):
+        if _evidence(gains) < _EVIDENCE_OF_GAIN or gains.mean() < _LEAST_GAIN:
+            continue
+        # Class shares that differ from the model's also give a gain, but none in covariance.
+        needed = _EVIDENCE_OF_COVARIANCE
+        if gains.mean() >= _STRIKING_GAIN:
+            needed = _EVIDENCE_BESIDE_STRIKING_GAIN
+        if _evidence(_gains(centred, labels, order)) >= needed and gains.sum() > best_gain:
             best_order = order
             best_gain = gains.sum()
     return best_order

@@ -24,6 +24,7 @@ from setrules.user_files.naming import (
     tidy,
 )
 from setrules.user_files.numbers import NumberColumns
+from setrules.user_files.probabilities import Scale, find_total
 from setrules.user_files.table import Table, looks_numeric, quoted
 
 Affix = tuple[str, str]
@@ -33,18 +34,20 @@ ClassColumns = dict[str, int | None]
 CLASSES_OPTION = "--classes (in settings, classes)"
 _SAMPLE_ROWS = 1000
 _MOST_SURPLUS = 20
+_ROWS_TO_SHOW_A_CLASS = 5  # with fewer rows a class, some classes have none
 _AFTER_PREFIX = re.compile(r"(?<=[\W_])|(?<=[^\W\d])(?=-?\d)|(?<=[a-z])(?=[A-Z])")
 _BEFORE_SUFFIX = re.compile(r"(?=[\W_])")
 _USUAL_EXTRA = re.compile(
     r"(y[ _]?)?(pred|predicted|prediction|hat)([ _.]?(class|label))?|(sample[ _])?weight"
     r"|(max|top)[ _.]?(p|prob|proba|probability|score)|confidence|conf|score|entropy|margin|loss"
-    r"|correct|fold|split|seed|run|epoch|group|size|sum|total|time|timestamp|label|target|y_true",
+    r"|max|min|mean|std|correct"
+    r"|fold|split|seed|run|epoch|group|size|sum|total|time|timestamp|label|target|y_true",
     re.IGNORECASE,
 )
 
 
 def infer_classes(
-    numbers: NumberColumns, free: Sequence[int], labels: Sequence[str], softmax: bool
+    numbers: NumberColumns, free: Sequence[int], labels: Sequence[str], scale: Scale
 ) -> dict[int, str]:
     """Each class column among `free`, with its class, given the distinct labels."""
     wanted = NameIndex(labels)
@@ -53,18 +56,23 @@ def infer_classes(
         named = [column for column, name in family.items() if wanted.find(name)]
         rest = [c for c in family if not wanted.find(family[c]) and numbers[c].is_numeric]
         if rest:
-            choose = _other_logits if softmax else _other_probabilities
-            chosen = choose(numbers, named, rest, _named_like_classes(family, named, rest))
+            plausible = _named_like_classes(family, named, rest)
+            if scale is Scale.PROBABILITIES:
+                chosen = _completing_the_sums(numbers, named, rest, plausible)
+            else:
+                chosen = plausible & _could_be_classes(numbers, named, rest)
             named += compress(rest, chosen)
         readings.append({column: family[column] for column in sorted(named)})
-    classes = _best_reading(numbers, readings, softmax)
+    classes = _best_reading(numbers, readings, scale)
     if repeated := [name for name, count in Counter(classes.values()).items() if count > 1]:
         raise repeated_name(numbers.table, [c for c in classes if classes[c] == repeated[0]])
+    if scale is not Scale.PROBABILITIES:
+        _refuse_unconfirmed(numbers, classes, wanted)
     return classes
 
 
 def match_classes(
-    numbers: NumberColumns, free: Sequence[int], classes: Sequence[str], softmax: bool
+    numbers: NumberColumns, free: Sequence[int], classes: Sequence[str], scale: Scale
 ) -> dict[int, str]:
     """The column of each given class, in the order of the classes."""
     table = numbers.table
@@ -86,13 +94,7 @@ def match_classes(
                 f"{some_of(map(quoted, classes))}, and the columns are {table.titles(free)}."
             )
         readings.append({column_of[name]: name for name in classes})
-    return _best_reading(numbers, readings, softmax, is_listed=True)
-
-
-def find_total(values: Floats) -> float:
-    """What the rows are meant to sum to: 100 for percentages, else 1."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return 100.0 if 75 <= np.median(values.sum(axis=1)) <= 125 else 1.0
+    return _best_reading(numbers, readings, scale, is_listed=True)
 
 
 def _splits(name: str) -> Iterator[tuple[Affix, str]]:
@@ -136,7 +138,7 @@ def _sample(numbers: NumberColumns, columns: Sequence[int]) -> Floats:
 
 
 def _best_reading(
-    numbers: NumberColumns, readings: list[dict[int, str]], softmax: bool, is_listed: bool = False
+    numbers: NumberColumns, readings: list[dict[int, str]], scale: Scale, is_listed: bool = False
 ) -> dict[int, str]:
     """Choose between, say, `p_owl`, `logit_owl` and a one-hot `is_owl`."""
     if len(readings) == 1:
@@ -148,7 +150,7 @@ def _best_reading(
         are_probabilities = bool(share_that_sums > 0.5 and values.min(initial=0) >= 0)
         return (
             len(reading) > 1 and all(numbers[column].is_numeric for column in reading),
-            are_probabilities != softmax,
+            scale is Scale.COUNTS or are_probabilities == (scale is Scale.PROBABILITIES),
             not np.isin(values, (0, 1)).all(),
         )
 
@@ -175,7 +177,7 @@ def _named_like_classes(family: dict[int, str], named: list[int], rest: list[int
     return np.array([not any(mark(name) for mark in marks_of_extras) for name in names])
 
 
-def _other_probabilities(
+def _completing_the_sums(
     numbers: NumberColumns, named: list[int], rest: list[int], plausible: Bools
 ) -> Bools:
     """The columns of `rest` that bring the rows' sums to 1, or that come nearest."""
@@ -196,7 +198,9 @@ def _other_probabilities(
             yield in_range
             yield from _without_surplus(others, lacking, in_range)
 
-    best, best_share, best_error = plausible, 0.0, np.inf
+    best = plausible & _could_be_classes(numbers, named, rest)
+    best_share = 0.0
+    best_error = np.inf
     for choice in choices():
         values = np.hstack([known, others[:, choice]])
         values /= find_total(values)
@@ -222,20 +226,38 @@ def _without_surplus(others: Floats, lacking: Floats, chosen: Bools) -> Iterator
         yield chosen
 
 
-def _other_logits(
-    numbers: NumberColumns, named: list[int], rest: list[int], plausible: Bools
-) -> Bools:
-    """Logits have no sum to go by. A class with no row stands beside the others and seldom wins."""
+def _could_be_classes(numbers: NumberColumns, named: list[int], rest: list[int]) -> Bools:
+    """A class with no labelled row is written as the others are, and is seldom the likeliest."""
     if not named:
-        return plausible
-    all_whole = all(numbers[column].is_whole for column in named)
+        return np.ones(len(rest), dtype=bool)
+    seldom_wins = _seldom_wins(numbers, named, rest, share=0.5)
+    if all(numbers[column].is_whole for column in named):
+        return seldom_wins
+    # Whole numbers among fractions count something, but a class may always have 0.
+    counts = [numbers[c].is_whole and np.nan_to_num(numbers[c].values).any() for c in rest]
+    return seldom_wins & ~np.array(counts)
+
+
+def _seldom_wins(numbers: NumberColumns, named: list[int], rest: list[int], share: float) -> Bools:
+    """The columns of `rest` that exceed all `named` ones in at most this share of the rows."""
     wins = _sample(numbers, rest) > _sample(numbers, named).max(axis=1, keepdims=True)
-    alike = plausible & (wins.sum(axis=0) <= max(len(wins) / 2, 3))
-    alike &= [all_whole or not numbers[column].is_whole for column in rest]
-    candidates = set(np.compress(alike, rest))
-    first, last = min(named), max(named)
-    while first - 1 in candidates:
-        first -= 1
-    while last + 1 in candidates:
-        last += 1
-    return plausible & [first <= column <= last for column in rest]
+    return wins.sum(axis=0) <= max(share * len(wins), 3)
+
+
+def _refuse_unconfirmed(numbers: NumberColumns, classes: dict[int, str], labels: NameIndex) -> None:
+    """Without a sum to check, only a label, a common affix or a numbering shows a class."""
+    table = numbers.table
+    named = [column for column, name in classes.items() if labels.find(name)]
+    doubtful = sorted(set(classes) - set(named))
+    if not named or not doubtful or all(map(looks_numeric, classes.values())):
+        return
+    if any(loose(table.names[column]) != loose(classes[column]) for column in named):
+        return
+    has_few_rows = len(table.rows) < _ROWS_TO_SHOW_A_CLASS * len(named)
+    if has_few_rows and _seldom_wins(numbers, named, doubtful, share=0.02).all():
+        return
+    raise table.error(
+        f"no row is labelled {table.titles(doubtful)}, and with no sum to check it is not clear "
+        f"whether that is a class. List the classes with {CLASSES_OPTION}. The labels name "
+        f"{table.titles(named)}."
+    )

@@ -36,6 +36,7 @@ _ENDLESS_ROW = (
 
 def read_delimited(source: str, data: bytes, encoding: str | None) -> Table:
     data, doubt = _to_utf8(source, data.removesuffix(b"\x1a"), encoding)  # DOS's end of file
+    _check_row_lengths(source, data)
     csv.field_size_limit(sizes.MAX_ROW_CHARACTERS - 1)
     separator = _find_separator(data)
     if f'{separator} "'.encode() in data[:_SAMPLE_BYTES]:  # a quote opens a cell only at its start
@@ -80,6 +81,20 @@ def _to_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str
     word = re.search(r'[^\s,;|"]{0,20}[^\x00-\x7f][^\s,;|"]*', text)
     shown = quoted(word[0] if word else text)
     return utf8, f"The encoding was guessed as {codec}. If {shown} looks wrong, {_OPTION}."
+
+
+def _check_row_lengths(source: str, data: bytes) -> None:
+    start = 0
+    while len(data) - start > sizes.MAX_ROW_CHARACTERS:
+        end = start + sizes.MAX_ROW_CHARACTERS + 1
+        line_end = max(data.rfind(b"\n", start, end), data.rfind(b"\r", start, end))
+        if line_end < 0:
+            row = max(data.count(b"\n", 0, start), data.count(b"\r", 0, start)) + 1
+            raise InputError(
+                f"{source}, row {row}: the row exceeds the limit of "
+                f"{sizes.MAX_ROW_CHARACTERS:,} characters."
+            )
+        start = line_end + 1
 
 
 def _split(source: str, data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, str]]:

@@ -80,11 +80,6 @@ def _explain(table: Table, kinds: dict[int, str], used: list[int]) -> None:
         )
     if categories := [column for column in used if kinds[column] == "category"]:
         table.note(f"read as categories: {table.titles(categories)}.")
-    if shared := [column for column in used if is_id_name(table.names[column])]:
-        table.note(
-            f"used as features, though named like ids: {table.titles(shared)}. To keep rows "
-            "with the same id in one fold, set `group`."
-        )
 
 
 def _numbers(numbers: NumberColumns, column: int) -> Floats:

@@ -10,11 +10,16 @@ import pyarrow as pa
 
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
-from setrules.base.names import some_of
+from setrules.base.names import loosely, some_of
 from setrules.user_files.table import PADDING, Table, looks_numeric, quoted
 
 LABEL_NAMES = ("label", "y_true", "target", "class", "y")
 _RARER_LABEL_NAMES = ("labels", "targets", "y true")
+TRUTH = re.compile(
+    r"(y[ _]?)?(true|truth|actual|gold|obs|observed|expected|reference|ground[ _]?truth|gt|test)"
+    r"([ _.]?(class|label|y))?",
+    re.IGNORECASE,
+)
 
 # What pandas and R call the column of row numbers that they add.
 INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|_*index(_level_\d+)?_*|idx|level_\d+|\.\.\.1|#", re.I)
@@ -40,9 +45,7 @@ def tidy(name: str) -> str:
 
 def loose(name: str) -> str:
     """A key that also ignores case, spaces and a final full stop."""
-    name = tidy(name.replace("\N{MINUS SIGN}", "-"))
-    key = "".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return key.removesuffix(".") or key
+    return loosely(tidy(name.replace("\N{MINUS SIGN}", "-")))
 
 
 def as_identifiers(names: Sequence[str]) -> dict[str, str]:
@@ -85,11 +88,14 @@ def find_column(table: Table, name: str, role: str) -> int:
     return find_columns(table, [name], role)[0]
 
 
-def usual_label(table: Table, classes: Sequence[str] = ()) -> str | None:
-    """The first usual name for labels that a column has, other than one of these classes."""
-    columns, taken = NameIndex(table.names), NameIndex(classes)
-    names = LABEL_NAMES + _RARER_LABEL_NAMES
-    return next((name for name in names if columns.find(name) and not taken.find(name)), None)
+def usual_label(table: Table, taken: Sequence[str] = ()) -> str | None:
+    """The first usual name for labels that a column has, unless it is `taken` for another use."""
+    columns = NameIndex(table.names)
+    other_uses = NameIndex(taken)
+    for name in LABEL_NAMES + _RARER_LABEL_NAMES:
+        if columns.find(name) and not other_uses.find(name):
+            return name
+    return None
 
 
 def find_label(table: Table, name: str | None, option: str) -> int:

@@ -69,7 +69,10 @@ def _header_position(records: list[Record]) -> int:
 
     def is_wide(index: int) -> bool:
         filled = len(cells[index])
-        return filled > 1 and (filled > usual_cells / 2 or extent(records[index]) >= usual_extent)
+        reaches_the_end = extent(records[index]) >= usual_extent
+        if filled == 1:  # pandas writes a Series under a header such as `,label`
+            return reaches_the_end and usual_extent == 2
+        return filled > usual_cells / 2 or reaches_the_end
 
     wide = list(filter(is_wide, used)) or used
     full = next((index for index in wide if not is_partial(index)), wide[0])

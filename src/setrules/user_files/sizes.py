@@ -30,3 +30,11 @@ def check_shape(source: str, rows: int, columns: int) -> None:
             f"{source}: {rows:,} rows of {columns:,} columns exceed the limit of "
             f"{MAX_CELLS:,} cells. Split the file, or keep fewer rows or columns."
         )
+
+
+def check_cells(source: str, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(
+            f"{source}: the data exceed the limit of {MAX_CELLS:,} cells. "
+            "Split the file, or keep fewer rows or columns."
+        )

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,7 +21,7 @@ MISSING = ("", "na", "n/a", "n.a.", "nan", "<na>", "#n/a", "null", "none", "?", 
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)? ?%?")
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """Named columns of equal length.
 
@@ -52,8 +53,12 @@ class Table:
 
     def keep_rows(self, kept: Bools) -> None:
         if not kept.all():
-            self.rows, selection = self.rows[kept], pa.array(kept)
-            self.columns = [cells.filter(selection) for cells in self.columns]
+            self.take_rows(np.flatnonzero(kept))
+
+    def take_rows(self, order: Ints) -> None:
+        self.rows = self.rows[order]
+        for column, cells in enumerate(self.columns):  # one at a time, to hold no second table
+            self.columns[column] = cells.take(order)
 
     def raw_text(self, column: int) -> pa.ChunkedArray:
         return self.columns[column].cast(pa.string()).fill_null("")
@@ -82,6 +87,28 @@ class Table:
         if column is not None:
             place.append(f"column {self.title(column)}")
         return InputError(f"{', '.join(place)}: {cause} {self.doubt}".rstrip())
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column, with the table that it stands in."""
+
+    table: Table
+    index: int
+
+    @property
+    def name(self) -> str:
+        return self.table.names[self.index]
+
+    @property
+    def title(self) -> str:
+        return self.table.title(self.index)
+
+    def text(self) -> pa.Array:
+        return self.table.text(self.index)
+
+    def error(self, cause: str, row: int | None = None) -> InputError:
+        return self.table.error(cause, row, self.index)
 
 
 def numbers_or_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -9,6 +9,7 @@ class CustomDataset(Section):
     test_path: File | None = None
     group: str | None = None
     encoding: str | None = None
+    force: bool = False
 
 
 class CustomPosteriors(Section):
@@ -19,3 +20,5 @@ class CustomPosteriors(Section):
     group: str | None = None
     encoding: str | None = None
     softmax: bool = False
+    rescale: bool = False
+    force: bool = False
