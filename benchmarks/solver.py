@@ -11,7 +11,7 @@ from sklearn.datasets import make_classification
 from benchmarks.measure import peak_mb, timed
 from benchmarks.whole_programme import solve_whole_programme
 from setrules import InputWarning, ParzenClassifier
-from setrules.fitting.constrained.solver import solve
+from setrules.parzen.solver import solve
 from setrules.study.simulation.gaussians import DEFAULT
 
 

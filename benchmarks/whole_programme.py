@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from setrules.base.arrays import Floats
-from setrules.fitting.constrained.problem import ConstrainedProblem
+from setrules.parzen.problem import ConstrainedProblem
 
 _INFEASIBLE = 2
 

@@ -28,18 +28,18 @@ if TYPE_CHECKING:
     from setrules.base.posteriors import Posteriors as Posteriors
     from setrules.base.posteriors import load_posteriors as load_posteriors
     from setrules.curves.exact import Curve as Curve
-    from setrules.fitting.constrained.cutting_planes import InfeasibleError as InfeasibleError
-    from setrules.fitting.constrained.problem import make_problem as make_problem
-    from setrules.fitting.constrained.solver import solve as solve
     from setrules.fitting.fitted import FittedRule as FittedRule
     from setrules.fitting.fitted import load_rule as load_rule
+    from setrules.parzen.cutting_planes import InfeasibleError as InfeasibleError
+    from setrules.parzen.problem import make_problem as make_problem
+    from setrules.parzen.solver import solve as solve
     from setrules.rules.rejection import distance_rejected as distance_rejected
 
 _MODULE_OF = {
     "Curve": "curves.exact",
     "CurveDisplay": "api.display",
     "FittedRule": "fitting.fitted",
-    "InfeasibleError": "fitting.constrained.cutting_planes",
+    "InfeasibleError": "parzen.cutting_planes",
     "InputError": "base.errors",
     "InputWarning": "base.errors",
     "LimitClassifier": "api.estimators.limit_classifier",
@@ -55,9 +55,9 @@ _MODULE_OF = {
     "gaussian_log_densities": "api.estimators.densities",
     "load_posteriors": "base.posteriors",
     "load_rule": "fitting.fitted",
-    "make_problem": "fitting.constrained.problem",
+    "make_problem": "parzen.problem",
     "predict_set": "api.functions",
-    "solve": "fitting.constrained.solver",
+    "solve": "parzen.solver",
     "threshold_for_costs": "api.functions",
     "threshold_for_coverage": "api.functions",
     "threshold_for_mean_size": "api.functions",

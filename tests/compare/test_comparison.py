@@ -10,7 +10,7 @@ from setrules.compare.best import p_of_being_best
 from setrules.compare.evaluator import Evaluator, areas
 from setrules.curves.exact import Curve
 from setrules.curves.normal_limit import influences
-from setrules.fitting.cuts import mean_size_cut
+from setrules.fitting.threshold.cuts import mean_size_cut
 from setrules.rules.builtin import pe as tuning
 from setrules.rules.registry import resolve_rule
 from tests.scoring import RULES, labelled, score_rows

@@ -10,7 +10,7 @@ from setrules import InputError
 from setrules.compare.best import best_model, by_size
 from setrules.compare.comparison import Comparison
 from setrules.compare.sizes import SizeAtCoverage, size_at_coverage
-from setrules.fitting.goals import Goal
+from setrules.fitting.threshold.target import Target
 from setrules.rules.rows import LabelledRows
 from tests.scoring import RULES
 
@@ -63,7 +63,7 @@ def test_tables_that_do_not_match_are_refused(change, cause):
 @pytest.mark.parametrize("copies", [1, 3])
 def test_equal_models_are_seldom_told_apart(copies):
     """With one rule each this is also the test between two equally good rules."""
-    goal, trials, declared = Goal(coverage=0.9), 200, 0
+    goal, trials, declared = Target(coverage=0.9), 200, 0
     groups = np.arange(200 * copies) // copies if copies > 1 else None
     for seed in range(trials):
         tables, labels = models([0.7, 0.7], 200, seed, copies)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from setrules.base.errors import InputError
 from setrules.curves.exact import Curve
-from setrules.fitting.cuts import (
+from setrules.fitting.threshold.cuts import (
     Cut,
     best_tradeoff_cut,
     cost_threshold,

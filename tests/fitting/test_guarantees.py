@@ -7,7 +7,8 @@ import pytest
 from scipy.special import softmax
 
 from setrules.base.errors import InputError, InputWarning
-from setrules.fitting.guarantees import (
+from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.certificate import (
     TooFewRows,
     TrueScores,
     conformal_cut,
@@ -17,8 +18,7 @@ from setrules.fitting.guarantees import (
     stratified_cut,
     warn_of_short_strata,
 )
-from setrules.fitting.strata import Strata
-from setrules.fitting.surprises import warn_of_large_tie
+from setrules.fitting.threshold.surprises import warn_of_large_tie
 from setrules.rules.rows import LabelledRows
 from tests.scoring import RULES, class_scores
 

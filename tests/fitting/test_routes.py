@@ -9,7 +9,7 @@ import pytest
 from scipy.special import softmax
 
 import setrules
-from setrules.fitting.cuts import Cut
+from setrules.fitting.threshold.cuts import Cut
 from setrules.rules.precision import in_single_precision
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Rows

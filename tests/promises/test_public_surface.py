@@ -143,15 +143,3 @@ def test_names_arguments_options_and_json_keys_stay(release, today):
         assert released <= present, name
         if name[0].islower() and " " not in name and name != "names":
             assert all("=" in new for new in present - released), name
-
-
-def test_the_solver_is_still_where_it_was_documented():
-    from setrules.constrained.problem import make_problem
-    from setrules.constrained.solver import solve
-
-    error, reject = np.array([[0, 1], [1, 0], [0, 0]]), np.array([[0, 0], [0, 0], [1, 1]])
-    problem = make_problem(error + reject, {"error": (error, 0.15)})
-    solution = solve(problem, masses=[[0.45, 0.05], [0.2, 0.3]])
-    assert (solution.mu[0], solution.loss) == pytest.approx((1.5, 0.4))
-    np.testing.assert_allclose(solution.probabilities, [[1, 0, 0], [0, 0.5, 0.5]], atol=1e-9)
-    assert solution.gap < 1e-9

@@ -9,7 +9,7 @@ from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
 
 import setrules
-from setrules.fitting.splits import split_off
+from setrules.base.splits import split_off
 from setrules.rules.aim import Aim
 from setrules.rules.recalibration.choice import METHODS, Recalibrator
 from setrules.rules.recalibration.learning import Learner, fit_matrix, fit_temperature

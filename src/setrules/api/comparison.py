@@ -16,7 +16,8 @@ from setrules.base.storage import plain
 from setrules.compare.comparison import MARGIN, Comparison
 from setrules.compare.models import check_same_classes, compare_models, naming
 from setrules.compare.variants import chosen_rules
-from setrules.fitting.checks import (
+from setrules.fitting.threshold.target import Target
+from setrules.inputs.arguments import (
     check_flags,
     checked_labelled_rows,
     checked_seed,
@@ -27,8 +28,7 @@ from setrules.fitting.checks import (
     with_rounded_features,
     with_useful_ids,
 )
-from setrules.fitting.goals import Goal
-from setrules.fitting.keys import Keys, checked_keys
+from setrules.inputs.keys import Keys, checked_keys
 from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
 from setrules.rules.precision import has_ties, tied_columns
@@ -119,7 +119,7 @@ def compare_rules(
     levels = list(np.ravel(coverages))
     if isinstance(probabilities, Mapping) and not levels:
         levels = [_MODELS_COVERAGE]
-    goals = [Goal(coverage=c, confidence=confidence, per_class=per_class) for c in levels]
+    goals = [Target(coverage=c, confidence=confidence, per_class=per_class) for c in levels]
     if not goals and by is not None:
         raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
     if not goals and (confidence is not None or per_class or break_ties):

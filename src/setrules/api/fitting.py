@@ -9,9 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from setrules.base.errors import InputError
+from setrules.base.splits import one_per_group
 from setrules.curves.metrics import Sets
 from setrules.fitting.behind_map import behind_map
-from setrules.fitting.checks import (
+from setrules.fitting.calibration_summary import summarise
+from setrules.fitting.expectation import chances_of_new_rows, expectation
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.limits import goal as limits
+from setrules.fitting.limits.problem import fraction
+from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.goal import Procedure
+from setrules.fitting.threshold.target import Target
+from setrules.fitting.triage.goal import Triage
+from setrules.inputs.arguments import (
     calibration_rows,
     check_flags,
     checked_labelled_rows,
@@ -20,17 +30,7 @@ from setrules.fitting.checks import (
     warn_of_absent_classes,
     with_features,
 )
-from setrules.fitting.expectation import chances_of_new_rows, expectation
-from setrules.fitting.fitted import FittedRule
-from setrules.fitting.goals import Goal
-from setrules.fitting.keys import Keys, named_keys, with_keys
-from setrules.fitting.limits import procedure as limits
-from setrules.fitting.limits.problem import fraction
-from setrules.fitting.procedure import Procedure
-from setrules.fitting.reference import reference_of
-from setrules.fitting.splits import one_per_group
-from setrules.fitting.strata import Strata
-from setrules.fitting.triage.procedure import Triage
+from setrules.inputs.keys import Keys, named_keys, with_keys
 from setrules.rules.aim import Aim
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
@@ -128,7 +128,7 @@ def fit_rule(
            [False,  True]])
     """
     check_flags(keep_top=keep_top, break_ties=break_ties)
-    goal = Goal(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
+    goal = Target(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
     procedure = Procedure(recalibrated(found, goal.recalibration(recalibrate)), goal, break_ties)
     refuse_other_row_order(probabilities, groups, by)
@@ -262,7 +262,7 @@ def _under_limits(given: dict[str, Any], seed: int, rows: LabelledRows) -> Fitte
     if rows.groups is not None:
         guarantee += " They are one random row of each group, so this is for rows of new groups."
     described = rows.classes, given, guarantee, expected
-    return FittedRule(*described, rule, rule.uses_ids, single, _reference=reference_of(rows, seed))
+    return FittedRule(*described, rule, rule.uses_ids, single, _reference=summarise(rows, seed))
 
 
 def fit_triage(

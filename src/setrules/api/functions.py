@@ -9,22 +9,22 @@ from numpy.typing import ArrayLike
 from setrules.base.arrays import Bools
 from setrules.base.errors import InputError
 from setrules.curves.exact import Curve
-from setrules.fitting.checks import (
+from setrules.fitting.threshold.certificate import (
+    TrueScores,
+    conformal_cut,
+    conformal_thresholds,
+    require_rows,
+)
+from setrules.fitting.threshold.cuts import Cut, best_tradeoff_cut, cost_threshold, mean_size_cut
+from setrules.fitting.threshold.surprises import warn_of_large_tie
+from setrules.fitting.threshold.target import Target
+from setrules.inputs.arguments import (
     AnyRows,
     checked_labelled_rows,
     checked_rows,
     checked_seed,
     read_in_single_precision,
 )
-from setrules.fitting.cuts import Cut, best_tradeoff_cut, cost_threshold, mean_size_cut
-from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import (
-    TrueScores,
-    conformal_cut,
-    conformal_thresholds,
-    require_rows,
-)
-from setrules.fitting.surprises import warn_of_large_tie
 from setrules.rules.precision import below_tie, is_just_below_single, needs_single_precision
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rule import Rule
@@ -99,7 +99,7 @@ def predict_set(
     found = _settled_rule(rule, parameters, seed)
     if threshold is None and found.has_threshold:
         raise InputError(f"The rule {found.name} needs a threshold.")
-    Goal(threshold=threshold).check(found)
+    Target(threshold=threshold).check(found)
     rows = checked_rows(probabilities)
     # A few rows show no ties, but the threshold may show that it was cut on some.
     if needs_single_precision(rows.probabilities) or is_just_below_single(threshold or 0.0):
@@ -123,7 +123,7 @@ def threshold_for_costs(
     0.1
     """
     found = _with_threshold(resolve_rule(rule))
-    Goal(costs=(error, selection, correct)).check(found)
+    Target(costs=(error, selection, correct)).check(found)
     return cost_threshold(found, error, selection, correct)
 
 
@@ -147,7 +147,7 @@ def threshold_for_mean_size(
     0.2
     """
     found = _with_threshold(_settled_rule(rule, parameters, seed))
-    Goal(mean_size=mean_size).check(found)
+    Target(mean_size=mean_size).check(found)
     scores = found.scores(_as_read(checked_rows(probabilities), found))
     return mean_size_cut(scores, mean_size).strict_threshold
 
@@ -185,7 +185,7 @@ def threshold_for_coverage(
     if not levels.size or levels.dtype.kind not in "iuf":
         raise InputError(f"The coverage must be a number or an array of numbers, not {coverage!r}.")
     highest = float(str(levels.max()))  # through text, so that a float32 0.9 is 0.9
-    Goal(coverage=highest, confidence=confidence).check(found)
+    Target(coverage=highest, confidence=confidence).check(found)
     calibration = found.scored(_as_read(rows, found))
     if levels.ndim:
         thresholds = conformal_thresholds(calibration.true_scores, levels, confidence)

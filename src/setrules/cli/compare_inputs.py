@@ -10,7 +10,7 @@ from setrules.base.errors import InputError
 from setrules.base.wording import counted
 from setrules.cli.reading import Source
 from setrules.compare.models import check_same_classes
-from setrules.fitting.keys import as_texts
+from setrules.inputs.keys import as_texts
 
 _SHARED = {"ids": "id", "labels": "label", "groups": "group", "by": "subgroup"}
 _ADVICE = "Models are compared on the same rows, in the same order."

@@ -11,7 +11,7 @@ from setrules.base.arrays import Bools
 from setrules.base.errors import InputWarning
 from setrules.base.text import csv_text, spreadsheet_safe
 from setrules.curves.ranking import row_blocks
-from setrules.fitting.new_rows import ranked_names
+from setrules.inputs.new_rows import ranked_names
 from setrules.user_files.posteriors import PosteriorFile
 from setrules.user_files.table import looks_numeric
 

@@ -13,6 +13,7 @@ from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.intervals import TAIL
 from setrules.base.seeds import derive_seed
+from setrules.base.splits import FOLDS, count_groups, fold_masks, shuffled
 from setrules.compare.best import Criterion, Standings, best_rule, by_area, by_size, no_leader
 from setrules.compare.evaluator import Evaluator, areas
 from setrules.compare.sizes import SizeAtCoverage, size_at_coverage
@@ -22,11 +23,10 @@ from setrules.curves.metrics import Sets, even_coverage
 from setrules.curves.normal_limit import influences, normal_noise
 from setrules.curves.outcomes import Nested, Outcome
 from setrules.fitting.expectation import expectation, measure
-from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import describe_level, warn_of_short_strata
-from setrules.fitting.procedure import Procedure
-from setrules.fitting.scoring import Scoring
-from setrules.fitting.splits import FOLDS, count_groups, fold_masks, shuffled
+from setrules.fitting.threshold.certificate import describe_level, warn_of_short_strata
+from setrules.fitting.threshold.goal import Procedure
+from setrules.fitting.threshold.scoring import Scoring
+from setrules.fitting.threshold.target import Target
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
 
@@ -47,7 +47,7 @@ class Comparison:
     rows: LabelledRows
     rules: Sequence[Rule]
     mean_size: float
-    goals: Sequence[Goal]
+    goals: Sequence[Target]
     break_ties: bool | None
     replicates: int
     seed: int
@@ -90,7 +90,7 @@ class Comparison:
             "rules": {name: results[x.get("same_as", name)] | x for name, x in results.items()},
         }, sizes
 
-    def size_criterion(self, goal: Goal, sizes: Collection[SizeAtCoverage]) -> Criterion:
+    def size_criterion(self, goal: Target, sizes: Collection[SizeAtCoverage]) -> Criterion:
         return by_size(goal.coverage or 0.0, self.margin, sizes, self._unit)
 
     def size_replicates(self, sizes: Sequence[SizeAtCoverage]) -> tuple[Floats, Floats]:
@@ -213,7 +213,7 @@ class Comparison:
                 at_level[rule.name] = size
         return result, noise
 
-    def _aimed(self, rule: Rule, outcome: Outcome, goal: Goal) -> Nested:
+    def _aimed(self, rule: Rule, outcome: Outcome, goal: Target) -> Nested:
         """The scores that the goal would cut: a rule that learns may be tuned to the level."""
         if isinstance(outcome, Nested) and not (rule.learns and rule.aim != goal.aim):
             return outcome
@@ -224,7 +224,7 @@ class Comparison:
         return {**point, "ha_coverage": float(np.interp(point["mean_size"], *self._ha))}
 
     def _at_level(
-        self, rule: Rule, outcome: Outcome, goal: Goal
+        self, rule: Rule, outcome: Outcome, goal: Target
     ) -> tuple[Result, SizeAtCoverage | None]:
         """The figures of the sets that `fit_rule` would give, and the size that ranks the rule."""
         level = goal.coverage or 0.0
@@ -249,7 +249,7 @@ class Comparison:
         size = size_at_coverage(aimed, self.rows, goal, exact=draws is not None)
         return {**result, **measured, "ha_mean_size": float(ha_size)}, size
 
-    def _draws_if_exact(self, rule: Rule, outcome: Nested, goal: Goal) -> Floats | None:
+    def _draws_if_exact(self, rule: Rule, outcome: Nested, goal: Target) -> Floats | None:
         """The rows' draws, if `fit_rule` would take the exact cut on these scores."""
         scores = outcome.rows
         if goal.per_class:
@@ -259,7 +259,7 @@ class Comparison:
         warn_of_short_strata(scoring.strata, goal.coverage or 0.0, goal.confidence, cut.mixes_ranks)
         return scoring.draws_for(cut)
 
-    def _refitted(self, rule: Rule, goal: Goal) -> Sets:
+    def _refitted(self, rule: Rule, goal: Target) -> Sets:
         """Each fifth's sets from the rule as `fit_rule` fits it on the other rows.
 
         The other rows' scores came from fits that saw this fifth, so they cannot set its cut.
@@ -284,7 +284,7 @@ class Comparison:
         return measured
 
 
-def _too_few(goal: Goal, unit: str, by: bool) -> str:
+def _too_few(goal: Target, unit: str, by: bool) -> str:
     total = -(-goal.rows_needed * FOLDS // (FOLDS - 1))
     each = " of each class" * goal.per_class + " in each subgroup" * by
     return (

@@ -11,9 +11,9 @@ from setrules.base.arrays import Bools, Floats
 from setrules.curves.metrics import Sets
 from setrules.curves.outcomes import Nested, NotNested, Outcome
 from setrules.curves.points import REFINED_THRESHOLDS
-from setrules.fitting.cuts import mean_size_cut
-from setrules.fitting.goals import Goal
 from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.cuts import mean_size_cut
+from setrules.fitting.threshold.target import Target
 from setrules.rules.builtin.papers import ha
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Fold, LabelledRows
@@ -72,7 +72,7 @@ class Evaluator:
         return Sets(sizes, cut.keeps(true_scores, tie_draws)[:, 0], self.rows.labels)
 
     def calibrated(
-        self, outcome: Nested, goal: Goal, parts: Iterable[Bools], tie_draws: Floats | None = None
+        self, outcome: Nested, goal: Target, parts: Iterable[Bools], tie_draws: Floats | None = None
     ) -> Sets:
         """The sets of each part of the rows, at the cut that the others give for a coverage."""
         n = len(self.rows)

@@ -10,7 +10,7 @@ from setrules.base.errors import InputError
 from setrules.base.names import some_of
 from setrules.compare.best import best_model, no_leader
 from setrules.compare.comparison import Comparison, Result, Sizes
-from setrules.fitting.goals import Goal
+from setrules.fitting.threshold.target import Target
 
 
 def compare_models(comparisons: Mapping[str, Comparison]) -> Result:
@@ -52,7 +52,7 @@ def naming(model: str) -> Iterator[None]:
         raise InputError(f"Model {model}: {error}") from error
 
 
-def _at_level(shared: Comparison, goal: Goal, sizes: Mapping[str, Sizes]) -> Result:
+def _at_level(shared: Comparison, goal: Target, sizes: Mapping[str, Sizes]) -> Result:
     every = [size for own in sizes.values() for size in own.values()]
     criterion = shared.size_criterion(goal, every)
     if not every:

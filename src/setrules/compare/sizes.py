@@ -13,10 +13,10 @@ from scipy.special import ndtri
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.intervals import TAIL
+from setrules.base.splits import count_groups, group_shares, rows_by_value
 from setrules.curves.outcomes import Nested
-from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import cut_rank
-from setrules.fitting.splits import count_groups, group_shares, rows_by_value
+from setrules.fitting.threshold.certificate import cut_rank
+from setrules.fitting.threshold.target import Target
 from setrules.rules.rows import LabelledRows
 
 _ROUNDING = 1e-12  # in a sum of weights
@@ -38,7 +38,7 @@ class SizeAtCoverage:
 
 
 def size_at_coverage(
-    outcome: Nested, rows: LabelledRows, goal: Goal, exact: bool = True
+    outcome: Nested, rows: LabelledRows, goal: Target, exact: bool = True
 ) -> SizeAtCoverage:
     """The size at the `exact` cut or at one that keeps whole ties. Each group counts as one row.
 

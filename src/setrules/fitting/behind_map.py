@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from setrules.base.errors import TooFewRows, warn
+from setrules.base.splits import count_groups, split_off
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.splits import count_groups, split_off
 from setrules.rules.aim import Aim
 from setrules.rules.precision import in_single_precision, needs_single_precision
 from setrules.rules.recalibration.choice import TOO_FEW_ROWS, Recalibrator

@@ -14,7 +14,11 @@ from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
 from setrules.base.storage import write_text
 from setrules.fitting import rule_file
-from setrules.fitting.checks import (
+from setrules.fitting.calibration_summary import CalibrationSummary
+from setrules.fitting.threshold.cuts import SubgroupCuts
+from setrules.fitting.threshold.rule import ThresholdRule
+from setrules.fitting.triage.rule import ACTIONS, TriageRule
+from setrules.inputs.arguments import (
     check_flags,
     checked_ids,
     checked_rows,
@@ -27,12 +31,8 @@ from setrules.fitting.checks import (
     with_rounded_features,
     with_unknown,
 )
-from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import SubgroupCuts
-from setrules.fitting.keys import Keys, checked_keys, has_blanks
-from setrules.fitting.new_rows import as_table, by_name, ranked_names, with_subgroups
-from setrules.fitting.reference import Reference
-from setrules.fitting.triage.rule import ACTIONS, TriageRule
+from setrules.inputs.keys import Keys, checked_keys, has_blanks
+from setrules.inputs.new_rows import as_table, by_name, ranked_names, with_subgroups
 from setrules.rules.precision import in_single_precision
 from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import Classes, Rows
@@ -80,8 +80,8 @@ class FittedRule:
     _single_precision: bool = field(repr=False)
     feature_names: tuple[str, ...] | None = field(default=None, repr=False)
     softmax: bool = field(default=False, repr=False)
-    _reference: Reference | None = field(default=None, repr=False)
-    _first_map: Map | None = field(default=None, repr=False)  # a `CutRule` applies its own
+    _reference: CalibrationSummary | None = field(default=None, repr=False)
+    _first_map: Map | None = field(default=None, repr=False)  # a `ThresholdRule` applies its own
     rescale: bool = field(default=False, repr=False)
     file_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     _single_features: tuple[int, ...] = field(default=(), repr=False)
@@ -100,7 +100,7 @@ class FittedRule:
         one of these for each subgroup.
         """
         own = self._selector
-        if not isinstance(own, CutRule) or not own.rule.has_threshold:
+        if not isinstance(own, ThresholdRule) or not own.rule.has_threshold:
             return None
         if isinstance(own.cut, SubgroupCuts):
             return {name: cut.public_threshold for name, cut in own.cut.cuts.items()}
@@ -115,7 +115,7 @@ class FittedRule:
         """The rule's parameters, such as the lambda that was tuned for `pe`, or triage's levels."""
         if isinstance(self._selector, TriageRule):
             return self._selector.model_dump()
-        return self._selector.rule.parameters if isinstance(self._selector, CutRule) else {}
+        return self._selector.rule.parameters if isinstance(self._selector, ThresholdRule) else {}
 
     @property
     def recalibration(self) -> str | None:
@@ -125,7 +125,7 @@ class FittedRule:
     @property
     def _map(self) -> Map | None:
         own = self._selector
-        return own.rule.recalibration if isinstance(own, CutRule) else self._first_map
+        return own.rule.recalibration if isinstance(own, ThresholdRule) else self._first_map
 
     def predict_proba(self, probabilities: ArrayLike) -> Floats:
         """The probabilities (n, c) as the rule sees them, after any softmax and recalibration.
@@ -166,7 +166,7 @@ class FittedRule:
         """
         rows, alone = self._new_rows(probabilities, ids, features, by)
         own, p = self._selector, rows.probabilities
-        if isinstance(own, CutRule) and self._map:
+        if isinstance(own, ThresholdRule) and self._map:
             sets = own.select(rows, p := self._map(p))
         else:
             sets = own.select(rows)
@@ -252,12 +252,12 @@ class FittedRule:
         own = self._selector
         if self._single_precision:
             rows = read_in_single_precision(
-                rows, isinstance(own, CutRule) and own.rule.reads_single
+                rows, isinstance(own, ThresholdRule) and own.rule.reads_single
             )
         if self._first_map:
             mapped = self._first_map(rows.probabilities)
             rows = replace(rows, probabilities=in_single_precision(mapped))
-        if isinstance(own, CutRule) and own.rule.needs_features:
+        if isinstance(own, ThresholdRule) and own.rule.needs_features:
             if self.feature_names:
                 features = in_order(features, self.feature_names, "feature")
             rows = with_features(rows, features, self.name)
@@ -275,7 +275,7 @@ class FittedRule:
     @property
     def _subgroups(self) -> Collection[str] | None:
         """Those that have a cut, if the rule was fitted with `by`."""
-        cut = self._selector.cut if isinstance(self._selector, CutRule) else None
+        cut = self._selector.cut if isinstance(self._selector, ThresholdRule) else None
         return cut.cuts if isinstance(cut, SubgroupCuts) else None
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -329,7 +329,7 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
         features,
         saved.softmax,
         saved.reference,
-        None if isinstance(selector, CutRule) else saved.recalibration,
+        None if isinstance(selector, ThresholdRule) else saved.recalibration,
         saved.rescale,
         saved.file_options,
         tuple(saved.single_features),

@@ -17,10 +17,10 @@ from pydantic import Field, FiniteFloat, JsonValue, NonNegativeInt
 from setrules.base.errors import InputError
 from setrules.base.saved import Saved, check_version
 from setrules.base.storage import plain
-from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts
+from setrules.fitting.calibration_summary import CalibrationSummary
 from setrules.fitting.limits.rule import LimitRule
-from setrules.fitting.reference import Reference
+from setrules.fitting.threshold.cuts import EVERY_CLASS, Cut, SubgroupCuts
+from setrules.fitting.threshold.rule import ThresholdRule
 from setrules.fitting.triage.rule import TriageRule
 from setrules.rules.draws import Draws
 from setrules.rules.recalibration.maps import Map
@@ -31,7 +31,7 @@ FORMAT, FORMAT_VERSION = "setrules rule", 3
 _MOST_BYTES = 10**9
 LIMITS, TRIAGE = "limits", "triage"
 
-Selector = CutRule | LimitRule | TriageRule
+Selector = ThresholdRule | LimitRule | TriageRule
 
 _UNSALTED = (
     "This rule is of format 1, and draws from each row's id alone. If new rows reuse the ids of "
@@ -58,7 +58,7 @@ class _SavedRule(Saved):
     goal: dict[str, Any]
     guarantee: str
     expected: dict[str, Any]
-    reference: Reference | None = None
+    reference: CalibrationSummary | None = None
     recalibration: Map | None = None
 
 
@@ -89,7 +89,7 @@ class _SavedCut(_SavedRule, _SavedThreshold):
     salt: int
     state: dict[str, Any] | None = None
 
-    def selector(self, allow_import: bool) -> CutRule:
+    def selector(self, allow_import: bool) -> ThresholdRule:
         if "." in self.rule and not allow_import:
             raise InputError(
                 f"The rule is your own {self.rule}, and importing that runs its code. If you "
@@ -103,9 +103,9 @@ class _SavedCut(_SavedRule, _SavedThreshold):
             raise InputError(f"The rule {rule.name} lacks its parameters or the state it learned.")
         rule = recalibrated(rule, self.recalibration)
         if self.subgroups is None:
-            return CutRule(rule, self.cut(len(self.classes)))
+            return ThresholdRule(rule, self.cut(len(self.classes)))
         cuts = {name: saved.cut(len(self.classes)) for name, saved in self.subgroups.items()}
-        return CutRule(rule, SubgroupCuts(cuts))
+        return ThresholdRule(rule, SubgroupCuts(cuts))
 
 
 class _SavedLimits(_SavedRule):
@@ -128,7 +128,7 @@ class _SavedTriage(_SavedRule):
 
 
 def name_of(selector: Selector) -> str:
-    if isinstance(selector, CutRule):
+    if isinstance(selector, ThresholdRule):
         return selector.rule.name
     return LIMITS if isinstance(selector, LimitRule) else TRIAGE
 
@@ -138,7 +138,7 @@ def encode(classes: tuple[Any, ...], selector: Selector, **description: Any) -> 
         if not isinstance(name, str | int | float):
             raise InputError(f"To be saved, a class must be text or a number, not {name!r}.")
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "classes": classes}
-    if not isinstance(selector, CutRule):
+    if not isinstance(selector, ThresholdRule):
         own = {"rule": name_of(selector), "solution": selector.model_dump()}
         return _text({**head, **own, **description})
     rule = selector.rule
@@ -208,7 +208,7 @@ def _draws_from_ids_alone(saved: _SavedCut | _SavedLimits | _SavedTriage) -> boo
     return isinstance(saved, _SavedLimits) and saved.uses_ids and not saved.solution.get("salt")
 
 
-def _check_copy(selector: CutRule, text: str) -> None:
+def _check_copy(selector: ThresholdRule, text: str) -> None:
     """A class may keep what it needs where no file can hold it, and would then give other sets."""
     if selector.sample is None:
         return

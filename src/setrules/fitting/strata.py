@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setrules.base.arrays import Ints
-from setrules.fitting.splits import count_groups, rows_by_value
+from setrules.base.splits import count_groups, rows_by_value
 from setrules.rules.rows import LabelledRows
 
 NO_SUBGROUP = ""

@@ -5,12 +5,12 @@ from scipy.stats import binom
 from setrules.base.errors import InputError
 from setrules.fitting.limits import certificate
 from setrules.fitting.limits.bounds import allowed_count, mean_size_is_within, rows_needed
-from setrules.fitting.limits.calibrators import calibrator
+from setrules.fitting.limits.goal import fit_limits
 from setrules.fitting.limits.path import rules_to_test
 from setrules.fitting.limits.problem import pose
-from setrules.fitting.limits.procedure import fit_limits
 from setrules.fitting.limits.rule import untie
 from setrules.fitting.limits.sample import CalibrationSample
+from setrules.fitting.limits.solvers import calibrator
 from setrules.rules.draws import Draws
 
 RISK = 0.1

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from setrules.fitting.constrained.problem import make_problem, subsets
-from setrules.fitting.constrained.solver import solve as solve_exactly
+from setrules.fitting.limits.goal import fit_limits
 from setrules.fitting.limits.multipliers import solve
 from setrules.fitting.limits.problem import pose
-from setrules.fitting.limits.procedure import fit_limits
 from setrules.fitting.limits.rule import untie
 from setrules.fitting.limits.sample import CalibrationSample
+from setrules.parzen.problem import make_problem, subsets
+from setrules.parzen.solver import solve as solve_exactly
 from setrules.rules.draws import Draws
 
 LIMITS = [

@@ -7,7 +7,7 @@ import pytest
 
 import setrules
 from setrules.base.errors import InputError
-from setrules.fitting.limits.procedure import fit_limits
+from setrules.fitting.limits.goal import fit_limits
 from setrules.fitting.limits.rule import LimitRule
 
 

@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pytest
 
+from setrules.fitting.limits.goal import fit_limits
 from setrules.fitting.limits.offers import UnmetLimits
-from setrules.fitting.limits.procedure import fit_limits
 from setrules.fitting.limits.rule import CALIBRATIONS
 
 

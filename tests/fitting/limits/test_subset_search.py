@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from setrules.fitting.constrained.problem import subsets
 from setrules.fitting.limits.subsets import Prices, break_ties
+from setrules.parzen.problem import subsets
 
 
 @st.composite

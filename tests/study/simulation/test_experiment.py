@@ -5,9 +5,9 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
 from setrules import ParzenClassifier
-from setrules.fitting.constrained.parzen import class_weights, joint_at, squared_distances
-from setrules.fitting.constrained.resampling import bootstrap, learning_sets
-from setrules.fitting.constrained.solver import solve
+from setrules.parzen.densities import class_weights, joint_at, squared_distances
+from setrules.parzen.resampling import bootstrap, learning_sets
+from setrules.parzen.solver import solve
 from setrules.study.simulation.experiment import METHODS, Experiment
 from setrules.study.simulation.gaussians import DEFAULT, Scenario
 from setrules.study.simulation.grid import GridParzen

@@ -14,7 +14,7 @@ from scipy import stats
 from setrules.base.errors import InputError
 from setrules.base.storage import read_arrays
 from setrules.base.tables import read_table
-from setrules.fitting.constrained.learning import Validation
+from setrules.parzen.learning import Validation
 from setrules.study.simulation import figures as plots
 from setrules.study.simulation.experiment import METHODS
 from setrules.study.simulation.gaussians import DEFAULT

@@ -20,12 +20,12 @@ from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
 from setrules.base.seeds import derive_seed
 from setrules.base.wording import in_symbols
-from setrules.fitting.checks import refuse_other_row_order
-from setrules.fitting.constrained.learning import ParzenRules
-from setrules.fitting.constrained.mending import ValidationRows, mended
-from setrules.fitting.constrained.parzen import drawn_masses
-from setrules.fitting.constrained.resampling import bag
-from setrules.fitting.new_rows import ranked_names
+from setrules.inputs.arguments import refuse_other_row_order
+from setrules.inputs.new_rows import ranked_names
+from setrules.parzen.densities import drawn_masses
+from setrules.parzen.learning import ParzenRules
+from setrules.parzen.mending import ValidationRows, mended
+from setrules.parzen.resampling import bag
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,16 +12,16 @@ from sklearn.model_selection import check_cv
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError
 from setrules.base.names import some_of, unknown_name
-from setrules.fitting.checks import in_order
-from setrules.fitting.constrained.parzen import scott_sigma
-from setrules.fitting.constrained.problem import (
+from setrules.inputs.arguments import in_order
+from setrules.inputs.keys import checked_keys
+from setrules.parzen.densities import scott_sigma
+from setrules.parzen.problem import (
     ConstrainedProblem,
     make_problem,
     selective_costs,
     subsets,
 )
-from setrules.fitting.constrained.resampling import learning_sets
-from setrules.fitting.keys import checked_keys
+from setrules.parzen.resampling import learning_sets
 
 MAX_CLASSES = 8  # without a list of options; they have 255 subsets
 MAX_OPTIONS = 1000

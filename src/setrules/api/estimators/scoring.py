@@ -6,7 +6,7 @@ from sklearn.utils.validation import column_or_1d
 
 from setrules.base.arrays import Bools
 from setrules.curves.metrics import u65_gain
-from setrules.fitting.checks import label_columns
+from setrules.inputs.arguments import label_columns
 from setrules.rules.rows import Classes
 
 

@@ -14,21 +14,20 @@ from setrules.api.estimators.training import Training
 from setrules.api.estimators.wrapper import SetWrapper, fit_or_full_sets
 from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
-from setrules.base.folds import assign_folds
 from setrules.base.seeds import derive_seed
-from setrules.fitting.checks import (
+from setrules.base.splits import assign_folds, count_groups
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.threshold.cross_conformal import CrossConformal, check_for_cv
+from setrules.fitting.threshold.goal import Procedure
+from setrules.fitting.threshold.target import Target
+from setrules.inputs.arguments import (
     AnyRows,
     check_flags,
     checked_rows,
     refuse_other_row_order,
     with_features,
 )
-from setrules.fitting.cross_conformal import CrossConformal, check_for_cv
-from setrules.fitting.fitted import FittedRule
-from setrules.fitting.goals import Goal
-from setrules.fitting.keys import Keys
-from setrules.fitting.procedure import Procedure
-from setrules.fitting.splits import count_groups
+from setrules.inputs.keys import Keys
 from setrules.rules.draws import Draws
 from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
@@ -138,7 +137,7 @@ class SetClassifier(SetWrapper):
     def _procedure(self, seed: int) -> Procedure:
         check_flags(keep_top=self.keep_top, break_ties=self.break_ties)
         rule = resolve_rule(self.rule, self.parameters, self.keep_top, seed)
-        goal = Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
+        goal = Target(**{field.name: getattr(self, field.name) for field in fields(Target)})
         if rule.has_threshold and not goal.choices:
             goal = replace(goal, coverage=_DEFAULT_COVERAGE)
         rule = recalibrated(rule, goal.recalibration(self.recalibrate))

@@ -16,10 +16,10 @@ from setrules.api.estimators.classifiers import Trained
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
 from setrules.base.seeds import derive_seed
+from setrules.base.splits import count_groups, fold_masks, split_off
 from setrules.base.wording import counted
-from setrules.fitting.checks import checked_labelled_rows
-from setrules.fitting.cuts import as_fraction
-from setrules.fitting.splits import count_groups, fold_masks, split_off
+from setrules.fitting.threshold.cuts import as_fraction
+from setrules.inputs.arguments import checked_labelled_rows
 from setrules.rules.rows import LabelledRows
 
 

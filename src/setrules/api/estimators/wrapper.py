@@ -28,14 +28,14 @@ from setrules.api.estimators.training import Training
 from setrules.base.arrays import Bools, Floats, column_names
 from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.names import some_of, unknown_name
-from setrules.fitting.checks import checked_ids, refuse_other_row_order, warn_of_absent_classes
-from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import SubgroupCuts
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.goals import Goal
-from setrules.fitting.keys import Keys, checked_keys, named_keys, says_independent
-from setrules.fitting.new_rows import ranked_names
-from setrules.fitting.procedure import Procedure
+from setrules.fitting.threshold.cuts import SubgroupCuts
+from setrules.fitting.threshold.goal import Procedure
+from setrules.fitting.threshold.rule import ThresholdRule
+from setrules.fitting.threshold.target import Target
+from setrules.inputs.arguments import checked_ids, refuse_other_row_order, warn_of_absent_classes
+from setrules.inputs.keys import Keys, checked_keys, named_keys, says_independent
+from setrules.inputs.new_rows import ranked_names
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import LabelledRows
 
@@ -232,9 +232,9 @@ def fit_or_full_sets(
     except TooFewRows as error:
         warn(f"{error} Every set will hold every class.")
     ha = resolve_rule("ha")
-    full = Procedure(ha, Goal(threshold=-np.inf)).fit(replace(rows, by=None))
+    full = Procedure(ha, Target(threshold=-np.inf)).fit(replace(rows, by=None))
     if rows.by is not None:
-        full = replace(full, _selector=CutRule(ha, SubgroupCuts({})))
+        full = replace(full, _selector=ThresholdRule(ha, SubgroupCuts({})))
     return replace(full, goal=goal, guarantee="Every set holds every class.")
 
 

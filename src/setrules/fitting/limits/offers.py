@@ -8,7 +8,6 @@ import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
-from setrules.fitting.limits.calibrators import Fit
 from setrules.fitting.limits.problem import (
     ERROR,
     FIRST_CLASS,
@@ -19,6 +18,7 @@ from setrules.fitting.limits.problem import (
     Rates,
     in_words,
 )
+from setrules.fitting.limits.solvers import Fit
 
 _MOST_CLASS_OFFERS = 5  # each costs a dozen fits, so more class limits than this move together
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Ints, numbered
 from setrules.curves.metrics import Sets
-from setrules.fitting.cut_rule import CutRule
+from setrules.fitting.calibration_summary import top_probabilities
 from setrules.fitting.expectation import by_action, tallies, unknown_rows
 from setrules.fitting.limits.problem import fraction
 from setrules.fitting.limits.rule import LimitRule
 from setrules.fitting.monitoring import curves, promises
 from setrules.fitting.monitoring.drift import drift
-from setrules.fitting.reference import top_probabilities
+from setrules.fitting.threshold.rule import ThresholdRule
 from setrules.fitting.triage.rule import HAND_OFF, TriageRule
 from setrules.rules.rows import LabelledRows, Rows
 
@@ -102,7 +102,7 @@ class Check:
         if "coverage" not in goal or "cv" in goal:  # the promise of cv needs its folds' models
             return None
         count = expected.get("groups", expected.get("rows"))
-        exact = isinstance(selector, CutRule) and selector.cut.mixes_ranks
+        exact = isinstance(selector, ThresholdRule) and selector.cut.mixes_ranks
         return list(promises.coverage_promises(evidence, goal, count, self.rule._reference, exact))
 
     def _curves(self, rows: LabelledRows) -> dict[str, Any]:

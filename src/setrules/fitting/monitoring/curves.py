@@ -6,7 +6,7 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Floats
 from setrules.curves.exact import Curve
-from setrules.fitting.cut_rule import CutRule
+from setrules.fitting.threshold.rule import ThresholdRule
 from setrules.fitting.triage.certificate import counts_from
 from setrules.fitting.triage.rule import ANSWER, Leaders, TriageRule
 from setrules.rules.registry import resolve_rule
@@ -19,7 +19,7 @@ _FEWEST_ROWS = 20  # the error of fewer is all noise
 def coverage_curve(selector: object, rows: LabelledRows) -> dict[str, Any]:
     """Coverage against mean size as one threshold moves. `ha` stands in for a rule with none."""
     rule = resolve_rule("ha")
-    if isinstance(selector, CutRule) and selector.rule.has_threshold:
+    if isinstance(selector, ThresholdRule) and selector.rule.has_threshold:
         rule = selector.rule
     sizes, coverages = Curve(rule.scored(rows), overwrite=True).points
     return {rule.name: {"mean_size": sizes.tolist(), "coverage": coverages.tolist()}}

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import kolmogorov
 
 from setrules.base.arrays import Floats
-from setrules.fitting.reference import Reference
+from setrules.fitting.calibration_summary import CalibrationSummary
 
 
-def drift(reference: Reference | None, top: Floats, alpha: float) -> dict[str, Any]:
+def drift(reference: CalibrationSummary | None, top: Floats, alpha: float) -> dict[str, Any]:
     """Kolmogorov and Smirnov's two-sample test, on new top probabilities in rising order.
 
     The gap is measured at the stored levels only. That and ties can only make it smaller, so

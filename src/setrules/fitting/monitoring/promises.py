@@ -11,13 +11,13 @@ from scipy.special import bdtrc, logsumexp
 from scipy.stats import betabinom, binom
 
 from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.splits import one_per_group, rows_by_value
 from setrules.curves.metrics import Sets
-from setrules.fitting.cuts import as_fraction
-from setrules.fitting.guarantees import cut_rank
+from setrules.fitting.calibration_summary import CalibrationSummary
 from setrules.fitting.limits.rule import LimitRule
-from setrules.fitting.reference import Reference
-from setrules.fitting.splits import one_per_group, rows_by_value
 from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.certificate import cut_rank
+from setrules.fitting.threshold.cuts import as_fraction
 from setrules.fitting.triage.rule import ANSWER, SHORTLIST
 from setrules.rules.rows import LabelledRows
 
@@ -44,7 +44,7 @@ def coverage_promises(
     evidence: Evidence,
     goal: Mapping[str, Any],
     count: int,
-    reference: Reference | None,
+    reference: CalibrationSummary | None,
     exact: bool,
 ) -> Iterator[Promise]:
     """One for all rows, or for each class or subgroup. `count` rows or groups set a single cut."""

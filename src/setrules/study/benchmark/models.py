@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.base.folds import assign_folds
+from setrules.base.splits import assign_folds
 from setrules.study.benchmark.readers import STORED, TEXTS, Texts
 from setrules.study.datasets.catalogue import Entry
 from setrules.study.datasets.dataset import Dataset

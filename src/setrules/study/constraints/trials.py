@@ -24,7 +24,6 @@ from setrules.base.errors import TooFewRows
 from setrules.base.posteriors import Posteriors, RowsOf
 from setrules.base.seeds import derive_seed
 from setrules.curves.ranking import row_blocks
-from setrules.fitting.limits.calibrators import Fit, calibrator
 from setrules.fitting.limits.problem import (
     MEAN_SIZE,
     LimitProblem,
@@ -34,6 +33,7 @@ from setrules.fitting.limits.problem import (
 )
 from setrules.fitting.limits.rule import untie
 from setrules.fitting.limits.sample import CalibrationSample
+from setrules.fitting.limits.solvers import Fit, calibrator
 from setrules.fitting.limits.subsets import FLOOR, Prices
 from setrules.rules.draws import Draws
 from setrules.study.classifiers.calibrators import fit_temperature

@@ -7,8 +7,8 @@ import numpy as np
 
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError, InputWarning
-from setrules.base.folds import assign_folds
 from setrules.base.names import unknown_name
+from setrules.base.splits import assign_folds
 from setrules.study.datasets.dataset import Dataset
 
 PROTOCOLS = ("paper", "heldout")

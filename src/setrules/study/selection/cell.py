@@ -18,7 +18,7 @@ from setrules.curves.bootstrap import Resamples, interval
 from setrules.curves.exact import MEAN_SIZES, threshold_grid
 from setrules.curves.metrics import Sets, set_metrics
 from setrules.curves.outcomes import Nested, Outcome
-from setrules.fitting.goals import Goal
+from setrules.fitting.threshold.target import Target
 from setrules.rules.builtin.pe_star import Infeasible
 from setrules.rules.draws import Draws
 from setrules.rules.registry import resolve_rule
@@ -179,9 +179,9 @@ class Cell:
         rows, level = self.heldout.rows, self.guarantee["coverage"]
         half = Draws(self.seed).of(rows.probabilities, rows.ids, "halves") < 0.5
         goals = {
-            "marginal": Goal(coverage=level),
-            "confident": Goal(coverage=level, confidence=self.guarantee["confidence"]),
-            "per class": Goal(coverage=level, per_class=True),
+            "marginal": Target(coverage=level),
+            "confident": Target(coverage=level, confidence=self.guarantee["confidence"]),
+            "per class": Target(coverage=level, per_class=True),
         }
         for name, goal in goals.items():
             row = {"guarantee": name, "level": level}

@@ -6,8 +6,8 @@ import numpy as np
 
 from setrules.base.arrays import Floats
 from setrules.base.seeds import derive_seed
-from setrules.fitting.constrained.learning import ParzenRules, Validation
-from setrules.fitting.constrained.resampling import bag, learning_sets
+from setrules.parzen.learning import ParzenRules, Validation
+from setrules.parzen.resampling import bag, learning_sets
 from setrules.study.simulation.gaussians import Scenario
 from setrules.study.simulation.grid import GridParzen
 

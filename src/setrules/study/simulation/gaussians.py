@@ -9,8 +9,8 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.seeds import derive_seed
-from setrules.fitting.constrained.problem import ConstrainedProblem, selective_problem, subsets
-from setrules.fitting.constrained.solver import solve
+from setrules.parzen.problem import ConstrainedProblem, selective_problem, subsets
+from setrules.parzen.solver import solve
 from setrules.study.simulation.grid import Grid
 
 THEORY_GRID = 500  # on the default problem, this gives kappa to 1e-5 and mu to 2e-3

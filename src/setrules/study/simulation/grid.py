@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from setrules.base.arrays import Floats
-from setrules.fitting.constrained.parzen import LOWEST_EXPONENT, joint_at
+from setrules.parzen.densities import LOWEST_EXPONENT, joint_at
 
 Grid = tuple[Floats, Floats]  # the cells' centres on each axis; cell (i, j) is row i * n + j
 

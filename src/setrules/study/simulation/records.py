@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
-from setrules.fitting.constrained.learning import Validation
+from setrules.parzen.learning import Validation
 
 FORMAT_VERSION = 1
 

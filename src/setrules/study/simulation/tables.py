@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats
 from setrules.base.intervals import clopper_pearson, mean_interval
-from setrules.fitting.constrained.learning import Validation
-from setrules.fitting.constrained.parzen import scott_sigma
-from setrules.fitting.constrained.problem import ConstrainedProblem
+from setrules.parzen.densities import scott_sigma
+from setrules.parzen.learning import Validation
+from setrules.parzen.problem import ConstrainedProblem
 from setrules.study.simulation.experiment import BAGGED_IN_EVERY_DRAW, METHODS
 from setrules.study.simulation.gaussians import DEFAULT, Scenario, TheoreticalRule
 from setrules.study.simulation.records import DrawRecord, Validations

@@ -10,7 +10,7 @@ from setrules.base.arrays import Ints
 from setrules.base.intervals import clopper_pearson
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import write_json
-from setrules.fitting.constrained.problem import selective_costs
+from setrules.parzen.problem import selective_costs
 from setrules.study.datasets.dataset import Dataset, load_dataset
 from setrules.study.datasets.folds import inner_splits, outer_splits
 

@@ -5,11 +5,11 @@ import numpy as np
 from setrules.base.arrays import Floats
 from setrules.base.errors import warn
 from setrules.curves.metrics import Sets
-from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import Cut, SubgroupCuts
-from setrules.fitting.goals import Goal
-from setrules.fitting.guarantees import TrueScores, conformal_cut, warn_of_short_strata
-from setrules.fitting.scoring import Scoring
+from setrules.fitting.threshold.certificate import TrueScores, conformal_cut, warn_of_short_strata
+from setrules.fitting.threshold.cuts import Cut, SubgroupCuts
+from setrules.fitting.threshold.rule import ThresholdRule
+from setrules.fitting.threshold.scoring import Scoring
+from setrules.fitting.threshold.target import Target
 
 # A tie is large if it spans this many rows and adds this much to the mean set size.
 _LARGE_TIE_ROWS, _LARGE_TIE_SIZE = 3, 0.05
@@ -18,7 +18,7 @@ _SMALL_CLASS = 5
 
 
 def warn_of_surprises(
-    selector: CutRule, goal: Goal, scoring: Scoring, sets: Sets, break_ties: bool | None
+    selector: ThresholdRule, goal: Target, scoring: Scoring, sets: Sets, break_ties: bool | None
 ) -> None:
     mean_size = sets.sizes.mean()
     if goal.coverage is not None:
@@ -38,7 +38,7 @@ def warn_of_surprises(
         )
 
 
-def _warn_of_small_classes(cut: Cut | SubgroupCuts, goal: Goal, scoring: Scoring) -> None:
+def _warn_of_small_classes(cut: Cut | SubgroupCuts, goal: Target, scoring: Scoring) -> None:
     """Warn if the cuts of small classes alone double the sets that one cut for all would give."""
     rows = scoring.rows
     true = TrueScores(scoring.true_scores, scoring.draws_for(cut), rows.groups)

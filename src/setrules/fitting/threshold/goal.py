@@ -7,10 +7,13 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints, count_per_row
 from setrules.base.errors import InputError, TooFewRows, warn
+from setrules.base.splits import count_groups, fold_masks, split_off
 from setrules.curves.metrics import Sets
-from setrules.fitting.checks import calibration_rows, with_rounded_features
-from setrules.fitting.cut_rule import CutRule
-from setrules.fitting.cuts import (
+from setrules.fitting.calibration_summary import summarise
+from setrules.fitting.expectation import chances_of_new_rows, expectation
+from setrules.fitting.fitted import FittedRule
+from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.cuts import (
     Cut,
     SubgroupCuts,
     best_tradeoff_cut,
@@ -18,14 +21,11 @@ from setrules.fitting.cuts import (
     mean_cost,
     mean_size_cut,
 )
-from setrules.fitting.expectation import chances_of_new_rows, expectation
-from setrules.fitting.fitted import FittedRule
-from setrules.fitting.goals import Goal
-from setrules.fitting.reference import reference_of
-from setrules.fitting.scoring import Scoring
-from setrules.fitting.splits import count_groups, fold_masks, split_off
-from setrules.fitting.strata import Strata
-from setrules.fitting.surprises import warn_of_surprises
+from setrules.fitting.threshold.rule import ThresholdRule
+from setrules.fitting.threshold.scoring import Scoring
+from setrules.fitting.threshold.surprises import warn_of_surprises
+from setrules.fitting.threshold.target import Target
+from setrules.inputs.arguments import calibration_rows, with_rounded_features
 from setrules.rules.precision import tied_columns
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import FEWEST_TUNING_ROWS, Rule
@@ -38,7 +38,7 @@ class Procedure:
     """Everything that `fit_rule` is told, apart from the rows."""
 
     rule: Rule
-    goal: Goal
+    goal: Target
     break_ties: bool | None = None
 
     def __post_init__(self) -> None:
@@ -63,7 +63,7 @@ class Procedure:
         uses_ids = rows.ids is not None and selector.randomised
         features = rows.feature_names if selector.rule.needs_features else None
         counts = scoring.strata.units if scoring.strata.is_divided else {}
-        reference = reference_of(rows, rule.draws.seed, counts)
+        reference = summarise(rows, rule.draws.seed, counts)
         described = rows.classes, self.goal.given, guarantee, expected
         return FittedRule(
             *described,
@@ -75,7 +75,7 @@ class Procedure:
             _single_features=tied_features,
         )
 
-    def selector(self, rows: LabelledRows) -> tuple[CutRule, Scoring, Sets]:
+    def selector(self, rows: LabelledRows) -> tuple[ThresholdRule, Scoring, Sets]:
         """The rule at its cut, with the scores and sets of the rows from which it did not learn."""
         rule, rows = self._learned(rows)
         goal, scoring = self.goal, Scoring(rule, rows, self.goal.per_class)
@@ -92,8 +92,12 @@ class Procedure:
             costs = goal.costs
             t = float(goal.threshold or 0.0) if costs is None else cost_threshold(rule, *costs)
             rule, cut = rule.at(t), Cut.above(t)
-            sets = Sets.from_mask(CutRule(rule, cut).select(rows), rows.labels)
-        return CutRule(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])), scoring, sets
+            sets = Sets.from_mask(ThresholdRule(rule, cut).select(rows), rows.labels)
+        return (
+            ThresholdRule(rule, cut, rows.take(np.arange(len(rows))[:_SAMPLE_ROWS])),
+            scoring,
+            sets,
+        )
 
     def _learned(self, rows: LabelledRows) -> tuple[Rule, LabelledRows]:
         """Learn from up to a third of the rows. To set the cut on these would void a guarantee."""
@@ -126,7 +130,7 @@ class Procedure:
         before, after = (sum(one.units >= self.goal.rows_needed for one in x) for x in parts)
         return after < before
 
-    def _expected(self, sets: Sets, selector: CutRule, scoring: Scoring) -> dict[str, Any]:
+    def _expected(self, sets: Sets, selector: ThresholdRule, scoring: Scoring) -> dict[str, Any]:
         if self.goal.coverage is not None:
             chances = chances_of_new_rows(sets, scoring.strata, _rests_on_a_row(selector, scoring))
             return expectation(sets, scoring.rows, chances)
@@ -137,7 +141,7 @@ class Procedure:
         return expected
 
 
-def _rests_on_a_row(selector: CutRule, scoring: Scoring) -> Floats:
+def _rests_on_a_row(selector: ThresholdRule, scoring: Scoring) -> Floats:
     """For each calibration row, the chance that its cut is the score of a single row.
 
     A cut in a tie would stand without any one row, and so would one that keeps everything.

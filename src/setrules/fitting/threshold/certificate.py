@@ -17,10 +17,10 @@ from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.names import some_of
 from setrules.base.seeds import derive_seed
+from setrules.base.splits import count_groups, group_shares, one_per_group
 from setrules.base.wording import stated_percent
-from setrules.fitting.cuts import EVERY_CLASS, Cut, SubgroupCuts, as_fraction
-from setrules.fitting.splits import count_groups, group_shares, one_per_group
 from setrules.fitting.strata import NO_SUBGROUP, Strata
+from setrules.fitting.threshold.cuts import EVERY_CLASS, Cut, SubgroupCuts, as_fraction
 
 _ROUNDING = 1e-8  # in a sum of shares of groups
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError
-from setrules.fitting.constrained.learning import ParzenRules
-from setrules.fitting.constrained.parzen import blocks, joint_at, squared_distances
-from setrules.fitting.constrained.problem import ConstrainedProblem
-from setrules.fitting.constrained.resampling import winners
+from setrules.parzen.densities import blocks, joint_at, squared_distances
+from setrules.parzen.learning import ParzenRules
+from setrules.parzen.problem import ConstrainedProblem
+from setrules.parzen.resampling import winners
 
 _STANDARD_ERRORS = 2
 _ROUNDS = 30

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
-from setrules.fitting.constrained.cutting_planes import (
+from setrules.parzen.cutting_planes import (
     InfeasibleError,
     SaddlePoint,
     find_saddle_point,
 )
-from setrules.fitting.constrained.oracle import CellOracle
-from setrules.fitting.constrained.problem import ConstrainedProblem
+from setrules.parzen.oracle import CellOracle
+from setrules.parzen.problem import ConstrainedProblem
 
 _WARM_RADIUS = 0.1
 _MASS_TOLERANCE = 1e-6

@@ -12,11 +12,11 @@ from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.base.wording import stated_percent
 from setrules.curves.metrics import Sets
-from setrules.fitting import guarantees
-from setrules.fitting.checks import check_flags
-from setrules.fitting.cuts import Cut, SubgroupCuts
-from setrules.fitting.scoring import Scoring
 from setrules.fitting.strata import Strata
+from setrules.fitting.threshold import certificate
+from setrules.fitting.threshold.cuts import Cut, SubgroupCuts
+from setrules.fitting.threshold.scoring import Scoring
+from setrules.inputs.arguments import check_flags
 from setrules.rules.aim import Aim
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
@@ -26,7 +26,7 @@ _LARGEST_ROUNDING = 1.1  # the factor by which a cut without draws may enlarge t
 
 
 @dataclass(frozen=True)
-class Goal:
+class Target:
     """One way to choose the threshold. The fields are arguments of `fit_rule`."""
 
     threshold: float | None = None
@@ -63,7 +63,7 @@ class Goal:
         """The fewest calibration rows, in all or of each class."""
         if self.coverage is None:
             return 1
-        return guarantees.rows_needed(self.coverage, self.confidence)
+        return certificate.rows_needed(self.coverage, self.confidence)
 
     def check(self, rule: Rule) -> None:
         chosen = self.choices
@@ -83,7 +83,7 @@ class Goal:
             if value is not None and (not _is_number(value) or np.isnan(float(value))):
                 raise InputError(f"The {name.replace('_', ' ')} must be a number, not {value!r}.")
         if self.coverage is not None:
-            guarantees.check_levels(self.coverage, self.confidence)
+            certificate.check_levels(self.coverage, self.confidence)
 
     def recalibration(self, asked: Any) -> Any:
         """The method to use. Costs take probabilities at face value, so they get one by default."""
@@ -94,8 +94,8 @@ class Goal:
     ) -> Cut | SubgroupCuts:
         """The cut for a coverage, from the true classes' scores. With `draws` it is exact."""
         assert self.coverage is not None
-        true = guarantees.TrueScores(true_scores, draws, strata.rows.groups, seed)
-        return guarantees.stratified_cut(true, strata, self.coverage, self.confidence)
+        true = certificate.TrueScores(true_scores, draws, strata.rows.groups, seed)
+        return certificate.stratified_cut(true, strata, self.coverage, self.confidence)
 
     def chosen_cut(
         self, scoring: Scoring, break_ties: bool | None

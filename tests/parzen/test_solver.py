@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 
 from benchmarks.whole_programme import solve_whole_programme
 from setrules.base.errors import InputError
-from setrules.fitting.constrained.cutting_planes import InfeasibleError, find_saddle_point
-from setrules.fitting.constrained.oracle import CellOracle
-from setrules.fitting.constrained.problem import make_problem, selective_problem, subsets
-from setrules.fitting.constrained.solver import solve, solve_near
+from setrules.parzen.cutting_planes import InfeasibleError, find_saddle_point
+from setrules.parzen.oracle import CellOracle
+from setrules.parzen.problem import make_problem, selective_problem, subsets
+from setrules.parzen.solver import solve, solve_near
 
 OPTIONS = subsets(3)
 POSTERIORS = [

@@ -11,8 +11,8 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats, as_array, numbered
 from setrules.base.errors import InputError, warn
 from setrules.base.names import loosely, some_of
-from setrules.fitting.checks import in_order
-from setrules.fitting.keys import as_texts
+from setrules.inputs.arguments import in_order
+from setrules.inputs.keys import as_texts
 from setrules.rules.rows import Classes, Rows
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from setrules.base.arrays import Bools, Floats, count_per_row
 from setrules.curves.metrics import Sets
 from setrules.curves.scored_rows import ScoredRows
-from setrules.fitting.cuts import Cut, SubgroupCuts
 from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.cuts import Cut, SubgroupCuts
 from setrules.rules.ranked import RankRule
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule

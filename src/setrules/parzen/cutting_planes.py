@@ -11,7 +11,7 @@ import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
-from setrules.fitting.constrained.master import Master
+from setrules.parzen.master import Master
 
 # mu -> the loss and the K constraint values of a rule that minimises loss + mu . values
 Oracle = Callable[[Floats], tuple[float, Floats]]

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.fitting.constrained.cutting_planes import InfeasibleError
-from setrules.fitting.constrained.parzen import blocks, class_weights, joint_at, squared_distances
-from setrules.fitting.constrained.problem import ConstrainedProblem
-from setrules.fitting.constrained.resampling import winners
-from setrules.fitting.constrained.solver import solve_near
+from setrules.parzen.cutting_planes import InfeasibleError
+from setrules.parzen.densities import blocks, class_weights, joint_at, squared_distances
+from setrules.parzen.problem import ConstrainedProblem
+from setrules.parzen.resampling import winners
+from setrules.parzen.solver import solve_near
 
 # Learning sets' weights (sets, rows, classes) -> each set's masses (cells, classes) at one sigma
 Integral = Callable[[Floats], Iterable[Floats]]

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats
-from setrules.fitting.cuts import Cut, SubgroupCuts
+from setrules.fitting.threshold.cuts import Cut, SubgroupCuts
 from setrules.rules.recalibration.rule import Recalibrated
 from setrules.rules.rows import Rows
 from setrules.rules.rule import Rule
 
 
 @dataclass(frozen=True)
-class CutRule:
+class ThresholdRule:
     """`sample` holds a few calibration rows, on which a saved copy is checked."""
 
     rule: Rule

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.fitting.constrained.problem import ConstrainedProblem
+from setrules.parzen.problem import ConstrainedProblem
 
 _FEW_CELLS = 400  # with fewer open cells, another screen costs more than it saves
 _WIDE = 1.0  # with costs of order 1, a wider box settles next to nothing

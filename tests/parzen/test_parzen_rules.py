@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from scipy.stats import gaussian_kde
 
-from setrules.fitting.constrained.parzen import class_weights, drawn_masses, scott_sigma
-from setrules.fitting.constrained.problem import selective_costs, subsets
-from setrules.fitting.constrained.resampling import bootstrap, learning_sets, winners
+from setrules.parzen.densities import class_weights, drawn_masses, scott_sigma
+from setrules.parzen.problem import selective_costs, subsets
+from setrules.parzen.resampling import bootstrap, learning_sets, winners
 
 LABELS = np.repeat([0, 1, 2], 200)
 

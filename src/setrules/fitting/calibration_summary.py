@@ -7,14 +7,14 @@ from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt, model_vali
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.saved import Saved
-from setrules.fitting.splits import one_per_group
+from setrules.base.splits import one_per_group
 from setrules.rules.rows import LabelledRows, Rows
 
 _LEVELS = 51
 _DECIMALS = 6  # which float32, float64 and text agree on
 
 
-class Reference(Saved):
+class CalibrationSummary(Saved):
     """Of the top probabilities of so many `rows`, how many lay `below` and `up_to` each level.
 
     If classes or subgroups have cuts of their own, `counts` has the rows or groups behind each: by
@@ -40,12 +40,12 @@ def top_probabilities(rows: Rows, groups: Ints | None, seed: int) -> Floats:
     return np.sort(top if groups is None else top[one_per_group(groups, seed)])
 
 
-def reference_of(
+def summarise(
     rows: LabelledRows, seed: int, counts: dict[str, list[int]] | None = None
-) -> Reference:
+) -> CalibrationSummary:
     top = top_probabilities(rows, rows.groups, seed)
     levels = np.unique(np.quantile(top, np.linspace(0, 1, _LEVELS), method="nearest"))
-    return Reference(
+    return CalibrationSummary(
         rows=len(top),
         levels=levels.tolist(),
         below=np.searchsorted(top, levels, "left").tolist(),

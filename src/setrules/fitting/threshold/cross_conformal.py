@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
+from setrules.base.splits import group_shares, rows_by_value
 from setrules.base.wording import stated_percent
-from setrules.fitting.checks import checked_ids, with_useful_ids
-from setrules.fitting.guarantees import rows_needed, weight_needed
-from setrules.fitting.keys import Keys, as_texts, has_blanks
-from setrules.fitting.new_rows import with_subgroups
-from setrules.fitting.procedure import Procedure
-from setrules.fitting.splits import group_shares, rows_by_value
 from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.certificate import rows_needed, weight_needed
+from setrules.fitting.threshold.goal import Procedure
+from setrules.inputs.arguments import checked_ids, with_useful_ids
+from setrules.inputs.keys import Keys, as_texts, has_blanks
+from setrules.inputs.new_rows import with_subgroups
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from setrules.base.arrays import Floats, Ints
-from setrules.fitting.limits.calibrators import calibrator
 from setrules.fitting.limits.offers import refusal
 from setrules.fitting.limits.problem import (
     check_range,
@@ -19,6 +18,7 @@ from setrules.fitting.limits.rule import (
     checked_confidence,
     untie,
 )
+from setrules.fitting.limits.solvers import calibrator
 from setrules.rules.draws import Draws
 
 

@@ -16,7 +16,7 @@ from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, warn
 from setrules.base.names import some_of
 from setrules.base.probabilities import as_probabilities
-from setrules.fitting.keys import has_blanks
+from setrules.inputs.keys import has_blanks
 from setrules.rules.precision import in_single_precision, needs_single_precision
 from setrules.rules.rows import Classes, LabelledRows, Rows
 

@@ -6,14 +6,14 @@ from numbers import Integral
 import numpy as np
 
 from setrules.base.errors import InputError, warn
+from setrules.base.splits import one_per_group, shuffled
 from setrules.base.storage import plain
 from setrules.base.wording import stated_percent
 from setrules.curves.metrics import Sets
+from setrules.fitting.calibration_summary import summarise
 from setrules.fitting.expectation import by_action, expectation, unknown_rows
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.limits.problem import SMALLEST_FRACTION, fraction
-from setrules.fitting.reference import reference_of
-from setrules.fitting.splits import one_per_group, shuffled
 from setrules.fitting.triage.certificate import Refusal, certified_rule, planning_rows
 from setrules.fitting.triage.rule import HAND_OFF, Leaders
 from setrules.rules.precision import in_single_precision, needs_single_precision
@@ -74,7 +74,7 @@ class Triage:
         size = None if self.list_error is None else rule.max_size
         given = asdict(self) | {"max_size": size, "unknown_label": unknown_label, "seed": None}
         goal = plain({name: x for name, x in given.items() if x is not None})
-        reference = reference_of(rows, self.seed)
+        reference = summarise(rows, self.seed)
         described = rows.classes, goal, guarantee, expected
         return FittedRule(*described, rule, False, single, _reference=reference)
 

@@ -1,1 +1,0 @@
-from setrules.fitting.constrained.problem import make_problem as make_problem

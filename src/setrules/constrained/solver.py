@@ -1,1 +1,0 @@
-from setrules.fitting.constrained.solver import solve as solve

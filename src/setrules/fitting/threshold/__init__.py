@@ -1,0 +1,1 @@
+"""Rules that keep the classes whose score reaches a threshold."""
