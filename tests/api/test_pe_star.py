@@ -6,6 +6,7 @@ from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
 
 import setrules
+from setrules.compare.folds import by_folds
 from setrules.curves.points import REFINED_THRESHOLDS, PointCurve
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Fold, LabelledRows
@@ -22,7 +23,7 @@ def test_scores_give_the_sets_that_the_pipeline_measures(neighbours, infeasible)
     training, new = rows.take(OLD), rows.take(slice(1200, 1400))
     rule = resolve_rule("pe_star", {"neighbours": neighbours, "infeasible": infeasible})
     grid, fitted = REFINED_THRESHOLDS, rule.fit(training)
-    sizes = rule.cross_fitted(new, [Fold(training, new, np.ones(200, bool))], grid).sizes
+    sizes = by_folds(rule, new, [Fold(training, new, np.ones(200, bool))], grid).sizes
     nested = (fitted.scores(new) > grid[:, None, None]).sum(axis=2)
     np.testing.assert_array_equal(nested, np.minimum.accumulate(sizes))
     for step in (0, 30, 70, -1):

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import setrules
-from setrules.fitting.monitoring.promises import _too_large
+from setrules.fitting.limits.promises import _too_large
 
 pytestmark = pytest.mark.filterwarnings("ignore::setrules.InputWarning")
 

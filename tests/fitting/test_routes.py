@@ -179,5 +179,5 @@ def test_sets_of_float32_rows_are_those_of_the_whole_table_of_scores(name, votes
             [-np.inf, np.inf, 1e300],
         ):
             t = rng.choice(values, shape)
-            sets = rule.selected(Rows(p, single=True), Cut(t, kept).lowest())
+            sets = rule.selected(Rows(p, rounding_deferred=True), Cut(t, kept).lowest())
             assert np.array_equal(sets, scores >= t if kept else scores > t)

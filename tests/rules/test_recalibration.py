@@ -10,10 +10,10 @@ from sklearn.naive_bayes import GaussianNB
 
 import setrules
 from setrules.base.splits import split_off
+from setrules.compare.folds import behind_maps
 from setrules.rules.aim import Aim
 from setrules.rules.recalibration.choice import METHODS, Recalibrator
 from setrules.rules.recalibration.learning import Learner, fit_matrix, fit_temperature
-from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Fold
 from tests.scoring import labelled
@@ -125,7 +125,7 @@ def test_a_folds_labels_do_not_reach_its_scores(sample, name, method):
     def scores(labels):
         rows = labelled(distorted(p), labels)
         folds = [Fold(rows.take(~mask), rows.take(mask), mask) for mask in (half, ~half)]
-        outcome = recalibrated(resolve_rule(name), method).cross_fitted(rows, folds, np.ones(1))
+        outcome = behind_maps(resolve_rule(name), rows, folds, np.ones(1), Recalibrator(method))
         assert (outcome.rows.correct == rows.correct).all()
         return outcome.by_threshold.rows.scores[half]
 

@@ -3,10 +3,11 @@ import pytest
 from scipy.stats import rankdata
 
 import setrules
+from setrules.compare.folds import pooled
+from setrules.curves.pooling import pooled_scores
 from setrules.rules.aim import Aim, size_at
 from setrules.rules.builtin.prevalence import class_shares
 from setrules.rules.registry import distinct_rules, resolve_rule
-from setrules.rules.rule import pooled, pooled_scores
 from tests.scoring import labelled
 
 NAMES = ["prevalence", "raps_tuned", "saps_tuned"]
@@ -57,7 +58,7 @@ def test_with_too_few_rows_a_tuned_rule_is_the_untuned_one(sample):
 def test_folds_that_agree_give_the_curve_of_their_parameters(sample):
     rows = labelled(*sample(200))
     rule, half = resolve_rule("raps", keep_top=True), np.arange(200) % 2 == 0
-    outcome = pooled(rows, [(rule, half), (rule, ~half)])
+    outcome = pooled(rows, [(rule.scores(rows), half), (rule.scores(rows), ~half)])
     assert outcome.curve.nauc == pytest.approx(rule.outcome(rows).curve.nauc)
 
 

@@ -16,24 +16,21 @@ from setrules.base.storage import plain
 from setrules.compare.comparison import MARGIN, Comparison
 from setrules.compare.models import check_same_classes, compare_models, naming
 from setrules.compare.variants import chosen_rules
+from setrules.fitting.fit import recalibrator_for
 from setrules.fitting.threshold.target import Target
 from setrules.inputs.arguments import (
     check_flags,
     checked_labelled_rows,
     checked_seed,
     in_order,
-    read_in_single_precision,
     refuse_other_row_order,
     with_features,
-    with_rounded_features,
-    with_useful_ids,
 )
-from setrules.inputs.keys import Keys, checked_keys
+from setrules.inputs.keys import Keys, with_useful_ids
+from setrules.inputs.reader import with_single_features, with_single_precision
 from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
 from setrules.rules.precision import has_ties, tied_columns
-from setrules.rules.recalibration.choice import Recalibrator
-from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows
 
@@ -119,13 +116,13 @@ def compare_rules(
     levels = list(np.ravel(coverages))
     if isinstance(probabilities, Mapping) and not levels:
         levels = [_MODELS_COVERAGE]
-    goals = [Target(coverage=c, confidence=confidence, per_class=per_class) for c in levels]
-    if not goals and by is not None:
+    targets = [Target(coverage=c, confidence=confidence, per_class=per_class) for c in levels]
+    if not targets and by is not None:
         raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
-    if not goals and (confidence is not None or per_class or break_ties):
+    if not targets and (confidence is not None or per_class or break_ties):
         raise InputError("A confidence, a guarantee per class or breaking ties needs a coverage.")
-    for goal in goals:
-        goal.check(resolve_rule("ha"))
+    for target in targets:
+        target.check(resolve_rule("ha"))
     if not (
         isinstance(replicates, Integral) and _FEWEST_REPLICATES <= replicates <= _MOST_REPLICATES
     ):
@@ -138,23 +135,23 @@ def compare_rules(
             f"The margin must be a share from 0 to below 1, such as 0.01, not {margin!r}."
         )
     seed = checked_seed(seed)
-    maps = (
-        None if recalibrate in (None, "none") else Recalibrator(str(recalibrate))
-    )  # shared by all rules
+    recalibrator = recalibrator_for(recalibrate)  # shared by all rules
     chosen = chosen_rules(rules, parameters or {}, keep_top, seed)
-    aim = goals[0].aim if goals else Aim()
-    tables = _tables(probabilities, labels, classes, ids, softmax, rescale)
-    refuse_other_row_order(probabilities, groups, by, features)
+    aim = targets[0].aim if targets else Aim()
+    refuse_other_row_order(probabilities, features)
+    reading = {"softmax": softmax, "rescale": rescale}
+    keys = {"ids": ids, "groups": groups, "by": by}
+    tables = _tables(probabilities, labels, classes, keys, reading)
     first = next(iter(tables.values()))
     if not (isinstance(mean_size, Real) and 1 <= mean_size <= len(first.classes)):
         raise InputError(
             f"The mean size must be from 1 to {len(first.classes)}, not {mean_size!r}."
         )
-    shared = replace(first, **checked_keys(len(first), first.ids, groups, by))
+    shared = first
     if needy := [rule.name for rule in chosen if rule.needs_features]:
         shared = with_features(shared, features, needy[0])
-        shared = with_rounded_features(shared, tied_columns(shared.features))
-    may_break_ties = bool(goals) and break_ties is not False
+        shared = with_single_features(shared, tied_columns(shared.features))
+    may_break_ties = bool(targets) and break_ties is not False
     shared = with_useful_ids(
         shared, may_break_ties or any("draws" in rule.needs for rule in chosen)
     )
@@ -162,11 +159,18 @@ def compare_rules(
     for name, table in tables.items():
         rows = replace(shared, probabilities=table.probabilities)
         if has_ties(rows.probabilities):
-            rows = read_in_single_precision(rows, reads_single=False)
+            rows = with_single_precision(rows)
         draws = Draws(seed).salted(rows.probabilities, rows.ids)
-        own = [recalibrated(replace(rule, draws=draws, aim=aim), maps) for rule in chosen]
         comparisons[name] = Comparison(
-            rows, own, mean_size, goals, break_ties, replicates, seed, margin
+            rows=rows,
+            rules=[replace(rule, draws=draws, aim=aim) for rule in chosen],
+            mean_size=mean_size,
+            targets=targets,
+            break_ties=break_ties,
+            replicates=replicates,
+            seed=seed,
+            margin=margin,
+            recalibrator=recalibrator,
         )
     several = isinstance(probabilities, Mapping)
     result = compare_models(comparisons) if several else comparisons[""].run()[0]
@@ -181,15 +185,12 @@ def _tables(
     probabilities: Any,
     labels: ArrayLike,
     classes: Any,
-    ids: Iterable[object] | None,
-    softmax: bool,
-    rescale: bool,
+    keys: dict[str, Any],
+    reading: dict[str, Any],
 ) -> dict[str, LabelledRows]:
     """Each model's rows, with the classes in one order. A single table has the name ""."""
     if not isinstance(probabilities, Mapping):
-        return {
-            "": checked_labelled_rows(probabilities, labels, classes, ids, None, softmax, rescale)
-        }
+        return {"": checked_labelled_rows(probabilities, labels, classes, **keys, **reading)}
     models = {str(name): table for name, table in probabilities.items()}
     if not models or len(models) < len(probabilities):
         raise InputError("Give at least one model's probabilities, each under a name of its own.")
@@ -201,10 +202,10 @@ def _tables(
     tables: dict[str, LabelledRows] = {}
     for name, table in models.items():
         with naming(name):
-            own = as_probabilities(in_order(table, order, "class"), softmax, rescale)
+            own = as_probabilities(in_order(table, order, "class"), **reading)
             if not tables:
                 first = checked_labelled_rows(
-                    in_order(table, order, "class"), labels, classes, ids, None, softmax, rescale
+                    in_order(table, order, "class"), labels, classes, **keys, **reading
                 )
             elif own.shape != first.probabilities.shape:
                 raise InputError(

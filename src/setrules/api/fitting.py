@@ -1,28 +1,17 @@
 """Fitting a rule to labelled posteriors, for one goal, under several limits, or for triage."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.base.errors import InputError
-from setrules.base.splits import one_per_group
-from setrules.curves.metrics import Sets
-from setrules.fitting.behind_map import behind_map
-from setrules.fitting.calibration_summary import summarise
-from setrules.fitting.expectation import chances_of_new_rows, expectation
+from setrules.fitting.fit import fit
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.limits import goal as limits
-from setrules.fitting.limits.problem import fraction
-from setrules.fitting.strata import Strata
-from setrules.fitting.threshold.goal import Procedure
+from setrules.fitting.limits.goal import LimitsGoal
+from setrules.fitting.threshold.goal import ThresholdGoal
 from setrules.fitting.threshold.target import Target
-from setrules.fitting.triage.goal import Triage
+from setrules.fitting.triage.goal import TriageGoal
 from setrules.inputs.arguments import (
-    calibration_rows,
     check_flags,
     checked_labelled_rows,
     checked_seed,
@@ -30,11 +19,8 @@ from setrules.inputs.arguments import (
     warn_of_absent_classes,
     with_features,
 )
-from setrules.inputs.keys import Keys, named_keys, with_keys
-from setrules.rules.aim import Aim
-from setrules.rules.recalibration.rule import recalibrated
+from setrules.inputs.keys import Keys, named_keys
 from setrules.rules.registry import RuleLike, resolve_rule
-from setrules.rules.rows import LabelledRows
 
 
 def fit_rule(
@@ -128,23 +114,35 @@ def fit_rule(
            [False,  True]])
     """
     check_flags(keep_top=keep_top, break_ties=break_ties)
-    goal = Target(threshold, mean_size, costs, coverage, confidence, per_class, best_tradeoff)
+    target = Target(
+        threshold=threshold,
+        mean_size=mean_size,
+        costs=costs,
+        coverage=coverage,
+        confidence=confidence,
+        per_class=per_class,
+        best_tradeoff=best_tradeoff,
+    )
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
-    procedure = Procedure(recalibrated(found, goal.recalibration(recalibrate)), goal, break_ties)
-    refuse_other_row_order(probabilities, groups, by)
-    rows = checked_labelled_rows(probabilities, labels, classes, ids, None, softmax, rescale)
-    rows = with_keys(rows, groups, by)
+    goal = ThresholdGoal(rule=found, target=target, break_ties=break_ties)
+    rows = checked_labelled_rows(
+        probabilities,
+        labels,
+        classes,
+        ids=ids,
+        groups=groups,
+        by=by,
+        softmax=softmax,
+        rescale=rescale,
+    )
     if found.needs_features:
         refuse_other_row_order(probabilities, features)
         rows = with_features(rows, features, found.name)
     if not per_class:  # a cut per class has its own warning
         warn_of_absent_classes(rows)
-    fitted = procedure.fit(rows)
-    return replace(
-        fitted,
-        goal={**fitted.goal, **named_keys(groups=groups, by=by)},
-        softmax=bool(softmax),
-        rescale=bool(rescale),
+    key_names = named_keys(groups=groups, by=by)
+    return fit(
+        goal, rows, recalibrate=recalibrate, softmax=softmax, rescale=rescale, key_names=key_names
     )
 
 
@@ -208,11 +206,7 @@ def fit_limits(
     array([[ True,  True],
            [ True, False]])
     """
-    refuse_other_row_order(probabilities, groups, by)
-    rows = checked_labelled_rows(probabilities, labels, classes, ids, None, softmax, rescale)
-    rows = with_keys(rows, groups, by)
-    warn_of_absent_classes(rows)
-    goal = {
+    limits = {
         "error": error,
         "mean_size": mean_size,
         "class_error": class_error,
@@ -221,48 +215,23 @@ def fit_limits(
         "confidence": confidence,
         "class_cost": class_cost,
         "rejection_size": rejection_size,
-        "recalibrate": recalibrate,
     }
-    fitted = fitted_limits(rows, goal, checked_seed(seed))
-    return replace(
-        fitted,
-        goal={**fitted.goal, **named_keys(groups=groups)},
-        softmax=bool(softmax),
-        rescale=bool(rescale),
+    goal = LimitsGoal(arguments=limits, seed=checked_seed(seed))
+    rows = checked_labelled_rows(
+        probabilities,
+        labels,
+        classes,
+        ids=ids,
+        groups=groups,
+        by=by,
+        softmax=softmax,
+        rescale=rescale,
     )
-
-
-def fitted_limits(rows: LabelledRows, goal: Mapping[str, Any], seed: int) -> FittedRule:
-    """`goal` holds arguments of `fit_limits`, with None for those that were not given."""
-    given = {name: value for name, value in goal.items() if value is not None}
-    if rows.by is not None:
-        raise InputError("Limits have no guarantee with `by`. Fit a rule for each subgroup.")
-    aim = Aim(1 - fraction("error", given["error"])) if "error" in given else Aim()
-    method = given.pop("recalibrate", None)
-    return behind_map(partial(_under_limits, given, seed), rows, method, aim, seed)
-
-
-def _under_limits(given: dict[str, Any], seed: int, rows: LabelledRows) -> FittedRule:
-    rows, single = calibration_rows(rows, randomised=True)
-    own = rows if rows.groups is None else rows.take(one_per_group(rows.groups, seed))
-    rule = limits.fit_limits(
-        own.probabilities, own.labels, own.classes, ids=own.ids, seed=seed, **given
+    warn_of_absent_classes(rows)
+    key_names = named_keys(groups=groups)
+    return fit(
+        goal, rows, recalibrate=recalibrate, softmax=softmax, rescale=rescale, key_names=key_names
     )
-    if rule.confidence is None:
-        given.pop("confidence", None)
-    sets = Sets.from_mask(rule.predict(rows.probabilities, rows.ids), rows.labels)
-    chances = chances_of_new_rows(
-        sets, Strata(rows, per_class=True), rule.fitted_per_class[rows.labels] * 1.0
-    )
-    if rule.fitted_overall:
-        shared = chances_of_new_rows(sets, Strata(rows, per_class=False), np.ones(len(rows)))
-        chances = np.minimum(chances, shared)
-    expected = expectation(sets, rows, chances) | {"rejection": rule.expected.rejection}
-    guarantee = rule.guarantee
-    if rows.groups is not None:
-        guarantee += " They are one random row of each group, so this is for rows of new groups."
-    described = rows.classes, given, guarantee, expected
-    return FittedRule(*described, rule, rule.uses_ids, single, _reference=summarise(rows, seed))
 
 
 def fit_triage(
@@ -324,17 +293,27 @@ def fit_triage(
     >>> rule.predict_classes(new[:2])
     [[0], [1, 0]]
     """
-    triage = Triage(answer_error, list_error, max_size, confidence, checked_seed(seed))
-    refuse_other_row_order(probabilities, groups)
+    goal = TriageGoal(
+        answer_error=answer_error,
+        list_error=list_error,
+        max_size=max_size,
+        confidence=confidence,
+        unknown_label=unknown_label,
+        seed=checked_seed(seed),
+    )
     rows = checked_labelled_rows(
-        probabilities, labels, classes, ids, unknown_label, softmax, rescale
+        probabilities,
+        labels,
+        classes,
+        ids=ids,
+        groups=groups,
+        by=by,
+        unknown_label=unknown_label,
+        softmax=softmax,
+        rescale=rescale,
     )
     warn_of_absent_classes(rows)
-    fit = partial(triage.fit, unknown_label=unknown_label)
-    fitted = behind_map(fit, with_keys(rows, groups, by), recalibrate, Aim(), triage.seed)
-    return replace(
-        fitted,
-        goal={**fitted.goal, **named_keys(groups=groups)},
-        softmax=bool(softmax),
-        rescale=bool(rescale),
+    key_names = named_keys(groups=groups)
+    return fit(
+        goal, rows, recalibrate=recalibrate, softmax=softmax, rescale=rescale, key_names=key_names
     )

@@ -19,14 +19,14 @@ from setrules.fitting.threshold.cuts import Cut, best_tradeoff_cut, cost_thresho
 from setrules.fitting.threshold.surprises import warn_of_large_tie
 from setrules.fitting.threshold.target import Target
 from setrules.inputs.arguments import (
-    AnyRows,
     checked_labelled_rows,
     checked_rows,
     checked_seed,
-    read_in_single_precision,
 )
+from setrules.inputs.reader import with_single_precision
 from setrules.rules.precision import below_tie, is_just_below_single, needs_single_precision
 from setrules.rules.registry import RuleLike, resolve_rule
+from setrules.rules.rows import AnyRows
 from setrules.rules.rule import Rule
 
 
@@ -103,7 +103,7 @@ def predict_set(
     rows = checked_rows(probabilities)
     # A few rows show no ties, but the threshold may show that it was cut on some.
     if needs_single_precision(rows.probabilities) or is_just_below_single(threshold or 0.0):
-        rows = read_in_single_precision(rows, found.reads_single)
+        rows = with_single_precision(rows, defer=found.reads_single)
     return Cut.above(threshold or 0.0).keeps(found.scores(rows))
 
 
@@ -231,7 +231,7 @@ def threshold_for_tradeoff(
 def _as_read(rows: AnyRows, rule: Rule) -> AnyRows:
     """The rows as `fit_rule` reads them, so that ties give the same sets by any route."""
     if needs_single_precision(rows.probabilities):
-        return read_in_single_precision(rows, rule.reads_single)
+        return with_single_precision(rows, defer=rule.reads_single)
     return rows
 
 

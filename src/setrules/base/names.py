@@ -40,13 +40,16 @@ def import_object(dotted_path: str) -> Any:
     if not module_name or module_name.startswith("."):
         raise InputError(f"{dotted_path!r} is not a dotted path such as my_module.my_function.")
     folder = str(Path.cwd())
-    sys.path.append(folder)
+    is_added = folder not in sys.path
+    if is_added:
+        sys.path.append(folder)
     try:
         module = importlib.import_module(module_name)
     except Exception as error:
         raise InputError(f"Cannot import {dotted_path}: {type(error).__name__}: {error}") from error
     finally:
-        sys.path.remove(folder)
+        if is_added:
+            sys.path.remove(folder)
     if not hasattr(module, attribute):
         public = [name for name in dir(module) if not name.startswith("_")]
         raise unknown_name(f"name in {module_name}", attribute, public)

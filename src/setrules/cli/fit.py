@@ -169,7 +169,7 @@ def fit(
 
             logger.info("Writing %s", report)
             page = fit_page(fitted, rows, file.name)
-        replace(fitted, softmax=softmax).save(out.resolve())
+        replace(fitted, _reader=replace(fitted._reader, softmax=softmax)).save(out.resolve())
     if report is not None:
         write_text(report.resolve(), page)
     if as_json:

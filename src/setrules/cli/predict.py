@@ -42,7 +42,6 @@ def predict(
     """
     from setrules.base.storage import replacing
     from setrules.cli.sets_csv import write_sets
-    from setrules.fitting.triage.rule import ACTIONS
 
     names = options.parse_names(features)
     source = reading.Source(file, None, labels, classes, softmax, encoding, names, by=by)
@@ -54,7 +53,7 @@ def predict(
         p = table.probabilities
         sets = fitted.predict_set(p, table.ids, features=table.features, **table.keys)
         actions = fitted.predict_action(p) if fitted.name == "triage" else None
-    table = replace(table, probabilities=fitted._recalibrated(table.probabilities))  # for the order
+    table = replace(table, probabilities=fitted.predict_proba(table.probabilities))  # for the order
     if out is None:
         end_progress()
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -71,5 +70,5 @@ def predict(
     sizes = sets.sum(axis=1)
     summary = f"mean size {sizes.mean():.2f}, {(sizes == 0).mean():.1%} empty"
     if actions is not None:
-        summary = ", ".join(f"{actions.count(x) / len(actions):.1%} {x}" for x in ACTIONS)
+        summary = ", ".join(f"{actions.count(x) / len(actions):.1%} {x}" for x in fitted.actions)
     note(f"Wrote {len(sets):,} sets to {out}: {summary}.")

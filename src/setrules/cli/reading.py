@@ -78,7 +78,7 @@ class Source:
         features = self.feature_names or rule.feature_names or ()
         source = replace(self, feature_names=features, by=self.by or remembered(rule, "by"))
         table = source.read(list(map(str, rule.classes)), rule.softmax)
-        return replace(rule, softmax=False), table
+        return replace(rule, _reader=replace(rule._reader, softmax=False)), table
 
     def read(
         self, rule_classes: Sequence[str] | None = None, expects_logits: bool = False

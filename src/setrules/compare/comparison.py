@@ -22,11 +22,14 @@ from setrules.curves.exact import AREAS, MEAN_SIZES, first_reaching
 from setrules.curves.metrics import Sets, even_coverage
 from setrules.curves.normal_limit import influences, normal_noise
 from setrules.curves.outcomes import Nested, Outcome
+from setrules.fitting.division import divide
 from setrules.fitting.expectation import expectation, measure
 from setrules.fitting.threshold.certificate import describe_level, warn_of_short_strata
-from setrules.fitting.threshold.goal import Procedure
+from setrules.fitting.threshold.goal import ThresholdGoal
+from setrules.fitting.threshold.rule import ThresholdRule
 from setrules.fitting.threshold.scoring import Scoring
 from setrules.fitting.threshold.target import Target
+from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
 
@@ -47,11 +50,12 @@ class Comparison:
     rows: LabelledRows
     rules: Sequence[Rule]
     mean_size: float
-    goals: Sequence[Target]
+    targets: Sequence[Target]
     break_ties: bool | None
     replicates: int
     seed: int
     margin: float = MARGIN
+    recalibrator: Recalibrator | None = None
 
     def run(self, title: str = "Comparing") -> tuple[Result, list[Sizes]]:
         """What `compare_rules` returns, with each `curve`, and the sizes at each goal's level.
@@ -63,7 +67,7 @@ class Comparison:
         by_limit = large and all(rule.nested for rule in self.rules)
         resamples = None if by_limit else Resamples(n, self.replicates, self._draws_seed, groups)
         replicates: dict[str, Floats] = {}
-        sizes: list[Sizes] = [{} for _ in self.goals]
+        sizes: list[Sizes] = [{} for _ in self.targets]
         results: dict[str, Result] = {}
         distinct: list[Rule] = []
         for number, rule in enumerate(self.rules, 1):
@@ -90,8 +94,8 @@ class Comparison:
             "rules": {name: results[x.get("same_as", name)] | x for name, x in results.items()},
         }, sizes
 
-    def size_criterion(self, goal: Target, sizes: Collection[SizeAtCoverage]) -> Criterion:
-        return by_size(goal.coverage or 0.0, self.margin, sizes, self._unit)
+    def size_criterion(self, target: Target, sizes: Collection[SizeAtCoverage]) -> Criterion:
+        return by_size(target.coverage or 0.0, self.margin, sizes, self._unit)
 
     def size_replicates(self, sizes: Sequence[SizeAtCoverage]) -> tuple[Floats, Floats]:
         """Minus the logarithms of k sizes on these rows, and paired replicates (k, b) of those."""
@@ -126,7 +130,7 @@ class Comparison:
         return no_leader(f"The areas are undefined: {cause}.", rule=None, **criterion.keys), {}
 
     def _rank_by_size(self, ranked: Result, level: int, sizes: Sizes) -> tuple[Result, Standings]:
-        criterion = self.size_criterion(self.goals[level], sizes.values())
+        criterion = self.size_criterion(self.targets[level], sizes.values())
         if not sizes:
             verdict = f"No rule has a {criterion.noun} on these rows."
             return no_leader(verdict, rule=None, **criterion.keys), {}
@@ -162,7 +166,7 @@ class Comparison:
 
     @cached_property
     def _evaluator(self) -> Evaluator:
-        return Evaluator(self.rows, self._folds)
+        return Evaluator(self.rows, self._folds, recalibrator=self.recalibrator)
 
     @cached_property
     def _ha(self) -> tuple[Floats, Floats]:
@@ -171,13 +175,19 @@ class Comparison:
 
     def _folds(self, rule: Rule) -> Iterator[Fold]:
         """Each fifth of the rows is scored by a fit on the others."""
-        if len(self._parts) < 2 and not rule.fallback:
+        if len(self._parts) < 2 and rule.learns and not rule.fallback:
             raise InputError(
                 f"The rule {rule.name} learns from other {self._unit}, and there is only one."
             )
         order = shuffled(len(self.rows), derive_seed(self.seed, "tuning"))
+        learners = [rule] if rule.learns else []
+        enough = max(
+            part.enough_rows(len(self.rows.classes))
+            for part in (*learners, self.recalibrator)
+            if part
+        )
         for held in self._parts:
-            training = order[~held[order]][: rule.enough_rows(len(self.rows.classes))]
+            training = order[~held[order]][:enough]
             yield Fold(self.rows.take(training), self.rows.take(held), held)
 
     def _measured(
@@ -206,68 +216,80 @@ class Comparison:
             result[key] = [
                 str(x) if x in (np.inf, -np.inf) else x for x in values
             ]  # JSON has no infinity
-        for goal, at_level in zip(self.goals, sizes, strict=True):
-            calibrated, size = self._at_level(rule, outcome, goal)
+        for target, at_level in zip(self.targets, sizes, strict=True):
+            calibrated, size = self._at_level(rule, outcome, target)
             result.setdefault("calibrated", []).append(calibrated)
             if size:
                 at_level[rule.name] = size
         return result, noise
 
-    def _aimed(self, rule: Rule, outcome: Outcome, goal: Target) -> Nested:
+    def _aimed(self, rule: Rule, outcome: Outcome, target: Target) -> Nested:
         """The scores that the goal would cut: a rule that learns may be tuned to the level."""
-        if isinstance(outcome, Nested) and not (rule.learns and rule.aim != goal.aim):
+        if isinstance(outcome, Nested) and not (self._is_fitted(rule) and rule.aim != target.aim):
             return outcome
-        return self._evaluator.nested_outcome(rule.aimed_at(goal.aim))
+        return self._evaluator.nested_outcome(rule.aimed_at(target.aim))
+
+    def _is_fitted(self, rule: Rule) -> bool:
+        """Whether the rule's scores depend on training rows, through itself or through a map."""
+        return rule.learns or self.recalibrator is not None
 
     def _point(self, rule: Rule) -> Result:
         point = self._measure(self._evaluator.only_sets(rule))
         return {**point, "ha_coverage": float(np.interp(point["mean_size"], *self._ha))}
 
     def _at_level(
-        self, rule: Rule, outcome: Outcome, goal: Target
+        self, rule: Rule, outcome: Outcome, target: Target
     ) -> tuple[Result, SizeAtCoverage | None]:
         """The figures of the sets that `fit_rule` would give, and the size that ranks the rule."""
-        level = goal.coverage or 0.0
+        level = target.coverage or 0.0
         at_target = float(outcome.curve.size_at_coverage(level))
         result = {"target": level, "mean_size_at_target": at_target}
         try:
             units = count_groups(len(self.rows), self.rows.groups)
-            if units * (FOLDS - 1) // FOLDS < goal.rows_needed:
+            if units * (FOLDS - 1) // FOLDS < target.rows_needed:
                 raise TooFewRows
-            aimed = self._aimed(rule, outcome, goal)
-            draws = self._draws_if_exact(rule, aimed, goal)
-            if isinstance(outcome, Nested) and not rule.learns:
-                sets = self._evaluator.calibrated(outcome, goal, self._parts, draws)
+            aimed = self._aimed(rule, outcome, target)
+            draws = self._draws_if_exact(rule, aimed, target)
+            if isinstance(outcome, Nested) and not self._is_fitted(rule):
+                sets = self._evaluator.calibrated(outcome, target, self._parts, draws)
             else:
-                sets = self._refitted(rule, goal)
+                sets = self._refitted(rule, target)
         except TooFewRows:
-            note = _too_few(goal, self._unit, self.rows.by is not None)
+            note = _too_few(target, self._unit, self.rows.by is not None)
             warn(note)
             return {**result, "coverage": None, "mean_size": None, "note": note}, None
         measured = expectation(sets, self.rows) | even_coverage(sets, self._top, level)
         ha_size = first_reaching(*self._ha, np.array([sets.covered.mean()]))[0]
-        size = size_at_coverage(aimed, self.rows, goal, exact=draws is not None)
+        size = size_at_coverage(aimed, self.rows, target, exact=draws is not None)
         return {**result, **measured, "ha_mean_size": float(ha_size)}, size
 
-    def _draws_if_exact(self, rule: Rule, outcome: Nested, goal: Target) -> Floats | None:
+    def _draws_if_exact(self, rule: Rule, outcome: Nested, target: Target) -> Floats | None:
         """The rows' draws, if `fit_rule` would take the exact cut on these scores."""
         scores = outcome.rows
-        if goal.per_class:
+        if target.per_class:
             scores = replace(scores, scores=outcome.by_column)
-        scoring = Scoring(rule, self.rows, goal.per_class, known=scores)
-        cut, _ = goal.chosen_cut(scoring, self.break_ties)
-        warn_of_short_strata(scoring.strata, goal.coverage or 0.0, goal.confidence, cut.mixes_ranks)
+        scoring = Scoring(rule, self.rows, target.per_class, known=scores)
+        cut, _ = target.chosen_cut(scoring, self.break_ties)
+        warn_of_short_strata(
+            scoring.strata, target.coverage or 0.0, target.confidence, cut.mixes_ranks
+        )
         return scoring.draws_for(cut)
 
-    def _refitted(self, rule: Rule, goal: Target) -> Sets:
+    def _refitted(self, rule: Rule, target: Target) -> Sets:
         """Each fifth's sets from the rule as `fit_rule` fits it on the other rows.
 
         The other rows' scores came from fits that saw this fifth, so they cannot set its cut.
         """
-        procedure = Procedure(rule, goal, self.break_ties)
+        asked = ThresholdGoal(rule=rule, target=target, break_ties=self.break_ties)
         mask = np.empty(self.rows.probabilities.shape, dtype=bool)
         for held in self._parts:
-            mask[held] = procedure.selector(self.rows.take(~held))[0].select(self.rows.take(held))
+            division = divide(asked, self.rows.take(~held), self.recalibrator)
+            if division.shortage:
+                warn(division.shortage)
+            scoring = asked.scoring(division)
+            cut, _ = asked.cut(scoring, division)
+            scored = division.mapped(self.rows.take(held))
+            mask[held] = ThresholdRule(scoring.rule, cut).select(scored)
         return Sets.from_mask(mask, self.rows.labels)
 
     def _measure(self, sets: Sets) -> Result:
@@ -284,11 +306,13 @@ class Comparison:
         return measured
 
 
-def _too_few(goal: Target, unit: str, by: bool) -> str:
-    total = -(-goal.rows_needed * FOLDS // (FOLDS - 1))
-    each = " of each class" * goal.per_class + " in each subgroup" * by
+def _too_few(target: Target, unit: str, by: bool) -> str:
+    total = -(-target.rows_needed * FOLDS // (FOLDS - 1))
+    each = " of each class" if target.per_class else ""
+    if by:
+        each += " in each subgroup"
+    level = describe_level(target.coverage or 0.0, target.confidence)
     return (
-        f"Too few {unit}: {describe_level(goal.coverage or 0.0, goal.confidence)} needs at least "
-        f"{goal.rows_needed} calibration {unit}{each}, and so {total} here, where a fifth is "
-        "held out. This level is left out."
+        f"Too few {unit}: {level} needs at least {target.rows_needed} calibration {unit}{each}, "
+        f"and so {total} here, where a fifth is held out. This level is left out."
     )

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats
+from setrules.compare.folds import behind_maps, by_folds
 from setrules.curves.metrics import Sets
 from setrules.curves.outcomes import Nested, NotNested, Outcome
 from setrules.curves.points import REFINED_THRESHOLDS
@@ -15,6 +16,7 @@ from setrules.fitting.strata import Strata
 from setrules.fitting.threshold.cuts import mean_size_cut
 from setrules.fitting.threshold.target import Target
 from setrules.rules.builtin.papers import ha
+from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
@@ -24,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Evaluator:
-    """Scores `rows`. For a rule that learns, `folds` says where the training rows come from.
+    """Scores `rows`. `folds` gives the training rows of a rule that learns, and of any map.
 
     A rule whose sets are not nested is applied at the thresholds of `grid`.
     """
@@ -32,19 +34,14 @@ class Evaluator:
     rows: LabelledRows
     folds: Callable[[Rule], Iterable[Fold]]
     grid: Floats = field(default_factory=REFINED_THRESHOLDS.copy)
+    recalibrator: Recalibrator | None = None
 
     def outcome(self, rule: Rule) -> Outcome:
-        if rule.learns:
-            return rule.cross_fitted(self.rows, self._logged_folds(rule), self.grid)
-        logger.info("Scoring with %s", rule.name)
-        return rule.outcome(self.rows)
+        return self._outcome(rule, self.grid)
 
     def nested_outcome(self, rule: Rule) -> Nested:
         """For the scores that a guarantee cuts, even if the rule's own sets are not nested."""
-        if rule.nested:
-            outcome = self.outcome(rule)
-        else:
-            outcome = Rule.cross_fitted(rule, self.rows, self._logged_folds(rule), self.grid)
+        outcome = self._outcome(rule, grid=None)
         assert isinstance(outcome, Nested)
         return outcome
 
@@ -72,27 +69,36 @@ class Evaluator:
         return Sets(sizes, cut.keeps(true_scores, tie_draws)[:, 0], self.rows.labels)
 
     def calibrated(
-        self, outcome: Nested, goal: Target, parts: Iterable[Bools], tie_draws: Floats | None = None
+        self,
+        outcome: Nested,
+        target: Target,
+        parts: Iterable[Bools],
+        tie_draws: Floats | None = None,
     ) -> Sets:
         """The sets of each part of the rows, at the cut that the others give for a coverage."""
-        n = len(self.rows)
-        sizes, covered = np.empty(n, dtype=np.intp), np.empty(n, dtype=bool)
-        # The cut reads only the true classes' scores, and only a cut per class needs the columns.
-        rows = replace(self.rows, probabilities=np.empty((n, 0)))
-        true = replace(outcome.rows, scores=rows.probabilities)
+        sizes = np.empty(len(self.rows), dtype=np.intp)
+        covered = np.empty(len(self.rows), dtype=bool)
+        true_scores = outcome.rows.true_scores
+        scores = outcome.by_column if target.per_class else outcome.rows.scores
+        keys = replace(self.rows, probabilities=np.empty((len(self.rows), 0)))  # cheap to take from
         for part in parts:
-            own, others = (None if tie_draws is None else tie_draws[x] for x in (part, ~part))
-            cuts = goal.guaranteed_cut(
-                true.true_scores[~part], Strata(rows.take(~part), goal.per_class), others
-            )
-            cut = cuts.for_rows(rows.take(part).by)
-            if goal.per_class:
-                sets = Sets.from_mask(cut.keeps(outcome.by_column[part], own), rows.labels[part])
-                sizes[part], covered[part] = sets.sizes, sets.covered
-            else:
-                sizes[part] = np.count_nonzero(cut.keeps(outcome.rows.scores[part], own), axis=1)
-                covered[part] = cut.keeps(true.true_scores[part, None], own)[:, 0]
-        return Sets(sizes, covered, rows.labels)
+            strata = Strata(keys.take(~part), target.per_class)
+            draws = None if tie_draws is None else tie_draws[~part]
+            cuts = target.guaranteed_cut(true_scores[~part], strata, draws)
+            scored = keys.take(part)
+            lowest = cuts.for_rows(scored.by).lowest(None if tie_draws is None else tie_draws[part])
+            kept = scores[part] >= lowest
+            sizes[part] = np.count_nonzero(kept, axis=1)
+            of_true_class = np.broadcast_to(lowest, kept.shape)[np.arange(len(kept)), scored.labels]
+            covered[part] = true_scores[part] >= of_true_class
+        return Sets(sizes, covered, self.rows.labels)
+
+    def _outcome(self, rule: Rule, grid: Floats | None) -> Outcome:
+        logger.info("Scoring with %s", rule.name)
+        folds = self._logged_folds(rule)
+        if self.recalibrator:
+            return behind_maps(rule, self.rows, folds, grid, self.recalibrator)
+        return by_folds(rule, self.rows, folds, grid)
 
     def _logged_folds(self, rule: Rule) -> Iterator[Fold]:
         for number, fold in enumerate(self.folds(rule), 1):

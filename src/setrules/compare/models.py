@@ -21,8 +21,8 @@ def compare_models(comparisons: Mapping[str, Comparison]) -> Result:
             results[name], sizes[name] = comparison.run(f"Model {number} of {len(comparisons)}")
     shared, first = next(iter(comparisons.values())), next(iter(results.values()))
     levels = [
-        _at_level(shared, goal, {name: own[level] for name, own in sizes.items() if own[level]})
-        for level, goal in enumerate(shared.goals)
+        _at_level(shared, target, {name: own[level] for name, own in sizes.items() if own[level]})
+        for level, target in enumerate(shared.targets)
     ]
     return {
         **{key: first[key] for key in ("rows", "groups", "classes") if key in first},
@@ -52,9 +52,9 @@ def naming(model: str) -> Iterator[None]:
         raise InputError(f"Model {model}: {error}") from error
 
 
-def _at_level(shared: Comparison, goal: Target, sizes: Mapping[str, Sizes]) -> Result:
+def _at_level(shared: Comparison, target: Target, sizes: Mapping[str, Sizes]) -> Result:
     every = [size for own in sizes.values() for size in own.values()]
-    criterion = shared.size_criterion(goal, every)
+    criterion = shared.size_criterion(target, every)
     if not every:
         verdict = f"No rule has a {criterion.noun} on these rows, so the models are not ranked."
         return no_leader(verdict, name=None, standings={}, **criterion.keys)

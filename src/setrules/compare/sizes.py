@@ -38,23 +38,23 @@ class SizeAtCoverage:
 
 
 def size_at_coverage(
-    outcome: Nested, rows: LabelledRows, goal: Target, exact: bool = True
+    outcome: Nested, rows: LabelledRows, target: Target, exact: bool = True
 ) -> SizeAtCoverage:
     """The size at the `exact` cut or at one that keeps whole ties. Each group counts as one row.
 
     For a plain coverage the cut covers exactly that share of these rows. A confidence, or a cut for
     each class or subgroup, gets the higher share that its guarantee takes.
     """
-    n, level = len(rows), goal.coverage or 0.0
+    n, level = len(rows), target.coverage or 0.0
     groups = np.arange(n) if rows.groups is None else rows.groups
     shares = _weights(groups)
     sizes, moves, missed = np.zeros(n), np.zeros(n), np.zeros(n, dtype=bool)
     beyond = n
-    plain = goal.confidence is None and not goal.per_class and rows.by is None
-    for served, scores, own in _strata(outcome, rows, goal.per_class):
+    plain = target.confidence is None and not target.per_class and rows.by is None
+    for served, scores, own in _strata(outcome, rows, target.per_class):
         count = count_groups(len(own), groups[own])
-        mixes_ranks = exact and goal.confidence is None
-        if count < goal.rows_needed:
+        mixes_ranks = exact and target.confidence is None
+        if count < target.rows_needed:
             at_lowest = (count + 1) * (1 - level) if mixes_ranks and count else 0.0
             lowest = outcome.rows.true_scores[own].min(initial=np.inf)
             sizes[served] += at_lowest * np.count_nonzero(scores >= lowest, axis=1)
@@ -65,7 +65,7 @@ def size_at_coverage(
         elif mixes_ranks:
             share = min((count + 1) * level / count, 1)
         else:
-            share = cut_rank(count, level, goal.confidence) / count
+            share = cut_rank(count, level, target.confidence) / count
         beyond = min(beyond, int(count * (1 - share + _ROUNDING)))
         cuts = _Quantiles(outcome.rows.true_scores[own], _weights(groups[own]))
         sizes[served] += cuts.kept(scores, share, whole_ties=not exact)

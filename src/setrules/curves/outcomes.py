@@ -10,7 +10,7 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.curves import exact
 from setrules.curves.bootstrap import Resamples
 from setrules.curves.points import PointCurve
-from setrules.curves.ranking import class_order
+from setrules.curves.ranking import class_order, sort_rows
 from setrules.curves.scored_rows import ScoredRows
 
 
@@ -29,6 +29,12 @@ class Nested:
     order_by: Floats
     unaligned: ScoredRows | None = None
     tuned: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_columns(cls, scores: Floats, labels: Ints, correct: Bools) -> "Nested":
+        """The scores may favour another class, but areas start from the classifier's accuracy."""
+        rows = ScoredRows.from_columns(scores, labels, correct)
+        return cls(replace(rows, scores=sort_rows(scores)), scores)
 
     @cached_property
     def curve(self) -> exact.Curve:

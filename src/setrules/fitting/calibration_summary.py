@@ -8,17 +8,17 @@ from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt, model_vali
 from setrules.base.arrays import Floats, Ints
 from setrules.base.saved import Saved
 from setrules.base.splits import one_per_group
-from setrules.rules.rows import LabelledRows, Rows
+from setrules.rules.rows import LabelledRows
 
 _LEVELS = 51
 _DECIMALS = 6  # which float32, float64 and text agree on
 
 
 class CalibrationSummary(Saved):
-    """Of the top probabilities of so many `rows`, how many lay `below` and `up_to` each level.
+    """The distribution of the top probability at 51 quantiles, for the drift test.
 
-    If classes or subgroups have cuts of their own, `counts` has the rows or groups behind each: by
-    subgroup, which is "" if there are none, a list with a count for each class or one for all.
+    Of so many `rows`, `below` and `up_to` count those under, and not over, each of the `levels`.
+    `counts` are the `units` of `Strata`, if classes or subgroups have cuts of their own.
     """
 
     rows: PositiveInt
@@ -34,21 +34,19 @@ class CalibrationSummary(Saved):
         return self
 
 
-def top_probabilities(rows: Rows, groups: Ints | None, seed: int) -> Floats:
-    """Those of independent rows, in rising order."""
-    top = rows.probabilities.max(axis=1).astype(np.float32).astype(np.float64).round(_DECIMALS)
+def top_probabilities(probabilities: Floats, groups: Ints | None, seed: int) -> Floats:
+    """The top probability of one row of each group, in rising order."""
+    top = probabilities.max(axis=1).astype(np.float32).astype(np.float64).round(_DECIMALS)
     return np.sort(top if groups is None else top[one_per_group(groups, seed)])
 
 
-def summarise(
-    rows: LabelledRows, seed: int, counts: dict[str, list[int]] | None = None
-) -> CalibrationSummary:
-    top = top_probabilities(rows, rows.groups, seed)
+def summarise(rows: LabelledRows, seed: int, counts: dict[str, list[int]]) -> CalibrationSummary:
+    top = top_probabilities(rows.probabilities, rows.groups, seed)
     levels = np.unique(np.quantile(top, np.linspace(0, 1, _LEVELS), method="nearest"))
     return CalibrationSummary(
         rows=len(top),
         levels=levels.tolist(),
         below=np.searchsorted(top, levels, "left").tolist(),
         up_to=np.searchsorted(top, levels, "right").tolist(),
-        counts=counts or {},
+        counts=counts,
     )

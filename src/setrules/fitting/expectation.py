@@ -10,8 +10,8 @@ from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.intervals import TAIL, clopper_pearson
 from setrules.base.splits import rows_by_value
 from setrules.curves.metrics import Sets, set_metrics
+from setrules.fitting.selector import ACTIONS, SHORTLIST
 from setrules.fitting.strata import Strata
-from setrules.fitting.triage.rule import ACTIONS, SHORTLIST
 from setrules.rules.rows import LabelledRows
 
 

@@ -1,65 +1,34 @@
-"""A fitted rule, and its file."""
+"""A fitted rule of any kind, as users hold it."""
 
-import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
-from setrules.base.storage import write_text
-from setrules.fitting import rule_file
-from setrules.fitting.calibration_summary import CalibrationSummary
-from setrules.fitting.threshold.cuts import SubgroupCuts
-from setrules.fitting.threshold.rule import ThresholdRule
-from setrules.fitting.triage.rule import ACTIONS, TriageRule
+from setrules.fitting.rule_file import Contents, read_rule, write_rule
+from setrules.fitting.selector import ACTIONS, Record, Selector
 from setrules.inputs.arguments import (
     check_flags,
     checked_ids,
-    checked_rows,
     checked_seed,
-    in_order,
     label_columns,
-    read_in_single_precision,
     refuse_other_row_order,
-    with_features,
-    with_rounded_features,
     with_unknown,
 )
-from setrules.inputs.keys import Keys, checked_keys, has_blanks
-from setrules.inputs.new_rows import as_table, by_name, ranked_names, with_subgroups
-from setrules.rules.precision import in_single_precision
-from setrules.rules.recalibration.maps import Map
+from setrules.inputs.keys import Keys, checked_keys
+from setrules.inputs.new_rows import ranked_names
+from setrules.inputs.reader import Needs, RowReader
 from setrules.rules.rows import Classes, Rows
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FittedRule:
     """A rule for new rows, from `fit_rule`, `fit_limits`, `fit_triage` or `load_rule`.
-
-    Attributes
-    ----------
-    classes : tuple of c names
-        The class of each column.
-    goal : dict
-        What was asked for.
-    guarantee : str
-        What is guaranteed, and what is assumed.
-    expected : dict
-        `coverage` and `mean_size` with their 95% intervals, the shares of `empty` and `single`
-        sets, `single_error`, `u65`, `u80` and `worst_class_coverage`, as measured on so many
-        `rows`. Triage adds `actions` and, if there were rows of no class, `unknown`.
-    feature_names : tuple or None
-        For a rule that takes features, their names, if they were given as a data frame.
-    softmax, rescale : bool
-        The rule takes logits, or rows that it divides by their sums.
-    file_options : dict
-        How `setrules fit` read its file, such as the column of labels.
 
     Examples
     --------
@@ -71,26 +40,43 @@ class FittedRule:
     ('ha', 0.2, 1.0)
     """
 
-    classes: Classes
-    goal: Mapping[str, Any]
-    guarantee: str = field(repr=False)
-    expected: Mapping[str, Any] = field(repr=False)
-    _selector: rule_file.Selector = field(repr=False)
-    _uses_ids: bool = field(repr=False)
-    _single_precision: bool = field(repr=False)
-    feature_names: tuple[str, ...] | None = field(default=None, repr=False)
-    softmax: bool = field(default=False, repr=False)
-    _reference: CalibrationSummary | None = field(default=None, repr=False)
-    _first_map: Map | None = field(default=None, repr=False)  # a `ThresholdRule` applies its own
-    rescale: bool = field(default=False, repr=False)
-    file_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    _single_features: tuple[int, ...] = field(default=(), repr=False)
-    _as_float32: bool = field(default=False, repr=False)
+    _reader: RowReader
+    _selector: Selector
+    _record: Record
+    file_options: Mapping[str, Any] = field(default_factory=dict)  # how a command read its file
+
+    def __repr__(self) -> str:
+        return f"FittedRule(classes={self.classes!r}, goal={self.goal!r})"
 
     @property
     def name(self) -> str:
         """The rule's name, or "limits" or "triage" for a rule from `fit_limits` or `fit_triage`."""
-        return rule_file.name_of(self._selector)
+        return self._selector.name
+
+    @property
+    def classes(self) -> Classes:
+        """The class of each column."""
+        return self._reader.classes
+
+    @property
+    def goal(self) -> Mapping[str, Any]:
+        """What was asked for."""
+        return self._record.goal
+
+    @property
+    def guarantee(self) -> str:
+        """What is guaranteed, and what is assumed."""
+        return self._record.guarantee
+
+    @property
+    def expected(self) -> Mapping[str, Any]:
+        """The figures to expect, as measured on so many `rows`.
+
+        They are `coverage` and `mean_size` with their 95% intervals, the shares of `empty` and
+        `single` sets, `single_error`, `u65`, `u80` and `worst_class_coverage`. Costs add the `cost`
+        of a row. Triage adds `actions` and, if there were rows of no class, `unknown`.
+        """
+        return self._record.expected
 
     @property
     def threshold(self) -> Any:
@@ -99,47 +85,69 @@ class FittedRule:
         No score at or below it is selected. For a rule that was fitted with `by`, it is a dict with
         one of these for each subgroup.
         """
-        own = self._selector
-        if not isinstance(own, ThresholdRule) or not own.rule.has_threshold:
-            return None
-        if isinstance(own.cut, SubgroupCuts):
-            return {name: cut.public_threshold for name, cut in own.cut.cuts.items()}
-        return own.cut.public_threshold
+        return self._selector.threshold
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The rule's parameters, such as the lambda that was tuned for `pe`, or triage's levels."""
+        return self._selector.parameters
+
+    @property
+    def recalibration(self) -> str | None:
+        """The map in use, which may be "none", or None if no recalibration was asked for."""
+        return self._reader.map.name if self._reader.map else None
+
+    @property
+    def softmax(self) -> bool:
+        """Whether the rule takes logits."""
+        return self._reader.softmax
+
+    @property
+    def rescale(self) -> bool:
+        """Whether the rule divides each row by its sum."""
+        return self._reader.rescale
+
+    @property
+    def feature_names(self) -> tuple[str, ...] | None:
+        """For a rule that takes features, their names, if they were given as a data frame."""
+        return self._reader.feature_names
+
+    @property
+    def is_random(self) -> bool:
+        """Whether a row's set rests on a random draw, which follows from the row and its id."""
+        return self._selector.needs.draws
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The values that `predict_action` can give. Only triage has any."""
+        return ACTIONS if self._selector.has_actions else ()
+
+    @property
+    def steps(self) -> list[str]:
+        """For triage, the rule as sentences to follow."""
+        steps = self._selector.steps
+        if steps and self.recalibration not in (None, "none"):
+            return [f"Recalibrate the probabilities with the map {self.recalibration}.", *steps]
+        return steps
 
     def with_file_options(self, **options: Any) -> "FittedRule":
         """The same rule, which remembers these `file_options`."""
         return replace(self, file_options=options)
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """The rule's parameters, such as the lambda that was tuned for `pe`, or triage's levels."""
-        if isinstance(self._selector, TriageRule):
-            return self._selector.model_dump()
-        return self._selector.rule.parameters if isinstance(self._selector, ThresholdRule) else {}
-
-    @property
-    def recalibration(self) -> str | None:
-        """The map in use, which may be "none", or None if no recalibration was asked for."""
-        return self._map.name if self._map else None
-
-    @property
-    def _map(self) -> Map | None:
-        own = self._selector
-        return own.rule.recalibration if isinstance(own, ThresholdRule) else self._first_map
-
-    def predict_proba(self, probabilities: ArrayLike) -> Floats:
+    def predict_proba(self, probabilities: ArrayLike, *, features: Any = None) -> Floats:
         """The probabilities (n, c) as the rule sees them, after any softmax and recalibration.
 
-        They decide which class is likeliest. One row gives shape (c,).
+        They decide which class is likeliest. One row gives shape (c,). With `features`, a rule such
+        as `local` also blends in what they say.
         """
-        table, alone = as_table(probabilities, self.classes)
-        seen = self._checked(table, None).probabilities
-        if self._map:
-            seen = self._map(in_single_precision(seen) if self._single_precision else seen)
+        takes_features = features is not None and self._selector.needs.features_for
+        needs = Needs(features_for=self.name if takes_features else None)
+        reader = replace(self._reader, uses_ids=False)
+        if reader.map is None and not takes_features:
+            reader = replace(reader, single_precision=False, as_float32=False)
+        rows, alone = reader.read(probabilities, needs, features=features)
+        seen = self._selector.posteriors(rows) if takes_features else rows.probabilities
         return seen[0] if alone else seen
-
-    def _recalibrated(self, probabilities: Floats) -> Floats:
-        return self.predict_proba(probabilities) if self._map else probabilities
 
     def predict_set(
         self, probabilities: ArrayLike, ids: Any = None, *, features: Any = None, by: Any = None
@@ -153,7 +161,7 @@ class FittedRule:
         One row may be given as c numbers or as a dict by class, with one id and one `by`. Its mask
         has shape (c,).
         """
-        rows, alone = self._new_rows(probabilities, ids, features, by)
+        rows, alone = self._read(probabilities, ids, features, by)
         sets = self._selector.select(rows)
         return sets[0] if alone else sets
 
@@ -164,20 +172,15 @@ class FittedRule:
 
         The arguments are those of `predict_set`.
         """
-        rows, alone = self._new_rows(probabilities, ids, features, by)
-        own, p = self._selector, rows.probabilities
-        if isinstance(own, ThresholdRule) and self._map:
-            sets = own.select(rows, p := self._map(p))
-        else:
-            sets = own.select(rows)
-        lists = ranked_names(self.classes, p, sets)
+        rows, alone = self._read(probabilities, ids, features, by)
+        lists = ranked_names(self.classes, rows.probabilities, self._selector.select(rows))
         return lists[0] if alone else lists
 
     def predict_action(self, probabilities: ArrayLike) -> Any:
         """For triage: "answer", "shortlist" or "hand_off" for one row, or a list for a table."""
-        if not isinstance(self._selector, TriageRule):
+        if not self.actions:
             raise InputError(f"Only a triage rule has actions, and this is the rule {self.name}.")
-        rows, alone = self._new_rows(probabilities, None, None, None)
+        rows, alone = self._read(probabilities)
         actions = [ACTIONS[action] for action in self._selector.actions(rows).tolist()]
         return actions[0] if alone else actions
 
@@ -216,8 +219,8 @@ class FittedRule:
         """
         from setrules.fitting.monitoring.check import Check  # serving needs no SciPy
 
-        for_cuts = None if self._subgroups is None else by
-        rows, alone = self._new_rows(probabilities, ids, features, for_cuts)
+        has_subgroup_cuts = self._selector.needs.subgroups is not None
+        rows, alone = self._read(probabilities, ids, features, by if has_subgroup_cuts else None)
         if alone:
             raise InputError("A check needs a table of rows, not one row.")
         refuse_other_row_order(probabilities, labels, groups, by)
@@ -227,78 +230,29 @@ class FittedRule:
                 "Name the column with --group (in Python, pass groups=)."
             )
         keys = checked_keys(len(rows), checked_ids(ids, len(rows)), groups, by)
-        unknown = self.goal.get("unknown_label") if unknown_label is None else unknown_label
-        known = with_unknown(self.classes, unknown)
+        if unknown_label is None:
+            unknown_label = self.goal.get("unknown_label")
+        known = with_unknown(self.classes, unknown_label)
         columns = None if labels is None else label_columns(labels, known, len(rows))
-        return Check(self, alpha, curves, checked_seed(seed)).of(rows, columns, **keys)
-
-    def _new_rows(self, table: Any, ids: Any, features: Any, by: Any) -> tuple[Rows, bool]:
-        """The rows as the calibration rows were read, and whether one row was given on its own."""
-        refuse_other_row_order(table, ids, features, by)
-        table, alone = as_table(table, self.classes)
-        if alone:
-            if self.feature_names and hasattr(features, "keys"):
-                features = by_name(features, self.feature_names, "value for the feature")
-            ids, features, by = (None if x is None else [x] for x in (ids, features, by))
-        # Draws must come from where they came in the calibration, or the guarantee is void.
-        rows = self._checked(table, ids if self._uses_ids else None)
-        if self._uses_ids and (rows.ids is None or has_blanks(rows.ids)):
-            raise InputError(
-                "This rule takes its random draws from each row's id, so every row needs one. Give "
-                "the ids as at fitting (a column such as `id`, or ids=), or fit the rule without."
-            )
-        if self._as_float32:
-            rows = replace(rows, probabilities=rows.probabilities.astype(np.float32))
-        own = self._selector
-        if self._single_precision:
-            rows = read_in_single_precision(
-                rows, isinstance(own, ThresholdRule) and own.rule.reads_single
-            )
-        if self._first_map:
-            mapped = self._first_map(rows.probabilities)
-            rows = replace(rows, probabilities=in_single_precision(mapped))
-        if isinstance(own, ThresholdRule) and own.rule.needs_features:
-            if self.feature_names:
-                features = in_order(features, self.feature_names, "feature")
-            rows = with_features(rows, features, self.name)
-            rows = with_rounded_features(rows, self._single_features)
-        return with_subgroups(rows, by, self._subgroups), alone
-
-    def _checked(self, table: Any, ids: Any) -> Rows:
-        rows = checked_rows(table, ids, self.softmax, self.rescale)
-        if (c := rows.probabilities.shape[1]) != len(self.classes):
-            raise InputError(
-                f"The rule has {len(self.classes)} classes, but there are {c} columns."
-            )
-        return rows
-
-    @property
-    def _subgroups(self) -> Collection[str] | None:
-        """Those that have a cut, if the rule was fitted with `by`."""
-        cut = self._selector.cut if isinstance(self._selector, ThresholdRule) else None
-        return cut.cuts if isinstance(cut, SubgroupCuts) else None
+        check = Check(
+            selector=self._selector,
+            record=self._record,
+            classes=self.classes,
+            alpha=alpha,
+            with_curves=curves,
+            seed=checked_seed(seed),
+        )
+        return check.of(rows, columns, **keys)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rule as JSON, whole or not at all."""
-        text = rule_file.encode(
-            self.classes,
-            self._selector,
-            uses_ids=self._uses_ids,
-            single_precision=self._single_precision,
-            softmax=self.softmax,
-            rescale=self.rescale,
-            as_float32=self._as_float32,
-            single_features=self._single_features,
-            file_options=self.file_options,
-            features=self.feature_names,
-            goal=self.goal,
-            guarantee=self.guarantee,
-            expected=self.expected,
-            reference=self._reference and self._reference.model_dump(),
-            recalibration=self._map and self._map.model_dump(exclude_none=True),
-        )
-        rule_file.check_size(len(text), "The rule")
-        write_text(Path(path), text)
+        contents = Contents(self._reader, self._selector, self._record, self.file_options)
+        write_rule(Path(path), contents)
+
+    def _read(
+        self, table: Any, ids: Any = None, features: Any = None, by: Any = None
+    ) -> tuple[Rows, bool]:
+        return self._reader.read(table, self._selector.needs, ids=ids, features=features, by=by)
 
 
 def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> FittedRule:
@@ -308,30 +262,4 @@ def load_rule(path: str | PathLike[str], *, allow_import: bool = False) -> Fitte
     only with `allow_import`.
     """
     check_flags(allow_import=allow_import)
-    rule_file.check_size(Path(path).stat().st_size, str(path))
-    try:
-        content = json.loads(Path(path).read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a saved rule: it is not JSON ({error}).") from error
-    try:
-        saved = rule_file.decode(content)
-        selector = saved.selector(allow_import)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    classes, features = tuple(saved.classes), tuple(saved.features) if saved.features else None
-    described = saved.goal, saved.guarantee, saved.expected
-    return FittedRule(
-        classes,
-        *described,
-        selector,
-        saved.uses_ids,
-        saved.single_precision,
-        features,
-        saved.softmax,
-        saved.reference,
-        None if isinstance(selector, ThresholdRule) else saved.recalibration,
-        saved.rescale,
-        saved.file_options,
-        tuple(saved.single_features),
-        saved.as_float32,
-    )
+    return FittedRule(*read_rule(Path(path), allow_import))

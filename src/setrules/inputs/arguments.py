@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from numbers import Integral
-from typing import Any, TypeVar
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,11 +16,12 @@ from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, warn
 from setrules.base.names import some_of
 from setrules.base.probabilities import as_probabilities
-from setrules.inputs.keys import has_blanks
-from setrules.rules.precision import in_single_precision, needs_single_precision
-from setrules.rules.rows import Classes, LabelledRows, Rows
+from setrules.inputs.keys import Keys, with_keys
+from setrules.rules.rows import AnyRows, Classes, LabelledRows, Rows
 
-AnyRows = TypeVar("AnyRows", bound=Rows)
+SMALLEST_FRACTION = (
+    1e-12  # below this, counts of rows overflow and a confidence is lost to rounding
+)
 
 
 def warn_of_absent_classes(rows: LabelledRows) -> None:
@@ -30,43 +31,6 @@ def warn_of_absent_classes(rows: LabelledRows) -> None:
             f"No calibration row is of the class {some_of(absent)}. Its column stays, but nothing "
             "is known about its coverage."
         )
-
-
-def calibration_rows(
-    rows: LabelledRows, randomised: bool, reads_single: bool = False
-) -> tuple[LabelledRows, bool]:
-    """The rows as a fitted rule will read new ones, and whether that is in single precision."""
-    if single := needs_single_precision(rows.probabilities):
-        rows = read_in_single_precision(rows, reads_single)
-    return with_useful_ids(rows, randomised), single
-
-
-def read_in_single_precision(rows: AnyRows, reads_single: bool) -> AnyRows:
-    """Float32 rows are only marked, for a rule that `reads_single`."""
-    if reads_single and rows.probabilities.dtype == np.float32:
-        return replace(rows, single=True)
-    return replace(rows, probabilities=in_single_precision(rows.probabilities))
-
-
-def with_rounded_features(rows: AnyRows, columns: tuple[int, ...]) -> AnyRows:
-    """The rows with these features in single precision, so that their ties survive a file."""
-    if not columns or rows.features is None:
-        return rows
-    if rows.features.dtype.kind != "f" or rows.features[0].size <= max(columns):
-        raise InputError(
-            "The features must be numbers, in the columns that the rule was fitted on."
-        )
-    features = rows.features.copy()
-    features[:, columns] = in_single_precision(features[:, columns].astype(np.float32))
-    return replace(rows, features=features)
-
-
-def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:
-    """The rows without their ids, if no draw needs them, if any is blank or if most are repeats."""
-    ids = rows.ids
-    if ids is None or not randomised or has_blanks(ids) or len(set(ids)) < len(ids) / 2:
-        return replace(rows, ids=None)
-    return rows
 
 
 def checked_rows(
@@ -92,6 +56,18 @@ def refuse_other_row_order(table: Any, *columns: Any) -> None:
                 "by position. Match them by index with `series.loc[frame.index]`, or by position "
                 "with `series.to_numpy()`."
             )
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def fraction(name: str, value: Any, zero: bool = False) -> float:
+    """The value as a float, if it is above 0 and below 1. With `zero` it may also be 0."""
+    if not (is_number(value) and (0 < value < 1 or (zero and value == 0))):
+        lower = "at least" if zero else "above"
+        raise InputError(f"{name} must be a fraction {lower} 0 and below 1, not {value!r}.")
+    return float(value)
 
 
 def checked_seed(seed: object) -> int:
@@ -123,14 +99,17 @@ def checked_labelled_rows(
     probabilities: ArrayLike,
     labels: ArrayLike,
     classes: Iterable[Hashable] | None = None,
-    ids: Iterable[object] | None = None,
+    *,
+    ids: Keys = None,
+    groups: Keys = None,
+    by: Keys = None,
     unknown_label: Hashable = None,
     softmax: bool = False,
     rescale: bool = False,
 ) -> LabelledRows:
     """Match labels to columns by name. Columns without names are named 0 ... c - 1."""
     check_flags(softmax=softmax, rescale=rescale)
-    refuse_other_row_order(probabilities, labels, ids)
+    refuse_other_row_order(probabilities, labels, ids, groups, by)
     rows = checked_rows(probabilities, ids, softmax, rescale)
     n, c = rows.probabilities.shape
     columns = column_names(probabilities) or []
@@ -145,7 +124,7 @@ def checked_labelled_rows(
     doubt = misalignment(rows.probabilities, found, names)
     if doubt:
         warn(doubt)
-    return LabelledRows(**vars(rows), labels=found, classes=names)
+    return with_keys(LabelledRows(**vars(rows), labels=found, classes=names), groups, by)
 
 
 def with_unknown(classes: Classes, label: Hashable) -> Classes:

@@ -62,6 +62,14 @@ def says_independent(groups: Keys) -> bool:
     return isinstance(groups, str) and groups == INDEPENDENT
 
 
+def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:
+    """The rows without their ids, if no draw needs them, if any is blank or if most are repeats."""
+    ids = rows.ids
+    if ids is None or not randomised or has_blanks(ids) or len(set(ids)) < len(ids) / 2:
+        return replace(rows, ids=None)
+    return rows
+
+
 def has_blanks(ids: Texts) -> bool:
     return any(map(_is_blank, ids))
 

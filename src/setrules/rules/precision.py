@@ -75,8 +75,10 @@ def lowest_single(lowest: Floats) -> Floats:
 
 def is_just_below_single(threshold: float) -> bool:
     """Whether the next number above the threshold is a value of `in_single_precision`."""
+    if not 1e-30 < threshold < 1:
+        return False
     above = np.nextafter([[threshold]], np.inf)
-    return bool(1e-30 < threshold < 1 and in_single_precision(above) == above)
+    return bool(in_single_precision(above) == above)
 
 
 def below_tie(thresholds: Floats) -> Floats:

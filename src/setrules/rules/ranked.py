@@ -48,7 +48,7 @@ class RankRule(Rule):
 
     def scores(self, rows: Rows) -> Floats:
         if self.own_posterior:
-            scores = _widened(rows.probabilities, rows.single, copy=True)
+            scores = _widened(rows.probabilities, rows.rounding_deferred, copy=True)
             if self._forces_top:
                 scores[np.arange(len(rows)), scores.argmax(axis=1)] = np.inf
             return scores
@@ -61,7 +61,7 @@ class RankRule(Rule):
     def selected(self, rows: Rows, lowest: Floats) -> Bools:
         p = rows.probabilities
         if self.own_posterior:
-            sets = p >= (lowest_single(lowest) if rows.single else lowest)
+            sets = p >= (lowest_single(lowest) if rows.rounding_deferred else lowest)
             if self._forces_top:
                 tops = np.arange(len(p)), rows.tops
                 sets[tops] = np.broadcast_to(lowest <= np.inf, p.shape)[tops]
@@ -77,7 +77,7 @@ class RankRule(Rule):
     def true_scores(self, rows: LabelledRows) -> Floats:
         """The scores of the true classes, for a rule that scores its `own_posterior`."""
         own = rows.probabilities[np.arange(len(rows)), rows.labels, None]
-        scores = _widened(own, rows.single)[:, 0]
+        scores = _widened(own, rows.rounding_deferred)[:, 0]
         return np.where(rows.correct, np.inf, scores) if self._forces_top else scores
 
     def scored(self, rows: LabelledRows) -> ScoredRows:
@@ -104,7 +104,7 @@ class RankRule(Rule):
         u = self.draws.of(p, rows.ids)[:, None] if "draws" in self.needs else None
         for span in row_blocks(p):
             ordered, own = sort_rows(p[span], p.dtype), None if u is None else u[span]
-            yield span, ordered, self.by_rank(_widened(ordered, rows.single), own)
+            yield span, ordered, self.by_rank(_widened(ordered, rows.rounding_deferred), own)
 
 
 def _widened(p: Floats, single: bool, copy: bool = False) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,9 @@ class Rows:
 
     `by` (n,) names each row's subgroup, where each has a cut of its own.
     `neighbours` are among the rule's training rows. If they are None, the rule searches for them.
-    With `single`, the posteriors are float32 and stand for the values of `in_single_precision`.
-    Only a rule that `reads_single` gets such rows.
+    `unmapped` are the posteriors as they were before a map recalibrated them.
+    With `rounding_deferred`, the posteriors are float32 and stand for the values of
+    `in_single_precision`. That spares a float64 copy. Only code that asks for it gets such rows.
     """
 
     probabilities: Floats
@@ -29,10 +30,16 @@ class Rows:
     features: NDArray[Any] | None = None
     neighbours: Neighbours | None = None
     by: Texts | None = None
-    single: bool = False
+    unmapped: Floats | None = None
+    rounding_deferred: bool = False
 
     def __len__(self) -> int:
         return len(self.probabilities)
+
+    @property
+    def before_map(self) -> Floats:
+        """The classifier's own posteriors."""
+        return self.probabilities if self.unmapped is None else self.unmapped
 
     @property
     def tops(self) -> Ints:
@@ -69,6 +76,9 @@ class LabelledRows(Rows):
     def correct(self) -> Bools:
         """Where the likeliest class is the true one."""
         return self.tops == self.labels
+
+
+AnyRows = TypeVar("AnyRows", bound=Rows)
 
 
 class Fold(NamedTuple):

@@ -12,23 +12,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
-
 from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
-from setrules.curves.outcomes import Nested, Outcome
-from setrules.curves.ranking import sort_rows
+from setrules.curves.outcomes import Nested
 from setrules.curves.scored_rows import ScoredRows
-from setrules.curves.tally import repeated, runs
 from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
 from setrules.rules.parameters import checked_value, parameters_of
-from setrules.rules.recalibration.maps import Map
-from setrules.rules.rows import Fold, LabelledRows, Rows
+from setrules.rules.rows import LabelledRows, Rows
 
 FEWEST_TUNING_ROWS = 30
-_RANKED_AT_ONCE = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +106,6 @@ class Rule(ABC):
         """For a rule that only tunes a parameter, the rule to use without tuning."""
         return None
 
-    @property
-    def fallback_warning(self) -> str:
-        given = self.fallback.given if self.fallback else {}
-        values = ", ".join(f"{name} = {value}" for name, value in given.items())
-        return f"There are too few rows to spare for tuning {self.name}. It gets {values}."
-
     def enough_rows(self, n_classes: int) -> int:
         """The number of training rows beyond which more cost time and change little."""
         return sys.maxsize
@@ -139,18 +127,9 @@ class Rule(ABC):
         """The parts in which many rows are best scored."""
         return [slice(None)]
 
-    @property
-    def recalibration(self) -> Map | None:
-        """The fitted map through which the posteriors pass before they are scored."""
-        return None
-
     def posteriors(self, rows: Rows) -> Floats:
         """The posteriors as the rule revises them, to which `after_revision` is applied."""
         return rows.probabilities
-
-    @property
-    def after_revision(self) -> "Rule":
-        return self
 
     def scored(self, rows: LabelledRows) -> ScoredRows:
         """Scores in any order within a row, which will do for a curve or a cut."""
@@ -158,14 +137,7 @@ class Rule(ABC):
 
     def outcome(self, rows: LabelledRows) -> Nested:
         """What the rule gives on labelled rows, at every threshold."""
-        return _outcome(self.scores(rows), rows)
-
-    def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> Outcome:
-        """The same where each fold has its own fit. Only sets that are not nested need `grid`."""
-        scores = np.empty(rows.probabilities.shape)
-        for fold in folds:
-            scores[fold.mask] = self.fit(fold.training).scores(fold.scored)
-        return _outcome(scores, rows)
+        return Nested.from_columns(self.scores(rows), rows.labels, rows.correct)
 
     def same_as(self, other: "Rule") -> bool:
         """Whether the other is this rule under another name."""
@@ -194,52 +166,3 @@ class Rule(ABC):
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}"
             raise InputError(f"The rule {self.name} failed with {cause}") from error
-
-
-def pooled(rows: LabelledRows, fits: Iterable[tuple[Rule, Bools]]) -> Nested:
-    """The outcome of several fits, each on the rows of its mask, whose thresholds do not agree.
-
-    They are pooled at equal mean sizes: a score becomes its rank among all rows' scores under the
-    same fit, which reads no label.
-    """
-    tables = ((np.array(rule.scores(rows)), mask) for rule, mask in fits)
-    raw, aligned = pooled_scores(tables, rows.probabilities.shape)
-    return replace(_outcome(aligned, rows), unaligned=_outcome(raw, rows).rows)
-
-
-def pooled_scores(
-    tables: Iterable[tuple[Floats, Bools]], shape: tuple[int, ...]
-) -> tuple[Floats, Floats]:
-    """The scores that each table gives the rows of its mask, and twice their mid-ranks in it.
-
-    Infinite scores stay as they are. The tables are overwritten.
-    """
-    raw, aligned = np.empty(shape), np.empty(shape)
-    for scores, mask in tables:
-        np.copyto(raw, scores, where=mask[:, None])
-        ascending = scores.ravel()
-        ascending.sort()
-        own = np.flatnonzero(mask)
-        for block in np.array_split(own, 1 + len(own) * shape[1] // _RANKED_AT_ONCE):
-            values, lengths = runs(raw[block])
-            ranks = repeated(_twice_mid_ranks(values, ascending), lengths)
-            aligned[block] = ranks.reshape(-1, shape[1])
-        del scores, ascending  # or the next table would be made beside this one
-    return raw, aligned
-
-
-def _twice_mid_ranks(values: Floats, ascending: Floats) -> Floats:
-    order, ranks = np.argsort(values), np.empty(len(values))
-    keys = values[order]  # sorted keys are found several times faster
-    first = np.searchsorted(ascending, keys)
-    end = first + 1
-    tied = ascending.take(end, mode="clip") == keys
-    end[tied] = np.searchsorted(ascending, keys[tied], "right")
-    ranks[order] = np.where(np.isinf(keys), keys, first + end)
-    return ranks
-
-
-def _outcome(scores: Floats, rows: LabelledRows) -> Nested:
-    """The scores may favour another class, but areas start from the classifier's own accuracy."""
-    scored = ScoredRows.from_columns(scores, rows.labels, rows.correct)
-    return Nested(replace(scored, scores=sort_rows(scores)), scores)

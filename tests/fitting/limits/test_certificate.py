@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from setrules.base.binomial import allowed_count, rows_needed
 from setrules.base.errors import InputError
 from setrules.fitting.limits import certificate
-from setrules.fitting.limits.bounds import allowed_count, mean_size_is_within, rows_needed
-from setrules.fitting.limits.goal import fit_limits
+from setrules.fitting.limits.bounds import mean_size_is_within
+from setrules.fitting.limits.goal import least_cost_rule
 from setrules.fitting.limits.path import rules_to_test
 from setrules.fitting.limits.problem import pose
 from setrules.fitting.limits.rule import untie
@@ -93,7 +94,7 @@ def test_the_largest_certified_sets_keep_to_their_mean_size(simulate, classes):
 
 def test_limits_just_out_of_reach_are_rarely_certified(simulate):
     probabilities, labels = simulate(6000, 5)
-    best = fit_limits(probabilities, labels, range(5), error=0.1, calibration="empirical")
+    best = least_cost_rule(probabilities, labels, range(5), error=0.1, calibration="empirical")
     problem = pose(range(5), error=0.099, mean_size=best.expected.mean_size - 0.001)
     certified, _ = true_rates(simulate, "smooth", 5, problem, 200)
     empirical, _ = true_rates(simulate, "smooth", 5, problem, 200, calibration="empirical")
@@ -128,20 +129,23 @@ def test_the_binomial_bounds_match_the_distribution(limit, risk):
 def test_too_few_rows_are_refused_with_the_number_that_is_enough(simulate, limits, needed):
     probabilities, labels = simulate(needed, 3)
     with pytest.raises(InputError, match=f"{needed} are needed and there are {needed - 1}"):
-        fit_limits(probabilities[1:], labels[1:], "abc", error=0.05, **limits)
-    assert fit_limits(probabilities, labels, "abc", error=0.05, **limits).rows == needed
+        least_cost_rule(probabilities[1:], labels[1:], "abc", error=0.05, **limits)
+    assert least_cost_rule(probabilities, labels, "abc", error=0.05, **limits).rows == needed
 
 
 def test_a_class_with_too_few_rows_is_named(simulate):
     probabilities, labels = simulate(400, 3)
     with pytest.raises(InputError, match="'c' needs 39 and has 0"):
-        fit_limits(probabilities, labels % 2, "abc", class_error=0.1)
+        least_cost_rule(probabilities, labels % 2, "abc", class_error=0.1)
     with pytest.raises(InputError, match="none of 'c'"):
-        fit_limits(probabilities, labels % 2, "abc", class_error=0.1, calibration="empirical")
+        least_cost_rule(probabilities, labels % 2, "abc", class_error=0.1, calibration="empirical")
 
 
 def test_limits_that_hold_by_construction_need_no_evidence(simulate):
     probabilities, labels = simulate(300, 4)
-    assert fit_limits(probabilities[:5], labels[:5], "abcd", mean_size=1).prices.largest_size() == 1
-    rule = fit_limits(probabilities, labels, "abcd", error=0.1, rejection=0)
+    assert (
+        least_cost_rule(probabilities[:5], labels[:5], "abcd", mean_size=1).prices.largest_size()
+        == 1
+    )
+    rule = least_cost_rule(probabilities, labels, "abcd", error=0.1, rejection=0)
     assert not rule.predict(np.full((1, 4), 0.25)).all()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from setrules.fitting.limits.goal import fit_limits
+from setrules.fitting.limits.goal import least_cost_rule
 from setrules.fitting.limits.multipliers import solve
 from setrules.fitting.limits.problem import pose
 from setrules.fitting.limits.rule import untie
@@ -70,7 +70,7 @@ def test_class_weights_stop_inside_a_tie(simulate, seed):
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 def test_the_empirical_rule_meets_every_limit_on_its_own_labels(simulate, limits):
     probabilities, labels = simulate(1500, 4)
-    rule = fit_limits(probabilities, labels, range(4), calibration="empirical", **limits)
+    rule = least_cost_rule(probabilities, labels, range(4), calibration="empirical", **limits)
     sets = rule.predict(probabilities)
     missed, sizes = ~sets[np.arange(1500), labels], sets.sum(axis=1)
     assert rule.expected.error == missed.mean() <= limits.get("error", 1)
@@ -85,7 +85,7 @@ def test_the_empirical_rule_meets_every_limit_on_its_own_labels(simulate, limits
 def test_a_binding_limit_is_used_up_despite_ties_and_zeros(simulate, kind):
     probabilities, labels = simulate(1000, 5, kind)
     for name, limit in (("error", 0.01), ("mean_size", 1.5)):
-        rule = fit_limits(
+        rule = least_cost_rule(
             probabilities,
             labels,
             range(5),
@@ -99,7 +99,7 @@ def test_a_binding_limit_is_used_up_despite_ties_and_zeros(simulate, kind):
 def test_the_plugin_ignores_the_labels(simulate):
     probabilities, labels = simulate(300, 3)
     first, second = (
-        fit_limits(probabilities, y, "abc", class_error=0.1, calibration="plugin")
+        least_cost_rule(probabilities, y, "abc", class_error=0.1, calibration="plugin")
         for y in (labels, labels[::-1])
     )
     np.testing.assert_array_equal(first.prices.weights, second.prices.weights)
@@ -111,7 +111,9 @@ def test_a_thousand_classes_each_get_their_own_limit():
     scores = rng.exponential(size=(4000, 1000)) ** 4
     scores[np.arange(4000), labels] *= 1000
     probabilities = scores / scores.sum(axis=1, keepdims=True)
-    rule = fit_limits(probabilities, labels, range(1000), class_error=0.25, calibration="empirical")
+    rule = least_cost_rule(
+        probabilities, labels, range(1000), class_error=0.25, calibration="empirical"
+    )
     assert len(rule.expected.class_error) == 1000
     assert max(rule.expected.class_error.values()) == 0.25
     assert rule.expected.error > 0.24

@@ -7,7 +7,7 @@ import pytest
 
 import setrules
 from setrules.base.errors import InputError
-from setrules.fitting.limits.goal import fit_limits
+from setrules.fitting.limits.goal import least_cost_rule
 from setrules.fitting.limits.rule import LimitRule
 
 
@@ -18,13 +18,13 @@ def votes(simulate):
 
 @pytest.fixture(scope="module")
 def rule(votes):
-    return fit_limits(*votes, "abcd", error=0.15, class_error={"b": 0.1}, rejection=0.3)
+    return least_cost_rule(*votes, "abcd", error=0.15, class_error={"b": 0.1}, rejection=0.3)
 
 
 @pytest.mark.parametrize("with_ids", [False, True])
 def test_a_row_gets_the_same_set_alone_in_a_batch_or_in_another_order(votes, with_ids):
     probabilities, ids = votes[0], np.arange(900)
-    rule = fit_limits(*votes, "abcd", error=0.03, ids=ids if with_ids else None)
+    rule = least_cost_rule(*votes, "abcd", error=0.03, ids=ids if with_ids else None)
     sets, order = rule.predict(probabilities, ids), np.random.default_rng(0).permutation(900)
     assert len({row.tobytes() for row in sets[probabilities[:, 0] == 1]}) > 1 or not with_ids
     np.testing.assert_array_equal(rule.predict(probabilities[order], ids[order]), sets[order])
@@ -62,7 +62,7 @@ def test_a_rule_saved_with_extreme_limits_still_opens(rule):
 
 
 def test_the_guarantee_rounds_neither_confidence_nor_limit(votes):
-    rule = fit_limits(*votes, "abcd", error=0.2000004, confidence=0.9999999)
+    rule = least_cost_rule(*votes, "abcd", error=0.2000004, confidence=0.9999999)
     assert "error at most 0.2000004" in rule.guarantee
     assert rule.guarantee.startswith("With 99.99999% confidence")
 
@@ -76,7 +76,7 @@ def test_only_a_certified_rule_claims_a_guarantee(rule, votes):
     assert rule.guarantee.startswith("With 95% confidence")
     assert "error of 'b' at most 0.1" in rule.guarantee
     for calibration in ("plugin", "empirical"):
-        other = fit_limits(*votes, "abcd", error=0.1, calibration=calibration)
+        other = least_cost_rule(*votes, "abcd", error=0.1, calibration=calibration)
         assert other.guarantee.startswith("No guarantee")
 
 

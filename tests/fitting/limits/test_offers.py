@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from setrules.fitting.limits.goal import fit_limits
+from setrules.fitting.limits.goal import least_cost_rule
 from setrules.fitting.limits.offers import UnmetLimits
 from setrules.fitting.limits.rule import CALIBRATIONS
 
@@ -15,7 +15,7 @@ def rows(simulate):
 
 def refused(rows, **arguments):
     with pytest.raises(UnmetLimits, match="cannot be") as refusal:
-        fit_limits(*rows, **arguments)
+        least_cost_rule(*rows, **arguments)
     return refusal.value
 
 
@@ -42,7 +42,7 @@ def test_an_offer_loosens_one_limit_as_little_as_will_do_and_works_as_printed(
     for (words, digits), offer in zip(printed, error.nearest, strict=True):
         name, value = words.replace(" ", "_"), float(digits)
         assert offer == asked | {name: value}
-        assert fit_limits(*rows, calibration=calibration, **offer).limits == offer
+        assert least_cost_rule(*rows, calibration=calibration, **offer).limits == offer
         refused(rows, calibration=calibration, **offer | {name: 0.99 * value})
     assert ("certify it on new ones" in str(error)) == (calibration == "certified")
 
@@ -87,7 +87,7 @@ def test_a_tight_class_limit_does_not_drag_the_error_along(rows):
 def test_one_limit_for_all_classes_stays_one_limit(rows):
     error = refused(rows, class_error=0.05, mean_size=1.1, calibration="empirical")
     value = float(re.findall(r"every class's error at most ([\d.]*\d)", str(error))[-1])
-    rule = fit_limits(*rows, class_error=value, mean_size=1.1, calibration="empirical")
+    rule = least_cost_rule(*rows, class_error=value, mean_size=1.1, calibration="empirical")
     assert rule.limits == error.nearest[-1]
 
 
@@ -106,4 +106,4 @@ def test_where_no_one_limit_is_enough_the_errors_are_kept_first(rows):
     (offer,) = error.nearest
     assert "Loosening one is not enough" in str(error)
     assert set(changes(offer, asked)) == {"mean_size", "rejection"}
-    assert fit_limits(*rows, **offer, **others).limits == offer
+    assert least_cost_rule(*rows, **offer, **others).limits == offer

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from typing import Any
 
 from setrules.api.estimators.training import Training
-from setrules.api.estimators.wrapper import SetWrapper, fit_or_full_sets
-from setrules.api.fitting import fitted_limits
+from setrules.api.estimators.wrapper import SetWrapper
 from setrules.fitting.fitted import FittedRule
+from setrules.fitting.limits.goal import LimitsGoal
+from setrules.fitting.threshold.full_sets import FullSets
 
-_NOT_OF_THE_GOAL = ("estimator", "calibration_size", "random_state")
+_NOT_OF_THE_GOAL = ("estimator", "recalibrate", "calibration_size", "random_state")
 
 
 @dataclass(eq=False, repr=False)
@@ -58,14 +58,10 @@ class LimitClassifier(SetWrapper):
     random_state: Any = 0
 
     def _fit_rule(self, rows: Training, seed: int) -> FittedRule:
-        goal = {
-            name: value
-            for name, value in self.get_params(deep=False).items()
-            if name not in _NOT_OF_THE_GOAL and value is not None
-        }
+        parameters = self.get_params(deep=False).items()
+        limits = {name: value for name, value in parameters if name not in _NOT_OF_THE_GOAL}
+        goal = LimitsGoal(arguments=limits, seed=seed)
         _, held = self._train(rows, seed)
-        calibration = self._calibration_rows(held)
-        fit = partial(fitted_limits, goal=goal, seed=seed)
-        if self.mean_size is None and self.rejection is None:
-            return fit_or_full_sets(fit, calibration, goal)
-        return fit(calibration)  # full sets would break these limits
+        limits_sizes = self.mean_size is not None or self.rejection is not None
+        instead = None if limits_sizes else FullSets(asked=goal.given)
+        return self._fitted(goal, self._calibration_rows(held), instead)

@@ -11,17 +11,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from setrules.api.estimators.classifiers import is_frozen
 from setrules.api.estimators.training import Training
-from setrules.api.estimators.wrapper import SetWrapper, fit_or_full_sets
-from setrules.base.arrays import Bools, Floats
+from setrules.api.estimators.wrapper import SetWrapper
+from setrules.base.arrays import Bools
 from setrules.base.errors import InputError
 from setrules.base.seeds import derive_seed
 from setrules.base.splits import assign_folds, count_groups
+from setrules.fitting.fit import recalibrator_for
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.threshold.cross_conformal import CrossConformal, check_for_cv
-from setrules.fitting.threshold.goal import Procedure
+from setrules.fitting.threshold.cross_conformal import CrossConformal, PooledFolds, check_for_cv
+from setrules.fitting.threshold.full_sets import FullSets
+from setrules.fitting.threshold.goal import ThresholdGoal
 from setrules.fitting.threshold.target import Target
 from setrules.inputs.arguments import (
-    AnyRows,
     check_flags,
     checked_rows,
     refuse_other_row_order,
@@ -29,9 +30,8 @@ from setrules.inputs.arguments import (
 )
 from setrules.inputs.keys import Keys
 from setrules.rules.draws import Draws
-from setrules.rules.recalibration.rule import recalibrated
 from setrules.rules.registry import RuleLike, resolve_rule
-from setrules.rules.rows import LabelledRows, Rows
+from setrules.rules.rows import AnyRows, LabelledRows
 from setrules.rules.rule import Rule
 
 _INNER_FOLDS = 3
@@ -117,60 +117,58 @@ class SetClassifier(SetWrapper):
         contents = _contents(X, self._cross.rule)
         return self._cross.select(by_fold, contents, ids, self._subgroups(X, by))
 
-    def predict_proba(self, X: Any) -> Floats:
-        """The classifier's posteriors (n, c), after any recalibration or the blend of `local`."""
-        rows = Rows(super().predict_proba(X))
-        return self._rule.posteriors(_for_rule(self._rule, rows, X))
-
     def _fit_rule(self, rows: Training, seed: int) -> FittedRule:
-        procedure = self._procedure(seed)
-        self._rule = procedure.rule
+        goal = self._goal(seed)
         self._cross: CrossConformal | None = None
         if self.cv is not None:
-            return self._fit_by_folds(procedure, rows, seed)
+            return self._fit_by_folds(goal, rows, seed)
         training, held = self._train(rows, seed)
-        calibration = _for_rule(procedure.rule, self._calibration_rows(held), held.X)
-        self._rule = self._learned(procedure, training)
-        procedure = replace(procedure, rule=self._rule)
-        return fit_or_full_sets(procedure.fit, calibration, procedure.goal.given)
+        calibration = _for_rule(goal.rule, self._calibration_rows(held), held.X)
+        teaching = self._teaching_rows(goal.rule, training)
+        return self._fitted(goal, calibration, FullSets(asked=goal.target.given), teaching)
 
-    def _procedure(self, seed: int) -> Procedure:
+    def _goal(self, seed: int) -> ThresholdGoal:
         check_flags(keep_top=self.keep_top, break_ties=self.break_ties)
         rule = resolve_rule(self.rule, self.parameters, self.keep_top, seed)
-        goal = Target(**{field.name: getattr(self, field.name) for field in fields(Target)})
-        if rule.has_threshold and not goal.choices:
-            goal = replace(goal, coverage=_DEFAULT_COVERAGE)
-        rule = recalibrated(rule, goal.recalibration(self.recalibrate))
-        return Procedure(rule, goal, self.break_ties)
+        target = Target(**{field.name: getattr(self, field.name) for field in fields(Target)})
+        if rule.has_threshold and not target.choices:
+            target = replace(target, coverage=_DEFAULT_COVERAGE)
+        recalibrator_for(self.recalibrate)  # a wrong name is refused before any training
+        return ThresholdGoal(rule=rule, target=target, break_ties=self.break_ties)
 
-    def _fit_by_folds(self, procedure: Procedure, rows: Training, seed: int) -> FittedRule:
+    def _fit_by_folds(self, goal: ThresholdGoal, rows: Training, seed: int) -> FittedRule:
         """Fit the cross-conformal sets, and return a rule on the pooled folds, for `rule_`."""
-        check_for_cv(procedure)
+        check_for_cv(goal, recalibrates=self.recalibrate not in (None, "none"))
         if is_frozen(self.estimator):
             raise InputError("cv trains the classifier on each fold, so it needs an unfitted one.")
         folds = rows.folds(self.cv, seed)
         self._adopt(rows.train(self.estimator), rows.y)
         out_of_fold, self._fold_models = rows.out_of_fold(self.estimator, folds, self.classes_)
-        self._cross = CrossConformal.fit(procedure, out_of_fold, _contents(rows.X, procedure.rule))
-        without_draws = replace(procedure, break_ties=False)  # as the cross-conformal sets are
-        pooled = fit_or_full_sets(without_draws.fit, out_of_fold, procedure.goal.given)
-        goal = {**pooled.goal, "cv": len(self._fold_models)}
-        return replace(pooled, goal=goal, guarantee=self._cross.guarantee)
+        self._cross = CrossConformal.fit(goal, out_of_fold, _contents(rows.X, goal.rule))
+        asked = {**goal.target.given, "cv": len(self._fold_models)}
+        guarantee = self._cross.guarantee
+        pooled = PooledFolds(
+            rule=goal.rule,
+            target=goal.target,
+            break_ties=False,  # as in the cross-conformal sets
+            asked=asked,
+            guarantee=guarantee,
+        )
+        return self._fitted(pooled, out_of_fold, FullSets(asked=asked, guarantee=guarantee))
 
-    def _learned(self, procedure: Procedure, training: Training | None) -> Rule:
-        """The rule, after it has learned what it can from the classifier's training rows."""
-        rule = procedure.rule
+    def _teaching_rows(self, rule: Rule, training: Training | None) -> LabelledRows | None:
+        """The classifier's training rows, if the rule is to learn from them."""
         if training is None:
             if "neighbours" in rule.needs:
                 raise InputError(
                     f"The rule {rule.name} learns from the training rows, so it needs an unfitted "
                     "classifier."
                 )
-            return rule
+            return None
         # One parameter is not worth three more trainings: it is tuned on some calibration rows.
         if not rule.learns or rule.fallback:
-            return rule
-        return rule.aimed_at(procedure.goal.aim).fit(self._out_of_fold(rule, training))
+            return None
+        return self._out_of_fold(rule, training)
 
     def _out_of_fold(self, rule: Rule, training: Training) -> LabelledRows:
         """The training rows, each with the posteriors of a classifier that has not seen it."""

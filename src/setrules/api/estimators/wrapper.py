@@ -1,7 +1,6 @@
 """What the meta-estimators share: training a classifier, and keeping rows back to calibrate."""
 
 from abc import ABCMeta, abstractmethod
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -28,15 +27,13 @@ from setrules.api.estimators.training import Training
 from setrules.base.arrays import Bools, Floats, column_names
 from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.names import some_of, unknown_name
+from setrules.fitting.fit import fit
 from setrules.fitting.fitted import FittedRule
-from setrules.fitting.threshold.cuts import SubgroupCuts
-from setrules.fitting.threshold.goal import Procedure
-from setrules.fitting.threshold.rule import ThresholdRule
-from setrules.fitting.threshold.target import Target
+from setrules.fitting.goal import Goal
+from setrules.fitting.threshold.full_sets import FullSets
 from setrules.inputs.arguments import checked_ids, refuse_other_row_order, warn_of_absent_classes
 from setrules.inputs.keys import Keys, checked_keys, named_keys, says_independent
 from setrules.inputs.new_rows import ranked_names
-from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import LabelledRows
 
 _SUSPICIOUSLY_MANY_RIGHT = 100
@@ -46,6 +43,7 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
     """A classifier and a fitted rule on its posteriors. A subclass says how the rule is fitted."""
 
     estimator: Any
+    recalibrate: str | None
     calibration_size: float
     random_state: Any
     rule_: FittedRule
@@ -85,8 +83,8 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         by = self._subgroups(X, by)
         keys = _checked_keys(len(labels), ids, groups, by)
         arguments = self._classifier_arguments(params, groups, len(labels))
-        rule = self._fit_rule(Training(X, labels, arguments, keys), self._seed())
-        self.rule_ = replace(rule, goal={**rule.goal, **named_keys(groups=groups, by=by)})
+        self._key_names = named_keys(groups=groups, by=by)
+        self.rule_ = self._fit_rule(Training(X, labels, arguments, keys), self._seed())
         return self
 
     def predict_set(self, X: Any, ids: Keys = None, *, by: Keys = None) -> Bools:
@@ -101,11 +99,9 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         return ranked_names(self.classes_.tolist(), self.predict_proba(X), sets)
 
     def predict_proba(self, X: Any) -> Floats:
-        """The classifier's posteriors (n, c), after any recalibration."""
+        """The classifier's posteriors (n, c), after any recalibration or the blend of `local`."""
         posteriors = self._posteriors(X)
-        if self.rule_.recalibration is None:
-            return posteriors
-        return self.rule_.predict_proba(posteriors)
+        return self.rule_.predict_proba(posteriors, features=X)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class (n,)."""
@@ -178,6 +174,26 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         warn_of_absent_classes(rows)
         return rows
 
+    def _fitted(
+        self,
+        goal: Goal,
+        rows: LabelledRows,
+        instead: FullSets | None,
+        teaching: LabelledRows | None = None,
+    ) -> FittedRule:
+        """Meet the goal or, if the rows are too few for it, select every class `instead`.
+
+        Full sets keep the guarantee, and let a search go on past a level that is out of reach.
+        """
+        names = self._key_names
+        try:
+            return fit(goal, rows, recalibrate=self.recalibrate, teaching=teaching, key_names=names)
+        except TooFewRows as error:
+            if instead is None:
+                raise
+            warn(f"{error} Every set will hold every class.")
+        return fit(instead, rows, key_names=names)
+
     def _posteriors(self, X: Any) -> Floats:
         """What `rule_` is applied to."""
         check_is_fitted(self)
@@ -218,24 +234,6 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         if takes_groups and groups is not None and not says_independent(groups):
             params["groups"] = groups
         return process_routing(self, "fit", **params).estimator.fit
-
-
-def fit_or_full_sets(
-    fit: Callable[[LabelledRows], FittedRule], rows: LabelledRows, goal: Mapping[str, Any]
-) -> FittedRule:
-    """Fit the rule or, if the rows are too few for its goal, one that selects every class.
-
-    Full sets keep the guarantee, and let a search go on past a level that is out of reach.
-    """
-    try:
-        return fit(rows)
-    except TooFewRows as error:
-        warn(f"{error} Every set will hold every class.")
-    ha = resolve_rule("ha")
-    full = Procedure(ha, Target(threshold=-np.inf)).fit(replace(rows, by=None))
-    if rows.by is not None:
-        full = replace(full, _selector=ThresholdRule(ha, SubgroupCuts({})))
-    return replace(full, goal=goal, guarantee="Every set holds every class.")
 
 
 def _all_classes(known: NDArray[Any], labels: NDArray[Any], frozen: bool) -> NDArray[Any]:

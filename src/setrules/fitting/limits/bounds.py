@@ -1,27 +1,13 @@
-"""Finite-sample tests that a rate is within its limit, each wrong with probability `risk`."""
+"""Finite-sample tests that a mean size is within its limit, each wrong with probability `risk`."""
 
 import math
-from bisect import bisect_right
-from functools import lru_cache
 
 import numpy as np
-from scipy.special import bdtr
 
 from setrules.base.arrays import Ints
+from setrules.base.binomial import allowed_count
 
 _LARGEST_LOSS = 0.9  # the share of the bettor's capital that one set of the largest size may cost
-
-
-@lru_cache(maxsize=4096)
-def allowed_count(rows: int, limit: float, risk: float) -> int:
-    """The largest k with BinomCDF(k; rows, limit) <= risk, or -1 if there is none."""
-    return bisect_right(range(rows), risk, key=lambda count: bdtr(count, rows, limit)) - 1
-
-
-def rows_needed(limit: float, risk: float) -> int:
-    """The fewest rows on which a count of zero certifies the limit."""
-    rows = max(1, math.ceil(math.log(risk) / math.log1p(-limit)) - 1)
-    return rows if rows * math.log1p(-limit) <= math.log(risk) else rows + 1
 
 
 def mean_size_is_within(

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
+from setrules.base.binomial import allowed_count, rows_needed
 from setrules.base.errors import TooFewRows
 from setrules.base.names import some_of
 from setrules.base.seeds import derive_seed
@@ -72,11 +73,11 @@ def _certify_errors(
             entries = EntryWeights.of(entry)
         else:
             entries = CalibrationSample(probabilities, labels).error_entries
-        allowed = bounds.allowed_count(len(labels), limits.error, risk)
+        allowed = allowed_count(len(labels), limits.error, risk)
         weights = np.maximum(weights, entries.least_weight(allowed))
     for column in limited:
         own = entry[labels == column]
-        allowed = bounds.allowed_count(len(own), limits.class_error[column], class_risk)
+        allowed = allowed_count(len(own), limits.class_error[column], class_risk)
         weights[column] = max(weights[column], EntryWeights.of(own).least_weight(allowed))
     return Prices(weights, 0.0, problem.rejection_size)
 
@@ -126,7 +127,7 @@ def _require_rows(
     def in_all(needed: int) -> int:
         return math.ceil(needed * PATH_SHARE / (PATH_SHARE - 1)) if split else needed
 
-    needed = bounds.rows_needed(limits.error, risk) if math.isfinite(limits.error) else 1
+    needed = rows_needed(limits.error, risk) if math.isfinite(limits.error) else 1
     if len(testing) < needed:
         raise TooFewRows(
             f"Too few rows for a certificate: {in_all(needed)} are needed and there are "
@@ -135,7 +136,7 @@ def _require_rows(
     counts, tested = (np.bincount(x, minlength=len(problem.classes)) for x in (labels, testing))
     short = []
     for column in np.flatnonzero(np.isfinite(limits.class_error)):
-        needed = bounds.rows_needed(limits.class_error[column], class_risk)
+        needed = rows_needed(limits.class_error[column], class_risk)
         if tested[column] < needed:
             more = counts[column] + in_all(needed - tested[column])
             amount = f"about {more}" if split else str(more)
@@ -164,6 +165,6 @@ def _passes(
     binomial[MEAN_SIZE] = False
     binomial[REJECTION] &= largest >= prices.rejection_size
     return all(
-        round(rates[i] * rows[i]) <= bounds.allowed_count(rows[i], limits[i], risk)
+        round(rates[i] * rows[i]) <= allowed_count(rows[i], limits[i], risk)
         for i in np.flatnonzero(binomial).tolist()
     ) and bounds.mean_size_is_within(sets.sum(axis=1), limits[MEAN_SIZE], largest, variance, risk)

@@ -13,12 +13,12 @@ from setrules.fitting.limits.problem import (
     FIRST_CLASS,
     MEAN_SIZE,
     REJECTION,
-    SMALLEST_FRACTION,
     LimitProblem,
     Rates,
     in_words,
 )
 from setrules.fitting.limits.solvers import Fit
+from setrules.inputs.arguments import SMALLEST_FRACTION
 
 _MOST_CLASS_OFFERS = 5  # each costs a dozen fits, so more class limits than this move together
 

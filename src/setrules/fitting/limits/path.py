@@ -13,7 +13,8 @@ from itertools import takewhile
 import numpy as np
 
 from setrules.base.arrays import Floats
-from setrules.fitting.limits.bounds import allowed_count, mean_size_margin
+from setrules.base.binomial import allowed_count
+from setrules.fitting.limits.bounds import mean_size_margin
 from setrules.fitting.limits.multipliers import GROWTH, LARGEST_WEIGHT, solve
 from setrules.fitting.limits.problem import FIRST_CLASS, MEAN_SIZE, LimitProblem, Rates
 from setrules.fitting.limits.sample import CalibrationSample

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,11 @@ from setrules.base.arrays import Bools, Floats, Ints, count_per_row
 from setrules.base.errors import InputError
 from setrules.base.names import some_of, unknown_name
 from setrules.base.wording import listed
+from setrules.inputs.arguments import SMALLEST_FRACTION, fraction, is_number
 
 PAPER_CLASS_COST = 0.5  # Jrad et al. (2008, section 5): a pair costs 0.5 and all three classes 1
 ERROR, MEAN_SIZE, REJECTION, FIRST_CLASS = range(4)  # places in `Rates.as_array`
-# Beyond these, counts of rows overflow, or a confidence or a weight is lost to rounding.
-SMALLEST_FRACTION, LARGEST_COST = 1e-12, 1e12
+LARGEST_COST = 1e12  # beyond this, a weight is lost to rounding
 SLACK = 1 + 1e-12  # a rate that equals its limit meets it, however either was rounded
 
 
@@ -165,20 +165,9 @@ def _class_limits(given: float | Mapping[Any, float] | None, classes: tuple[str,
 
 
 def _at_least(name: str, value: Any, lowest: float) -> float:
-    if not (_is_number(value) and lowest <= value < 1e300):
+    if not (is_number(value) and lowest <= value < 1e300):
         raise InputError(f"{name} must be a finite number of at least {lowest:g}, not {value!r}.")
     return float(value)
-
-
-def fraction(name: str, value: Any, zero: bool = False) -> float:
-    if not (_is_number(value) and (0 < value < 1 or (zero and value == 0))):
-        lower = "at least" if zero else "above"
-        raise InputError(f"{name} must be a fraction {lower} 0 and below 1, not {value!r}.")
-    return float(value)
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def in_words(limits: Rates, classes: Sequence[str]) -> str:

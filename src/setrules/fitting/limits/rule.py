@@ -2,27 +2,35 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from setrules.base.arrays import Bools, Floats
+from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
 from setrules.base.saved import Saved, check_version
 from setrules.base.wording import stated_percent
 from setrules.curves.ranking import row_blocks
 from setrules.fitting.limits.problem import (
     LimitProblem,
-    fraction,
     in_words,
     pose,
 )
 from setrules.fitting.limits.subsets import Prices, break_ties
+from setrules.fitting.saved_rule import SavedRule
+from setrules.fitting.selector import Record, Selector
+from setrules.inputs.arguments import fraction
+from setrules.inputs.reader import Needs
 from setrules.rules.draws import Draws
-from setrules.rules.rows import Rows
+from setrules.rules.rows import LabelledRows, Rows
 
+if TYPE_CHECKING:
+    from setrules.fitting.monitoring.evidence import Evidence, Promise
+
+NEEDS = Needs(draws=True, rounds_mapped=True)
 CALIBRATIONS = ("plugin", "empirical", "certified")
 FORMAT_VERSION = 2  # adds the salt
 
@@ -38,7 +46,7 @@ class SavedRates(Saved):
     class_error: dict[str, _Rate]
 
 
-class LimitRule(Saved):
+class LimitRule(Saved, Selector):
     """A fitted rule, with the entries of its saved form. Make one with `fit_limits` or `from_dict`.
 
     A class is selected if its posterior times its weight is above 1. That is `weight`, unless the
@@ -115,8 +123,29 @@ class LimitRule(Saved):
             sets[rows] = self.prices.sets(block)
         return sets
 
+    @property
+    def name(self) -> str:
+        return "limits"
+
+    @property
+    def needs(self) -> Needs:
+        return NEEDS
+
     def select(self, rows: Rows) -> Bools:
         return self.predict(rows.probabilities, rows.ids)
+
+    def promises(self, evidence: "Evidence", record: Record) -> "list[Promise] | None":
+        from setrules.fitting.limits.promises import limit_promises
+
+        return None if self.confidence is None else list(limit_promises(evidence, self.problem()))
+
+    def curves(self, rows: LabelledRows, record: Record) -> dict[str, Any]:
+        from setrules.fitting.monitoring.curves import coverage_curve
+
+        return coverage_curve(rows)
+
+    def entries(self) -> dict[str, Any]:
+        return {"rule": self.name, "solution": self.model_dump()}
 
     def problem(self) -> LimitProblem:
         """What was asked of the rule."""
@@ -135,6 +164,20 @@ class LimitRule(Saved):
         if unknown := rule.class_weights.keys() - set(rule.classes):
             raise unknown_name("class in class_weights", min(unknown), rule.classes)
         return rule
+
+
+class SavedLimits(SavedRule):
+    solution: dict[str, Any]
+
+    def selector(self, allow_import: bool) -> LimitRule:
+        rule = LimitRule.from_dict(self.solution)
+        if rule.classes != list(map(str, self.classes)):
+            raise InputError("The classes of the entry 'solution' are not those of the rule.")
+        return rule
+
+    def migrate(self) -> None:
+        if self.uses_ids and not self.solution.get("salt"):
+            self.disown_unsalted_draws()
 
 
 def untie(probabilities: Floats, draws: Draws, ids: Ids | None) -> Floats:

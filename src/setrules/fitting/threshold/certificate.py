@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betainc
 
 from setrules.base.arrays import Floats, Ints
+from setrules.base.binomial import allowed_count
 from setrules.base.errors import InputError, TooFewRows, warn
 from setrules.base.names import some_of
 from setrules.base.seeds import derive_seed
@@ -36,7 +36,7 @@ def cut_rank(n: int, coverage: float, confidence: float | None = None) -> int:
     if confidence is None:
         return max(1, math.ceil((n + 1) * as_fraction(coverage)))
     miss = float(1 - as_fraction(coverage))
-    return 1 + bisect_left(range(1, n + 1), confidence, key=lambda k: betainc(n + 1 - k, k, miss))
+    return n - allowed_count(n, miss, risk=float(1 - as_fraction(confidence)))
 
 
 @lru_cache(typed=True)  # on a few thousand rows, the search would be a fifth of a fit

@@ -12,11 +12,12 @@ from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
 from setrules.base.splits import group_shares, rows_by_value
 from setrules.base.wording import stated_percent
+from setrules.fitting.goal import Division, Solution
 from setrules.fitting.strata import Strata
 from setrules.fitting.threshold.certificate import rows_needed, weight_needed
-from setrules.fitting.threshold.goal import Procedure
-from setrules.inputs.arguments import checked_ids, with_useful_ids
-from setrules.inputs.keys import Keys, as_texts, has_blanks
+from setrules.fitting.threshold.goal import ThresholdGoal
+from setrules.inputs.arguments import checked_ids
+from setrules.inputs.keys import Keys, as_texts, has_blanks, with_useful_ids
 from setrules.inputs.new_rows import with_subgroups
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
@@ -36,17 +37,17 @@ class CrossConformal:
     per_class: bool
 
     @classmethod
-    def fit(cls, procedure: Procedure, rows: LabelledRows, contents: Contents) -> Self:
+    def fit(cls, goal: ThresholdGoal, rows: LabelledRows, contents: Contents) -> Self:
         """`rows` have out-of-fold posteriors, and their folds numbered from 0."""
-        rule = procedure.rule
+        rule = goal.rule
         rows = with_useful_ids(rows, randomised="draws" in rule.needs)
         scored = rule.scored(replace(rows, ids=_draw_keys(contents, rows.ids)))
         return cls(
             rule=rule,
             rows=rows,
             true_scores=scored.true_scores,
-            coverage=procedure.goal.coverage or 0,
-            per_class=procedure.goal.per_class,
+            coverage=goal.target.coverage or 0,
+            per_class=goal.target.per_class,
         )
 
     def select(self, by_fold: list[Rows], contents: Contents, ids: Keys, by: Keys) -> Bools:
@@ -139,16 +140,27 @@ def _draw_keys(contents: Contents, ids: NDArray[Any] | None) -> NDArray[Any] | N
     return np.array([f"{content} {name}" for content, name in pairs], dtype=object)
 
 
-def check_for_cv(procedure: Procedure) -> None:
+@dataclass(frozen=True, kw_only=True)
+class PooledFolds(ThresholdGoal):
+    """One rule from all folds' rows, for saving. It lacks their classifiers and so the promise."""
+
+    asked: dict[str, Any]
+    guarantee: str
+
+    def fit(self, division: Division) -> Solution:
+        return replace(super().fit(division), goal=self.asked, guarantee=self.guarantee)
+
+
+def check_for_cv(goal: ThresholdGoal, recalibrates: bool) -> None:
     """Refuse the choices for which cross-conformal has no guarantee."""
-    goal = procedure.goal
-    if goal.coverage is None:
+    target = goal.target
+    if target.coverage is None:
         raise InputError("cv needs a coverage as the goal.")
-    for name, given in (("confidence", goal.confidence), ("break_ties", procedure.break_ties)):
+    for name, given in (("confidence", target.confidence), ("break_ties", goal.break_ties)):
         if given:
             raise InputError(f"cv with {name} has no guarantee. Leave out one of them.")
-    if procedure.rule.learns:
+    if goal.rule.learns or recalibrates:
         raise InputError(
-            f"cv with a rule that learns or recalibrates, as {procedure.rule.name} does here, has "
+            f"cv with a rule that learns or recalibrates, as {goal.rule.name} does here, has "
             "no guarantee: every row calibrates, so none is left to learn from."
         )

@@ -104,7 +104,8 @@ def _lowest_kept(
     threshold: float | Floats, ties_kept: float | Floats, draws: float | Floats
 ) -> Floats:
     at = np.atleast_2d(np.float64(threshold))
-    above = np.where(at < np.inf, np.nextafter(at, np.inf), np.nan)
+    with np.errstate(over="ignore"):
+        above = np.where(at < np.inf, np.nextafter(at, np.inf), np.nan)
     return np.where(draws <= ties_kept, at, above)
 
 
@@ -124,6 +125,10 @@ class SubgroupCuts:
     @property
     def is_random(self) -> bool:
         return any(cut.is_random for cut in self.cuts.values())
+
+    @property
+    def public_threshold(self) -> dict[str, Any]:
+        return {name: cut.public_threshold for name, cut in self.cuts.items()}
 
     def for_rows(self, by: Texts | None) -> Cut:
         """One cut whose fields have a row for each row."""

@@ -10,6 +10,7 @@ from setrules.curves.metrics import Sets
 from setrules.curves.scored_rows import ScoredRows
 from setrules.fitting.strata import Strata
 from setrules.fitting.threshold.cuts import Cut, SubgroupCuts
+from setrules.fitting.threshold.rule import cut_draws
 from setrules.rules.ranked import RankRule
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
@@ -48,7 +49,7 @@ class Scoring:
     @cached_property
     def draws(self) -> Floats:
         """The rows' draws for a random cut."""
-        return self.rule.draws.of(self.rows.probabilities, self.rows.ids, "ties")
+        return cut_draws(self.rule, self.rows)
 
     def draws_for(self, cuts: Cut | SubgroupCuts) -> Floats | None:
         return self.draws if cuts.is_random else None

@@ -18,33 +18,34 @@ _SMALL_CLASS = 5
 
 
 def warn_of_surprises(
-    selector: ThresholdRule, goal: Target, scoring: Scoring, sets: Sets, break_ties: bool | None
+    selector: ThresholdRule, target: Target, scoring: Scoring, sets: Sets, break_ties: bool | None
 ) -> None:
     mean_size = sets.sizes.mean()
-    if goal.coverage is not None:
+    if target.coverage is not None:
         cuts = selector.cut
-        warn_of_short_strata(scoring.strata, goal.coverage, goal.confidence, cuts.mixes_ranks)
+        warn_of_short_strata(scoring.strata, target.coverage, target.confidence, cuts.mixes_ranks)
         if break_ties is not None or cuts.is_random:  # else the tie was found to cost little
             cut = cuts.for_rows(scoring.rows.by)
             warn_of_large_tie(cut, scoring.table.scores, scoring.draws_for(cuts))
-        if goal.per_class:
-            _warn_of_small_classes(cuts, goal, scoring)
+        if target.per_class:
+            _warn_of_small_classes(cuts, target, scoring)
     if mean_size == 0:
         warn(f"At this threshold every set of {selector.rule.name} is empty.")
-    if goal.mean_size and not break_ties and mean_size < 0.95 * goal.mean_size:
+    if target.mean_size and not break_ties and mean_size < 0.95 * target.mean_size:
         warn(
-            f"Scores tie at the cut, so the mean size is {mean_size:.3g}, not {goal.mean_size:g}. "
-            "Breaking ties at random (--break-ties, or break_ties=True) makes up the rest."
+            f"Scores tie at the cut, so the mean size is {mean_size:.3g}, not "
+            f"{target.mean_size:g}. Breaking ties at random (--break-ties, or break_ties=True) "
+            "makes up the rest."
         )
 
 
-def _warn_of_small_classes(cut: Cut | SubgroupCuts, goal: Target, scoring: Scoring) -> None:
+def _warn_of_small_classes(cut: Cut | SubgroupCuts, target: Target, scoring: Scoring) -> None:
     """Warn if the cuts of small classes alone double the sets that one cut for all would give."""
     rows = scoring.rows
     true = TrueScores(scoring.true_scores, scoring.draws_for(cut), rows.groups)
-    one_cut = conformal_cut(true, goal.coverage or 0.0, goal.confidence)
+    one_cut = conformal_cut(true, target.coverage or 0.0, target.confidence)
     own, shared = (scoring.kept(x).mean(axis=0) for x in (cut, one_cut))
-    enough = _SMALL_CLASS * goal.rows_needed
+    enough = _SMALL_CLASS * target.rows_needed
     small = np.bincount(rows.labels, minlength=len(rows.classes)) < enough
     if (own - shared)[small].sum() >= max(shared.sum(), 1):
         warn(

@@ -1,9 +1,8 @@
-"""What a user asks of a rule, and the cut that achieves it."""
+"""Where a user wants a rule's threshold, and the cut that keeps a promised coverage."""
 
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from setrules.fitting.strata import Strata
 from setrules.fitting.threshold import certificate
 from setrules.fitting.threshold.cuts import Cut, SubgroupCuts
 from setrules.fitting.threshold.scoring import Scoring
-from setrules.inputs.arguments import check_flags
+from setrules.inputs.arguments import check_flags, is_number
 from setrules.rules.aim import Aim
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
@@ -80,14 +79,10 @@ class Target:
             raise InputError("A confidence or a guarantee per class needs a coverage.")
         for name in ("threshold", "mean_size", "coverage", "confidence"):
             value = getattr(self, name)
-            if value is not None and (not _is_number(value) or np.isnan(float(value))):
+            if value is not None and (not is_number(value) or np.isnan(float(value))):
                 raise InputError(f"The {name.replace('_', ' ')} must be a number, not {value!r}.")
         if self.coverage is not None:
             certificate.check_levels(self.coverage, self.confidence)
-
-    def recalibration(self, asked: Any) -> Any:
-        """The method to use. Costs take probabilities at face value, so they get one by default."""
-        return "auto" if asked is None and self.costs is not None else asked
 
     def guaranteed_cut(
         self, true_scores: Floats, strata: Strata, draws: Floats | None, seed: int = 0
@@ -167,8 +162,4 @@ class Target:
 def _are_costs(costs: Any) -> bool:
     if not isinstance(costs, Sequence | np.ndarray) and not hasattr(costs, "iloc"):
         return False
-    return len(costs) in (2, 3) and all(map(_is_number, costs))
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return len(costs) in (2, 3) and all(map(is_number, costs))

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.fitting.limits.bounds import allowed_count, rows_needed
+from setrules.base.binomial import allowed_count, rows_needed
 from setrules.fitting.triage.rule import Leaders, TriageRule
 
 _TESTED_PER_PLANNING = 4

@@ -1,44 +1,47 @@
-"""From limits and labelled rows to a fitted triage rule."""
+"""Fitting a triage rule to its limits."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
+from setrules.base.arrays import Ints
 from setrules.base.errors import InputError, warn
 from setrules.base.splits import one_per_group, shuffled
 from setrules.base.storage import plain
 from setrules.base.wording import stated_percent
 from setrules.curves.metrics import Sets
-from setrules.fitting.calibration_summary import summarise
 from setrules.fitting.expectation import by_action, expectation, unknown_rows
-from setrules.fitting.fitted import FittedRule
-from setrules.fitting.limits.problem import SMALLEST_FRACTION, fraction
+from setrules.fitting.goal import Division, Goal, Solution
+from setrules.fitting.selector import HAND_OFF
 from setrules.fitting.triage.certificate import Refusal, certified_rule, planning_rows
-from setrules.fitting.triage.rule import HAND_OFF, Leaders
-from setrules.rules.precision import in_single_precision, needs_single_precision
+from setrules.fitting.triage.rule import NEEDS, Leaders, TriageRule
+from setrules.inputs.arguments import SMALLEST_FRACTION, fraction
+from setrules.inputs.reader import Needs
 from setrules.rules.rows import LabelledRows
 
 _USUAL_SIZE = 3
 _DONE = {"answer": "answered", "shortlist": "shortlisted"}
 
 
-@dataclass(frozen=True)
-class Triage:
-    """Everything that `fit_triage` is told, apart from the rows."""
+@dataclass(frozen=True, kw_only=True)
+class TriageGoal(Goal):
+    """What `fit_triage` is asked. The rows that had the `unknown_label` have the label c."""
 
     answer_error: float
     list_error: float | None
     max_size: int | None
     confidence: float
+    unknown_label: str | int | None
     seed: int
 
     def __post_init__(self) -> None:
         for name in ("answer_error", "list_error", "confidence"):
             value = getattr(self, name)
-            if (name != "list_error" or value is not None) and (
-                fraction(name, value) < SMALLEST_FRACTION
-            ):
+            if name == "list_error" and value is None:
+                continue
+            if fraction(name, value) < SMALLEST_FRACTION:
                 raise InputError(f"{name} must be at least {SMALLEST_FRACTION:g}, not {value:g}.")
         if self.max_size is not None and self.list_error is None:
             raise InputError(
@@ -46,37 +49,51 @@ class Triage:
                 "list_error=)."
             )
 
-    def fit(self, rows: LabelledRows, unknown_label: str | int | None) -> FittedRule:
-        """The rows that had the `unknown_label` have the label c."""
+    @property
+    def needs(self) -> Needs:
+        return NEEDS
+
+    def check_rows(self, rows: LabelledRows) -> None:
         if rows.by is not None:
             raise InputError("Triage has no guarantee with `by`. Fit a rule for each subgroup.")
-        c, single = len(rows.classes), needs_single_precision(rows.probabilities)
-        leaders = _leaders(rows, self._size(c), single)
-        own = np.arange(len(rows)) if rows.groups is None else one_per_group(rows.groups, self.seed)
-        plans = shuffled(len(own), self.seed) < planning_rows(len(own))
-        limits = self.answer_error, self.list_error, self.confidence
-        rule, refusals = certified_rule(leaders.take(own), rows.labels[own], plans, *limits)
 
-        actions, kept = rule.decide(leaders)
-        handed_off = actions == HAND_OFF
-        covered = ((leaders.columns == rows.labels[:, None]) & kept).any(axis=1) | handed_off
-        sets = Sets(np.where(handed_off, c, kept.sum(axis=1)), covered, rows.labels)
-        expected = expectation(sets, rows) | {"actions": by_action(actions, sets.sizes, covered)}
-        if (unknown := rows.labels == c).any():
-            expected["unknown"] = unknown_rows(unknown, handed_off)
-        elif unknown_label is not None:
-            message = f"No row is labelled {unknown_label!r}, so the limits allow for none."
-            warn(message)
+    def fit(self, division: Division) -> Solution:
+        rows = division.cutting
+        leaders = Leaders.of_rows(rows, self._size(len(rows.classes)))
+        independent: Ints = np.arange(len(rows))
+        if rows.groups is not None:
+            independent = one_per_group(rows.groups, self.seed)
+        plans = shuffled(len(independent), self.seed) < planning_rows(len(independent))
+        rule, refusals = certified_rule(
+            leaders.take(independent),
+            rows.labels[independent],
+            plans,
+            answer_error=self.answer_error,
+            list_error=self.list_error,
+            confidence=self.confidence,
+        )
+        expected = _expected(rule, leaders, rows)
+        if self.unknown_label is not None and "unknown" not in expected:
+            warn(f"No row is labelled {self.unknown_label!r}, so the limits allow for none.")
         reasons = [self._reason(action, refusal) for action, refusal in refusals.items()]
         for reason in reasons:
             warn(reason)
-        guarantee = " ".join([*reasons, self._guarantee(rows.groups is not None)])
-        size = None if self.list_error is None else rule.max_size
-        given = asdict(self) | {"max_size": size, "unknown_label": unknown_label, "seed": None}
-        goal = plain({name: x for name, x in given.items() if x is not None})
-        reference = summarise(rows, self.seed)
-        described = rows.classes, goal, guarantee, expected
-        return FittedRule(*described, rule, False, single, _reference=reference)
+        return Solution(
+            selector=rule,
+            goal=self._given(rule),
+            guarantee=" ".join([*reasons, self._guarantee(grouped=rows.groups is not None)]),
+            expected=expected,
+        )
+
+    def _given(self, rule: TriageRule) -> dict[str, Any]:
+        given = {
+            "answer_error": self.answer_error,
+            "list_error": self.list_error,
+            "max_size": None if self.list_error is None else rule.max_size,
+            "confidence": self.confidence,
+            "unknown_label": self.unknown_label,
+        }
+        return plain({name: value for name, value in given.items() if value is not None})
 
     def _size(self, c: int) -> int:
         if self.max_size is None:
@@ -120,10 +137,14 @@ class Triage:
         )
 
 
-def _leaders(rows: LabelledRows, k: int, single: bool) -> Leaders:
-    """The leaders as a fitted rule will read them."""
-    p = rows.probabilities
-    if p.dtype != np.float32:
-        return Leaders.of(in_single_precision(p) if single else p, k)
-    leaders = Leaders.of(p, k)  # their order stays, so the other classes need not be widened
-    return Leaders(leaders.columns, in_single_precision(leaders.values))
+def _expected(rule: TriageRule, leaders: Leaders, rows: LabelledRows) -> dict[str, Any]:
+    n_classes = len(rows.classes)
+    actions, kept = rule.decide(leaders)
+    handed_off = actions == HAND_OFF
+    covered = ((leaders.columns == rows.labels[:, None]) & kept).any(axis=1) | handed_off
+    sets = Sets(np.where(handed_off, n_classes, kept.sum(axis=1)), covered, rows.labels)
+    expected = expectation(sets, rows) | {"actions": by_action(actions, sets.sizes, covered)}
+    unknown = rows.labels == n_classes
+    if unknown.any():
+        expected["unknown"] = unknown_rows(unknown, caught=handed_off)
+    return expected

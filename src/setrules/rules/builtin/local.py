@@ -4,19 +4,16 @@ The blend is geometric, q_j proportional to exp(w . terms_j), so its log loss is
 weights w. The terms and their constants were chosen on training rows: see docs/local-rule.md.
 """
 
-from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.rules.blend import blend, fit_weights
-from setrules.rules.builtin.papers import ha
 from setrules.rules.learned import ClassRule
 from setrules.rules.neighbour_index import Neighbours
-from setrules.rules.registry import define, resolve_rule
+from setrules.rules.registry import define
 from setrules.rules.rows import Rows
-from setrules.rules.rule import Rule
 
 # Floors under the logarithms, so that no one term can rule a class out.
 _POSTERIOR_FLOOR = 1e-6
@@ -33,12 +30,10 @@ class RevisingRule(ClassRule):
     def posteriors(self, rows: Rows) -> Floats:
         return self.table(rows)
 
-    @property
-    def after_revision(self) -> Rule:
-        return replace(resolve_rule(ha), draws=self.draws)
-
     def scores(self, rows: Rows) -> Floats:
-        return self.after_revision.scores(Rows(self.posteriors(rows)))
+        scores = self.posteriors(rows)
+        scores[np.arange(len(rows)), scores.argmax(axis=1)] = np.inf
+        return scores
 
 
 @define(RevisingRule, "", name="local", minimises="classes")

@@ -1,6 +1,5 @@
 """PE, the rule of probabilistic equivalence (Le Capitaine 2014), and the choice of its lambda."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.curves.exact import curve_for_figures
-from setrules.curves.outcomes import Nested
 from setrules.curves.ranking import row_blocks, sort_rows, true_ranks
 from setrules.curves.scored_rows import ScoredRows, scores_from_phi
 from setrules.rules.aim import Aim
@@ -17,8 +15,7 @@ from setrules.rules.equivalence import equivalence
 from setrules.rules.parameters import Between
 from setrules.rules.ranked import PhiRule
 from setrules.rules.registry import define
-from setrules.rules.rows import Fold, LabelledRows
-from setrules.rules.rule import pooled_scores
+from setrules.rules.rows import LabelledRows
 
 _COARSE_LAMBDAS = (-np.inf, -10.0, -5.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 5.0, 10.0)
 _REFINEMENTS = 3
@@ -50,21 +47,6 @@ class TunedPe(PhiRule):
 
     def enough_rows(self, n_classes: int) -> int:
         return max(_ENOUGH_ROWS, _ENOUGH_CELLS // n_classes)
-
-    def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> Nested:
-        """Pool the folds at equal mean sizes, as a threshold means another under each lambda."""
-        lambdas, lambda_of_row = [], np.empty(len(rows))
-        for fold in folds:
-            lambdas.append(self.fit(fold.training).given["lam"])
-            lambda_of_row[fold.mask] = lambdas[-1]
-        fits = {lam: self.with_parameters(lam=lam) for lam in lambdas}
-        if len(fits) == 1:
-            return replace(fits[lambdas[0]].outcome(rows), tuned={"lambdas": lambdas})
-        tables = ((x.outcome(rows).rows.scores, lambda_of_row == lam) for lam, x in fits.items())
-        raw, aligned = pooled_scores(tables, rows.probabilities.shape)
-        ranks = true_ranks(rows.probabilities, rows.labels)
-        pooled, unaligned = (ScoredRows.from_ranks(scores, ranks) for scores in (aligned, raw))
-        return Nested(pooled, rows.probabilities, unaligned, {"lambdas": lambdas})
 
 
 @define(TunedPe, PAPER)

@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.curves.outcomes import NotNested
 from setrules.curves.points import REFINED_THRESHOLDS
 from setrules.curves.ranking import class_order, sort_rows, true_ranks
 from setrules.rules.builtin.papers import PAPER
@@ -21,7 +20,7 @@ from setrules.rules.learned import ClassRule
 from setrules.rules.neighbour_index import Neighbours
 from setrules.rules.neighbours import nearest
 from setrules.rules.registry import define
-from setrules.rules.rows import Fold, LabelledRows, Rows
+from setrules.rules.rows import Rows
 from setrules.rules.state import decoded, encoded
 
 LAMBDA_LIMIT = 10.0
@@ -71,14 +70,6 @@ class SizeRule(ClassRule):
         with self.named_in_errors():
             thresholds = tuple(map(float, decoded(state["thresholds"])))
         return replace(super().with_state(state), thresholds=thresholds)
-
-    def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> NotNested:
-        sizes = np.empty((len(grid), len(rows)), np.min_scalar_type(len(rows.classes)))
-        for fold in folds:
-            sizes[:, fold.mask] = self.fit(fold.training).call("sizes", fold.scored, grid)
-        return NotNested(
-            grid, sizes, true_ranks(rows.probabilities, rows.labels), len(rows.classes)
-        )
 
 
 @define(SizeRule, PAPER, name="pe_star")

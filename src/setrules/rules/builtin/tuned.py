@@ -3,14 +3,13 @@
 The authors also scale by a temperature first, which is `recalibrate="temperature"` here.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.curves.outcomes import Nested
 from setrules.curves.ranking import sort_rows, true_ranks
 from setrules.curves.scored_rows import ScoredRows
 from setrules.rules.aim import size_at
@@ -18,8 +17,7 @@ from setrules.rules.builtin.conformal import raps, saps
 from setrules.rules.parameters import Between
 from setrules.rules.ranked import ScoreRule
 from setrules.rules.registry import define, resolve_rule
-from setrules.rules.rows import Fold, LabelledRows
-from setrules.rules.rule import pooled
+from setrules.rules.rows import LabelledRows
 
 Tuned = Annotated[Any, Between(0, 1e6)]
 Candidates = Callable[[Ints, float], list[dict[str, float]]]
@@ -61,9 +59,6 @@ class TunedScores(ScoreRule):
         level = self.aim.level(scored(self.fallback))
         rules = map(self._with_defaults, self.candidates(ranks, level))
         return min(rules, key=lambda rule: size_at(scored(rule), level))
-
-    def cross_fitted(self, rows: LabelledRows, folds: Iterable[Fold], grid: Floats) -> Nested:
-        return pooled(rows, ((self.fit(fold.training), fold.mask) for fold in folds))
 
     def _with_defaults(self, values: Mapping[str, float]) -> Self:
         return replace(self, given={**values, **self.given})

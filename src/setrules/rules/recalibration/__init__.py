@@ -1,1 +1,1 @@
-"""Maps from a model's posteriors to better ones, and the rule that applies one first."""
+"""Maps from a model's posteriors to better ones, and how one is fitted and chosen."""

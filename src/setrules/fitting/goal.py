@@ -1,0 +1,92 @@
+"""What was asked of a rule, and the rows on which it is to be met."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from setrules.fitting.selector import Selector
+from setrules.inputs.reader import Needs, with_map
+from setrules.rules.aim import Aim
+from setrules.rules.recalibration.maps import Map
+from setrules.rules.rows import AnyRows, LabelledRows
+from setrules.rules.rule import Rule
+
+
+@dataclass(frozen=True, kw_only=True)
+class Division:
+    """The calibration rows, divided so that none both teaches something and sets the cut.
+
+    Attributes
+    ----------
+    rows : all of them, before any map.
+    map : the recalibration, if one was asked for.
+    teaching : the mapped rows from which the rule may learn, or None if there are none to spare.
+    cutting : the mapped rows on which the goal is met.
+    shortage : for the user, what had to be given up for lack of rows.
+    """
+
+    rows: LabelledRows
+    map: Map | None = None
+    teaching: LabelledRows | None = None
+    cutting: LabelledRows
+    shortage: str = ""
+
+    def mapped(self, rows: AnyRows) -> AnyRows:
+        """Other rows, after the map."""
+        return with_map(rows, self.map)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solution:
+    """A goal that was met. `goal`, `guarantee` and `expected` are as in `Record`.
+
+    `units` are those of `Strata`, if classes or subgroups have cuts of their own.
+    """
+
+    selector: Selector
+    goal: dict[str, Any]
+    guarantee: str
+    expected: dict[str, Any]
+    units: dict[str, list[int]] = field(default_factory=dict)
+
+
+class Goal(ABC):
+    """What was asked, apart from the rows and their recalibration. It checks its own values."""
+
+    seed: int
+
+    @property
+    @abstractmethod
+    def needs(self) -> Needs:
+        """What the calibration rows must come with."""
+
+    @abstractmethod
+    def check_rows(self, rows: LabelledRows) -> None:
+        """Refuse rows with keys for which this goal has no guarantee."""
+
+    @abstractmethod
+    def fit(self, division: Division) -> Solution:
+        """Meet the goal on the `cutting` rows. Raise `TooFewRows` if more would allow that."""
+
+    @property
+    def aim(self) -> Aim:
+        """The operating point for which a map is chosen."""
+        return Aim()
+
+    @property
+    def default_recalibration(self) -> str:
+        return "none"
+
+    @property
+    def learner(self) -> Rule | None:
+        """A rule that has yet to learn from some of the rows."""
+        return None
+
+    @property
+    def rows_needed(self) -> int:
+        """How many rows, or groups, must be left for the cut."""
+        return 0
+
+    def can_do_with(self, rest: LabelledRows, rows: LabelledRows) -> bool:
+        """Whether `rest` allows every cut that all the `rows` would."""
+        return True

@@ -1,0 +1,144 @@
+"""How a rule's calibration rows were read, and so how its new rows are read ever after."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from setrules.base.errors import InputError
+from setrules.inputs.arguments import checked_rows, in_order, refuse_other_row_order, with_features
+from setrules.inputs.keys import has_blanks
+from setrules.inputs.new_rows import as_table, by_name, with_subgroups
+from setrules.rules.precision import in_single_precision, needs_single_precision, tied_columns
+from setrules.rules.recalibration.maps import Map
+from setrules.rules.rows import AnyRows, Classes, LabelledRows, Rows
+
+
+class Needs(NamedTuple):
+    """What a rule needs of its rows.
+
+    Attributes
+    ----------
+    draws : a random draw for each row, which ids make distinct.
+    features_for : the name of the rule, if it takes features.
+    subgroups : those that have a cut, if each has its own.
+    defers_rounding : it takes float32 rows as they are, and rounds only the values that it reads.
+    rounds_mapped : it takes a map's output in single precision. Saved rules' sets rest on this.
+    """
+
+    draws: bool = False
+    features_for: str | None = None
+    subgroups: Collection[str] | None = None
+    defers_rounding: bool = False
+    rounds_mapped: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowReader:
+    """The steps from a user's table to the rows that a rule scores, in their order.
+
+    Attributes
+    ----------
+    classes : the order of the columns.
+    softmax, rescale : the table holds logits, or values to be divided by their row's sum.
+    uses_ids : random draws come from the rows' ids.
+    as_float32 : posteriors are cast to float32, for a rule of format 1 that was cut on such.
+    single_precision : posteriors are read by `in_single_precision`, so that ties survive a file.
+    map : recalibrates the posteriors.
+    feature_names : the order of the features.
+    single_features : the features that are read in single precision.
+    """
+
+    classes: Classes
+    softmax: bool = False
+    rescale: bool = False
+    uses_ids: bool = False
+    as_float32: bool = False
+    single_precision: bool = False
+    map: Map | None = None
+    feature_names: tuple[str, ...] | None = None
+    single_features: tuple[int, ...] = ()
+
+    @classmethod
+    def for_calibration(cls, rows: LabelledRows, softmax: bool, rescale: bool) -> Self:
+        """The reader that these rows call for. It has no map yet, and uses no ids."""
+        return cls(
+            classes=rows.classes,
+            softmax=bool(softmax),
+            rescale=bool(rescale),
+            single_precision=needs_single_precision(rows.probabilities),
+            feature_names=rows.feature_names,
+            single_features=tied_columns(rows.features),
+        )
+
+    def read(
+        self, table: Any, needs: Needs, ids: Any = None, features: Any = None, by: Any = None
+    ) -> tuple[Rows, bool]:
+        """New rows, and whether one row was given on its own."""
+        refuse_other_row_order(table, ids, features, by)
+        table, alone = as_table(table, self.classes)
+        if alone:
+            if self.feature_names and hasattr(features, "keys"):
+                features = by_name(features, self.feature_names, "value for the feature")
+            ids, features, by = (None if x is None else [x] for x in (ids, features, by))
+        # Draws must come from where they came in the calibration, or the guarantee is void.
+        rows = self._checked(table, ids if self.uses_ids else None)
+        if self.uses_ids and (rows.ids is None or has_blanks(rows.ids)):
+            raise InputError(
+                "This rule takes its random draws from each row's id, so every row needs one. Give "
+                "the ids as at fitting (a column such as `id`, or ids=), or fit the rule without."
+            )
+        if needs.features_for:
+            if self.feature_names:
+                features = in_order(features, self.feature_names, "feature")
+            rows = with_features(rows, features, needs.features_for)
+        rows = self.rounded(rows, defer=needs.defers_rounding and self.map is None)
+        rows = with_map(rows, self.map, needs.rounds_mapped)
+        return with_subgroups(rows, by, needs.subgroups), alone
+
+    def rounded(self, rows: AnyRows, defer: bool = False) -> AnyRows:
+        """The rows in the rule's precision. With `defer`, float32 posteriors are only marked."""
+        if self.as_float32:
+            rows = replace(rows, probabilities=rows.probabilities.astype(np.float32))
+        if self.single_precision:
+            rows = with_single_precision(rows, defer)
+        return with_single_features(rows, self.single_features)
+
+    def _checked(self, table: Any, ids: Any) -> Rows:
+        rows = checked_rows(table, ids, self.softmax, self.rescale)
+        n_columns = rows.probabilities.shape[1]
+        if n_columns != len(self.classes):
+            raise InputError(
+                f"The rule has {len(self.classes)} classes, but there are {n_columns} columns."
+            )
+        return rows
+
+
+def with_map(rows: AnyRows, map_: Map | None, rounded: bool = False) -> AnyRows:
+    """The rows after recalibration, `rounded` to single precision or not."""
+    if map_ is None:
+        return rows
+    mapped = map_(rows.probabilities)
+    if rounded:
+        mapped = in_single_precision(mapped)
+    return replace(rows, probabilities=mapped, unmapped=rows.probabilities)
+
+
+def with_single_precision(rows: AnyRows, defer: bool = False) -> AnyRows:
+    if defer and rows.probabilities.dtype == np.float32:
+        return replace(rows, rounding_deferred=True)
+    return replace(rows, probabilities=in_single_precision(rows.probabilities))
+
+
+def with_single_features(rows: AnyRows, columns: tuple[int, ...]) -> AnyRows:
+    """The rows with these features in single precision, so that their ties survive a file."""
+    if not columns or rows.features is None:
+        return rows
+    if rows.features.dtype.kind != "f" or rows.features[0].size <= max(columns):
+        raise InputError(
+            "The features must be numbers, in the columns that the rule was fitted on."
+        )
+    features = rows.features.copy()
+    features[:, columns] = in_single_precision(features[:, columns].astype(np.float32))
+    return replace(rows, features=features)
