@@ -2,6 +2,7 @@
 
 from setrules.rules.registry import built_in_rules
 from setrules.rules.rows import LabelledRows, Rows
+from setrules.rules.scorer import scorer
 
 _ALL = built_in_rules() | {"pe": built_in_rules()["pe"].with_parameters(lam=0.0)}
 RULES = {name: rule for name, rule in _ALL.items() if not rule.learns}
@@ -13,8 +14,8 @@ def labelled(probabilities, labels, ids=None):
 
 
 def score_rows(rule, probabilities, labels, ids=None):
-    return rule.outcome(labelled(probabilities, labels, ids)).rows
+    return scorer(rule).outcome(labelled(probabilities, labels, ids)).rows
 
 
 def class_scores(rule, probabilities, ids=None):
-    return rule.scores(Rows(probabilities, ids))
+    return scorer(rule).scores(Rows(probabilities, ids))

@@ -13,6 +13,7 @@ from setrules.curves.normal_limit import influences
 from setrules.fitting.threshold.cuts import mean_size_cut
 from setrules.rules.builtin import pe as tuning
 from setrules.rules.registry import resolve_rule
+from setrules.rules.scorer import scorer
 from tests.scoring import RULES, labelled, score_rows
 
 
@@ -109,7 +110,7 @@ def test_sets_within_a_mean_size_are_cut_among_all_classes(simulate, name, kind)
 
 
 def test_a_measured_outcome_is_freed_at_once(sample):
-    outcome = RULES["ha"].outcome(labelled(*sample(20)))
+    outcome = scorer(RULES["ha"]).outcome(labelled(*sample(20)))
     areas(outcome)
     reference = weakref.ref(outcome)
     del outcome

@@ -12,6 +12,7 @@ from setrules.compare.comparison import Comparison
 from setrules.compare.sizes import SizeAtCoverage, size_at_coverage
 from setrules.fitting.threshold.target import Target
 from setrules.rules.rows import LabelledRows
+from setrules.rules.scorer import scorer
 from tests.scoring import RULES
 
 
@@ -68,7 +69,7 @@ def test_equal_models_are_seldom_told_apart(copies):
     for seed in range(trials):
         tables, labels = models([0.7, 0.7], 200, seed, copies)
         both = [LabelledRows(p, labels=labels, classes=(*range(6),), groups=groups) for p in tables]
-        sizes = [size_at_coverage(RULES["ha"].outcome(rows), rows, goal) for rows in both]
+        sizes = [size_at_coverage(scorer(RULES["ha"]).outcome(rows), rows, goal) for rows in both]
         shared = Comparison(both[0], [], 1, [goal], False, 200, seed, margin=0)
         values, replicates = shared.size_replicates(sizes)
         entrants = {name: (values[[k]], replicates[[k]]) for k, name in enumerate("ab")}

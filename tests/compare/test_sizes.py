@@ -12,6 +12,7 @@ from setrules.compare import comparison
 from setrules.compare.best import best_rule, by_area
 from setrules.compare.sizes import size_at_coverage
 from setrules.fitting.threshold.target import Target
+from setrules.rules.scorer import scorer
 from tests.scoring import RULES, labelled
 
 
@@ -23,7 +24,7 @@ def compared(p, labels, rules, **options):
 @pytest.mark.parametrize("rule", ["ha", "lac", "topk", "chow", "saps"])
 def test_the_size_is_the_curves(simulate, rule, kind):
     rows = labelled(*simulate(200, 5, kind))
-    outcome = RULES[rule].outcome(rows)
+    outcome = scorer(RULES[rule]).outcome(rows)
     for level in (0.3, 0.9, 0.937):
         size = size_at_coverage(outcome, rows, Target(coverage=level)).size
         assert size == pytest.approx(outcome.curve.size_at_coverage(level))
@@ -144,7 +145,7 @@ def test_a_large_group_counts_as_one(sample):
     rows = labelled(*sample(100))
     copies = np.r_[np.arange(100), np.zeros(50, dtype=int)]
     sizes = [
-        size_at_coverage(RULES["ha"].outcome(own), own, Target(coverage=0.9)).size
+        size_at_coverage(scorer(RULES["ha"]).outcome(own), own, Target(coverage=0.9)).size
         for own in (rows, replace(rows.take(copies), groups=copies))
     ]
     assert sizes[0] == pytest.approx(sizes[1])

@@ -7,6 +7,7 @@ from setrules.curves.bootstrap import Resamples, interval
 from setrules.curves.exact import AREAS, Curve, curve_for_figures
 from setrules.rules.ranked import PhiRule
 from setrules.rules.registry import resolve_rule
+from setrules.rules.scorer import scorer
 from tests.scoring import RULES, class_scores, labelled, score_rows
 
 FIVE_ROWS = np.array(
@@ -34,7 +35,7 @@ def curve_of(name, probabilities, labels):
 @given(rows_with_ties_and_zeros(), st.sampled_from(["ha", "lac"]), st.sampled_from("df"))
 def test_skipping_the_sort_of_rows_changes_no_score(rows, name, precision):
     rule, rows = RULES[name], labelled(rows[0].astype(precision), rows[1])
-    ranked, unranked = rule.outcome(rows).rows, rule.scored(rows)
+    ranked, unranked = scorer(rule).outcome(rows).rows, scorer(rule).scored(rows)
     assert np.array_equal(np.sort(unranked.scores)[:, ::-1], ranked.scores)
     assert np.array_equal(unranked.true_scores, ranked.true_scores)
     assert np.array_equal(unranked.correct, ranked.correct)

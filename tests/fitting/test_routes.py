@@ -13,6 +13,7 @@ from setrules.fitting.threshold.cuts import Cut
 from setrules.rules.precision import in_single_precision
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Rows
+from setrules.rules.scorer import scorer
 
 pytestmark = pytest.mark.filterwarnings("ignore::setrules.InputWarning")
 
@@ -179,5 +180,5 @@ def test_sets_of_float32_rows_are_those_of_the_whole_table_of_scores(name, votes
             [-np.inf, np.inf, 1e300],
         ):
             t = rng.choice(values, shape)
-            sets = rule.selected(Rows(p, rounding_deferred=True), Cut(t, kept).lowest())
+            sets = scorer(rule).selected(Rows(p, rounding_deferred=True), Cut(t, kept).lowest())
             assert np.array_equal(sets, scores >= t if kept else scores > t)

@@ -8,6 +8,7 @@ from setrules.curves.pooling import pooled_scores
 from setrules.rules.aim import Aim, size_at
 from setrules.rules.builtin.prevalence import class_shares
 from setrules.rules.registry import distinct_rules, resolve_rule
+from setrules.rules.scorer import scorer
 from tests.scoring import labelled
 
 NAMES = ["prevalence", "raps_tuned", "saps_tuned"]
@@ -29,7 +30,7 @@ def test_tuning_finds_the_smallest_sets_on_the_authors_grids(sample, level):
         "saps": [{"weight": x} for x in np.arange(0.02, 0.6, 0.03)],
     }
     for name, grid in grids.items():
-        best = min(grid, key=lambda x: size_at(resolve_rule(name, x).scored(rows), level))
+        best = min(grid, key=lambda x: size_at(scorer(resolve_rule(name, x)).scored(rows), level))
         tuned = resolve_rule(f"{name}_tuned").aimed_at(Aim(level)).fit(rows)
         assert tuned.parameters == pytest.approx(best)
         np.testing.assert_allclose(tuned.scores(rows), resolve_rule(name, best).scores(rows))
@@ -59,7 +60,7 @@ def test_folds_that_agree_give_the_curve_of_their_parameters(sample):
     rows = labelled(*sample(200))
     rule, half = resolve_rule("raps", keep_top=True), np.arange(200) % 2 == 0
     outcome = pooled(rows, [(rule.scores(rows), half), (rule.scores(rows), ~half)])
-    assert outcome.curve.nauc == pytest.approx(rule.outcome(rows).curve.nauc)
+    assert outcome.curve.nauc == pytest.approx(scorer(rule).outcome(rows).curve.nauc)
 
 
 @pytest.mark.parametrize("values", [3, 10_000])

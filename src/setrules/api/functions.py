@@ -28,6 +28,7 @@ from setrules.rules.precision import below_tie, is_just_below_single, needs_sing
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import AnyRows
 from setrules.rules.rule import Rule
+from setrules.rules.scorer import scorer
 
 
 def curve(
@@ -73,7 +74,7 @@ def curve(
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
     found = _with_threshold(_settled_rule(rule, parameters, seed), "curve")
-    return Curve(found.scored(_as_read(rows, found)), overwrite=True)
+    return Curve(scorer(found).scored(_as_read(rows, found)), overwrite=True)
 
 
 def predict_set(
@@ -103,8 +104,8 @@ def predict_set(
     rows = checked_rows(probabilities)
     # A few rows show no ties, but the threshold may show that it was cut on some.
     if needs_single_precision(rows.probabilities) or is_just_below_single(threshold or 0.0):
-        rows = with_single_precision(rows, defer=found.reads_single)
-    return Cut.above(threshold or 0.0).keeps(found.scores(rows))
+        rows = with_single_precision(rows, defer=scorer(found).defers_rounding)
+    return Cut.above(threshold or 0.0).keeps(scorer(found).scores(rows))
 
 
 def threshold_for_costs(
@@ -148,7 +149,7 @@ def threshold_for_mean_size(
     """
     found = _with_threshold(_settled_rule(rule, parameters, seed))
     Target(mean_size=mean_size).check(found)
-    scores = found.scores(_as_read(checked_rows(probabilities), found))
+    scores = scorer(found).scores(_as_read(checked_rows(probabilities), found))
     return mean_size_cut(scores, mean_size).strict_threshold
 
 
@@ -186,7 +187,7 @@ def threshold_for_coverage(
         raise InputError(f"The coverage must be a number or an array of numbers, not {coverage!r}.")
     highest = float(str(levels.max()))  # through text, so that a float32 0.9 is 0.9
     Target(coverage=highest, confidence=confidence).check(found)
-    calibration = found.scored(_as_read(rows, found))
+    calibration = scorer(found).scored(_as_read(rows, found))
     if levels.ndim:
         thresholds = conformal_thresholds(calibration.true_scores, levels, confidence)
     else:
@@ -224,14 +225,14 @@ def threshold_for_tradeoff(
     """
     rows = checked_labelled_rows(probabilities, labels, classes)
     found = _with_threshold(_settled_rule(rule, parameters, seed))
-    threshold = best_tradeoff_cut(found.scored(_as_read(rows, found))).strict_threshold
+    threshold = best_tradeoff_cut(scorer(found).scored(_as_read(rows, found))).strict_threshold
     return float(below_tie(threshold) if needs_single_precision(rows.probabilities) else threshold)
 
 
 def _as_read(rows: AnyRows, rule: Rule) -> AnyRows:
     """The rows as `fit_rule` reads them, so that ties give the same sets by any route."""
     if needs_single_precision(rows.probabilities):
-        return with_single_precision(rows, defer=rule.reads_single)
+        return with_single_precision(rows, defer=scorer(rule).defers_rounding)
     return rows
 
 

@@ -30,6 +30,7 @@ from setrules.fitting.threshold.rule import ThresholdRule
 from setrules.fitting.threshold.scoring import Scoring
 from setrules.fitting.threshold.target import Target
 from setrules.rules.recalibration.choice import Recalibrator
+from setrules.rules.registry import are_same
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
 
@@ -74,7 +75,7 @@ class Comparison:
             logger.info("%s: %s, rule %d of %d", title, rule.name, number, len(self.rules))
             if not rule.has_threshold:
                 results[rule.name] = {**dict.fromkeys(AREAS), "point": self._point(rule)}
-            elif twin := next(filter(rule.same_as, distinct), None):
+            elif twin := next((other for other in distinct if are_same(rule, other)), None):
                 results[rule.name] = {"same_as": twin.name}
             else:
                 distinct.append(rule)

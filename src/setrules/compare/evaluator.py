@@ -20,6 +20,7 @@ from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
+from setrules.rules.scorer import scorer
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Evaluator:
     @cached_property
     def ha(self) -> Nested:
         """Ha's rule, beside which the others are measured."""
-        return resolve_rule(ha).outcome(self.rows)
+        return scorer(resolve_rule(ha)).outcome(self.rows)
 
     def only_sets(self, rule: Rule) -> Sets:
         """The sets of a rule that has no threshold."""

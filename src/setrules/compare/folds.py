@@ -16,6 +16,7 @@ from setrules.rules.learned import ClassRule
 from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.rows import Fold, LabelledRows
 from setrules.rules.rule import Rule
+from setrules.rules.scorer import scorer
 
 
 def by_folds(rule: Rule, rows: LabelledRows, folds: Iterable[Fold], grid: Floats | None) -> Outcome:
@@ -25,7 +26,7 @@ def by_folds(rule: Rule, rows: LabelledRows, folds: Iterable[Fold], grid: Floats
     nested, as a guarantee needs.
     """
     if not rule.learns:
-        return rule.outcome(rows)
+        return scorer(rule).outcome(rows)
     if rule.fallback:
         return _tuned(rule, rows, folds)
     if not rule.nested and grid is not None:
@@ -58,7 +59,7 @@ def behind_maps(
     if len(set(names)) > 1 and rule.nested and rule.has_threshold:
         # Different maps put the scores on different scales.
         tables = (
-            (np.array(_fitted(rule, fold).scores(with_map(rows, map_))), fold.mask)
+            (np.array(scorer(_fitted(rule, fold)).scores(with_map(rows, map_))), fold.mask)
             for map_, fold in zip(maps, mapped_folds, strict=True)
         )
         outcome = pooled(rows, tables)
@@ -96,8 +97,8 @@ def _tuned(rule: Rule, rows: LabelledRows, folds: Iterable[Fold]) -> Nested:
         lambdas.append(fit.given.get("lam"))
     tuned = {} if None in lambdas else {"lambdas": lambdas}
     if len(fits) == 1:
-        return replace(fit.outcome(rows), tuned=tuned)
-    tables = ((fits[key].outcome(rows).rows.scores, masks[key]) for key in fits)
+        return replace(scorer(fit).outcome(rows), tuned=tuned)
+    tables = ((scorer(fits[key]).outcome(rows).rows.scores, masks[key]) for key in fits)
     raw, aligned = pooled_scores(tables, rows.probabilities.shape)
     ranks = true_ranks(rows.probabilities, rows.labels)
     return Nested(

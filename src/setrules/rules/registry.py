@@ -18,7 +18,7 @@ from setrules.base.names import import_object, unknown_name
 from setrules.rules import builtin
 from setrules.rules.draws import Draws
 from setrules.rules.learned import ClassRule
-from setrules.rules.ranked import PhiRule
+from setrules.rules.ranked import PhiRule, RankRule
 from setrules.rules.rule import Rule
 
 RuleLike = Any  # a name, a dotted path, a phi function, or a class with fit and scores
@@ -53,9 +53,20 @@ def distinct_rules() -> dict[str, Rule]:
     """The rules of a default study, without those that are another name for an earlier one."""
     distinct: dict[str, Rule] = {}
     for name, rule in built_in_rules().items():
-        if rule.by_default and not any(map(rule.same_as, distinct.values())):
+        if rule.by_default and not any(are_same(rule, other) for other in distinct.values()):
             distinct[name] = rule
     return distinct
+
+
+def are_same(rule: Rule, other: Rule) -> bool:
+    """Whether these are one function of the posteriors, under two names."""
+    return (
+        isinstance(rule, RankRule)
+        and type(rule) is type(other)
+        and rule.source is other.source
+        and rule.keep_top == other.keep_top
+        and rule.parameters == other.parameters
+    )
 
 
 def resolve_rule(

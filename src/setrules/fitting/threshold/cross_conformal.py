@@ -21,6 +21,7 @@ from setrules.inputs.keys import Keys, as_texts, has_blanks, with_useful_ids
 from setrules.inputs.new_rows import with_subgroups
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
+from setrules.rules.scorer import scorer
 
 # For a rule that draws at random, a text for each row that does not depend on any classifier.
 Contents = Sequence[str] | None
@@ -41,7 +42,7 @@ class CrossConformal:
         """`rows` have out-of-fold posteriors, and their folds numbered from 0."""
         rule = goal.rule
         rows = with_useful_ids(rows, randomised="draws" in rule.needs)
-        scored = rule.scored(replace(rows, ids=_draw_keys(contents, rows.ids)))
+        scored = scorer(rule).scored(replace(rows, ids=_draw_keys(contents, rows.ids)))
         return cls(
             rule=rule,
             rows=rows,

@@ -29,6 +29,7 @@ from setrules.inputs.reader import Needs
 from setrules.rules.aim import Aim
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
+from setrules.rules.scorer import scorer
 
 _SAMPLE_ROWS = 20
 
@@ -57,7 +58,7 @@ class ThresholdGoal(Goal):
             may_break_ties = self.target.coverage is not None
         return Needs(
             draws=bool(may_break_ties) or "draws" in self.rule.needs,
-            defers_rounding=self.rule.reads_single,
+            defers_rounding=scorer(self.rule).defers_rounding and not self.rule.learns,
         )
 
     @property

@@ -19,6 +19,7 @@ from setrules.rules.draws import Draws
 from setrules.rules.registry import importable_path, resolve_rule
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
+from setrules.rules.scorer import Scorer, scorer
 
 if TYPE_CHECKING:
     from setrules.fitting.monitoring.evidence import Evidence, Promise
@@ -45,7 +46,7 @@ class ThresholdRule(Selector):
             draws="draws" in self.rule.needs or self._cut_is_random,
             features_for=self.rule.name if self.rule.needs_features else None,
             subgroups=self.cut.cuts if isinstance(self.cut, SubgroupCuts) else None,
-            defers_rounding=self.rule.reads_single,
+            defers_rounding=self._scorer.defers_rounding,
         )
 
     @property
@@ -61,7 +62,7 @@ class ThresholdRule(Selector):
         if len(rows) == 1:  # as in serving, where every microsecond counts
             return self._selected(rows, draws)
         sets = np.empty(rows.probabilities.shape, dtype=bool)
-        for span in self.rule.blocks(rows):
+        for span in self._scorer.blocks(rows):
             sets[span] = self._selected(rows.take(span), None if draws is None else draws[span])
         return sets
 
@@ -97,11 +98,15 @@ class ThresholdRule(Selector):
         return entries | {"state": state}
 
     @cached_property
+    def _scorer(self) -> Scorer:
+        return scorer(self.rule)
+
+    @cached_property
     def _cut_is_random(self) -> bool:
         return self.cut.is_random
 
     def _selected(self, rows: Rows, draws: Floats | None) -> Bools:
-        return self.rule.selected(rows, self.cut.for_rows(rows.by).lowest(draws))
+        return self._scorer.selected(rows, self.cut.for_rows(rows.by).lowest(draws))
 
     def _try_copy(self, path: str, state: dict[str, Any]) -> None:
         """A class may keep what it needs where no file can hold it, and then score otherwise."""

@@ -11,9 +11,9 @@ from setrules.curves.scored_rows import ScoredRows
 from setrules.fitting.strata import Strata
 from setrules.fitting.threshold.cuts import Cut, SubgroupCuts
 from setrules.fitting.threshold.rule import cut_draws
-from setrules.rules.ranked import RankRule
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
+from setrules.rules.scorer import Scorer, scorer
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,15 @@ class Scoring:
         if self.known:
             return self.known
         if not self.per_class:
-            return self.rule.scored(self.rows)
-        scores = self.rule.scores(self.rows)
+            return self._scorer.scored(self.rows)
+        scores = self._scorer.scores(self.rows)
         return ScoredRows.from_columns(scores, self.rows.labels, self.rows.correct)
 
     @cached_property
     def true_scores(self) -> Floats:
-        rule = self._needs_no_table
-        return rule.true_scores(self.rows) if rule else self.table.true_scores
+        if self._uses_table:
+            return self.table.true_scores
+        return self._scorer.true_scores(self.rows)
 
     @cached_property
     def draws(self) -> Floats:
@@ -57,8 +58,9 @@ class Scoring:
     def kept(self, cuts: Cut | SubgroupCuts) -> Bools:
         """Mark the scores (n, c) that the cut keeps."""
         lowest = self._lowest(cuts)
-        rule = self._needs_no_table
-        return rule.selected(self.rows, lowest) if rule else self.table.scores >= lowest
+        if self._uses_table:
+            return self.table.scores >= lowest
+        return self._scorer.selected(self.rows, lowest)
 
     def sets(self, cuts: Cut | SubgroupCuts) -> Sets:
         covered = self.true_scores >= self.of_true_class(self._lowest(cuts))
@@ -72,9 +74,10 @@ class Scoring:
     def _lowest(self, cuts: Cut | SubgroupCuts) -> Floats:
         return cuts.for_rows(self.rows.by).lowest(self.draws_for(cuts))
 
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return scorer(self.rule)
+
     @property
-    def _needs_no_table(self) -> RankRule | None:
-        """The rule, if its scores are the posteriors themselves."""
-        if isinstance(self.rule, RankRule) and self.rule.own_posterior and not self.known:
-            return self.rule
-        return None
+    def _uses_table(self) -> bool:
+        return self.known is not None or self._scorer.needs_table

@@ -5,7 +5,7 @@ be the largest lambda with E_i <= t. The lambdas that select exactly r classes a
 interval from the largest l_i with i < r, exclusive, to l_r.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -49,9 +49,6 @@ class SizeRule(ClassRule):
 
     def at(self, threshold: float) -> Self:
         return replace(self, thresholds=(threshold,))
-
-    def blocks(self, rows: Rows) -> Iterable[slice]:
-        return (slice(start, start + _BLOCK_CASES) for start in range(0, len(rows), _BLOCK_CASES))
 
     def scores(self, rows: Rows) -> Floats:
         grid, (n, c) = np.array(self.thresholds), rows.probabilities.shape

@@ -18,6 +18,7 @@ from setrules.rules.recalibration.maps import NO_MAP, Map
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import FEWEST_TUNING_ROWS
+from setrules.rules.scorer import scorer
 
 logger = logging.getLogger(__name__)
 
@@ -146,7 +147,7 @@ def _try_maps(names: tuple[str, ...], rows: LabelledRows, folds: Ints) -> list[_
         logger.log(level, "Fitting the map %s", name)
         mapped = _out_of_fold(fold_maps[name], p, folds)
         of_true_class = mapped[np.arange(len(rows)), rows.labels]
-        scored = resolve_rule(ha).scored(replace(rows, probabilities=mapped))
+        scored = scorer(resolve_rule(ha)).scored(replace(rows, probabilities=mapped))
         trial = _Trial(
             map=learner.fit(name),
             fold_maps=fold_maps[name],
@@ -162,7 +163,7 @@ def _best(trials: list[_Trial], rows: LabelledRows, aim: Aim, head_start: float)
     if aim.coverage is None and aim.mean_size is None:
         losses = np.array([trial.log_loss for trial in trials])
     else:
-        weights = _nearness(len(rows), aim.level(resolve_rule(ha).scored(rows)))
+        weights = _nearness(len(rows), aim.level(scorer(resolve_rule(ha)).scored(rows)))
         losses = np.array([weights @ trial.log_sizes for trial in trials]) / weights.sum()
         losses[[trial.map == NO_MAP for trial in trials]] -= head_start
     return trials[losses.argmin()]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from setrules.rules.registry import built_in_rules, resolve_rule
+from setrules.rules.registry import are_same, built_in_rules, resolve_rule
 
 Described = Mapping[str, Mapping[str, Any]]
 
@@ -20,7 +20,7 @@ def described_rules(choices: Iterable[Mapping[str, Any]]) -> Described:
             "parameters": choice["parameters"] | ({"keep_top": True} if rule.keep_top else {}),
             "needs_features": rule.needs_features,
             "is_own": rule not in built_in,
-            "same_as": next((other.name for other in built_in if rule.same_as(other)), name),
+            "same_as": next((other.name for other in built_in if are_same(rule, other)), name),
         }
         for name, (choice, rule) in rules.items()
     }

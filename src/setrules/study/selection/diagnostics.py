@@ -13,6 +13,7 @@ from setrules.rules.builtin import papers
 from setrules.rules.builtin.pe import pe
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import LabelledRows
+from setrules.rules.scorer import scorer
 from setrules.study.selection.as_published import Row, Tables
 from setrules.study.selection.reliability import posterior_quality
 
@@ -22,8 +23,8 @@ _RATES = np.r_[np.arange(0, 20), np.arange(20, 101, 2)] / 100  # of rejection
 
 def classifier_tables(paper: LabelledRows, heldout: LabelledRows, cached: Posteriors) -> Tables:
     """The rows that do not depend on the run's rules. `cached` are the heldout posteriors."""
-    everything = resolve_rule(lambda p: np.ones_like(p[:, 1:])).outcome(paper)
-    chow = resolve_rule(papers.chow).outcome(heldout).curve
+    everything = scorer(resolve_rule(lambda p: np.ones_like(p[:, 1:]))).outcome(paper)
+    chow = scorer(resolve_rule(papers.chow)).outcome(heldout).curve
     # Chow's rule rejects a row by giving it all classes, so a rejected row is never an error.
     errors = 1 - chow.coverage_at_size(1 + _RATES * (chow.n_classes - 1))
     quality: Row = {}

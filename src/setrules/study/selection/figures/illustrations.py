@@ -21,6 +21,7 @@ from setrules.rules.equivalence import equivalence
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rejection import distance_rejected
 from setrules.rules.rows import LabelledRows, Rows
+from setrules.rules.scorer import scorer
 from setrules.study.selection import toy
 
 X_LIMITS, Y_LIMITS = (-7.0, 9.0), (-5.0, 7.0)
@@ -156,7 +157,7 @@ def area_figure(seed: int) -> Figure:
     """Figure 6: what the normalised area measures."""
     points, labels = toy.sample(seed)
     rows = LabelledRows(toy.posteriors(points), labels=labels, classes=(0, 1, 2))
-    curve = resolve_rule(papers.ha).outcome(rows).curve
+    curve = scorer(resolve_rule(papers.ha)).outcome(rows).curve
     figure = Figure(figsize=(5.4, 3.5))
     axes = figure.add_subplot()
     sizes, coverages = curve.points
