@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from setrules.curves.bootstrap import Resamples, interval
-from setrules.curves.exact import AREAS, Curve, curve_for_figures
+from setrules.curves.exact import Curve
 from setrules.rules.ranked import PhiRule
 from setrules.rules.registry import resolve_rule
 from setrules.rules.scorer import scorer
@@ -138,14 +138,3 @@ def test_bootstrap_area_is_the_area_of_the_resampled_rows(name, n, votes):
 def test_an_interval_ignores_undefined_replicates():
     samples = np.r_[np.arange(1, 202), np.nan]
     assert interval(samples) == pytest.approx((6, 196))
-
-
-@pytest.mark.parametrize("kind", ["smooth", "votes"])
-@pytest.mark.parametrize("name", ["chow", "cr", "lc", "lac", "saps"])
-def test_counting_many_classes_gives_the_curve_that_sorting_gives(simulate, name, kind):
-    rows = score_rows(RULES[name], *simulate(40, 200, kind))
-    counted, by_sorting = curve_for_figures(rows), Curve(rows)
-    assert type(counted) is not Curve
-    np.testing.assert_array_equal(counted.points, by_sorting.points)
-    for area in AREAS:
-        np.testing.assert_array_equal(getattr(counted, area), getattr(by_sorting, area))

@@ -63,7 +63,7 @@ class Evaluator:
             within = np.where(outcome.curve.sizes <= mean_size, outcome.curve.coverages, -1)
             sizes = outcome.sizes[np.argmax(within)].astype(np.intp)
             return Sets(sizes, sizes >= outcome.ranks, self.rows.labels)
-        scores = _leading_columns(outcome.rows.scores, mean_size)
+        scores = outcome.rows.scores
         true_scores = outcome.rows.true_scores[:, None]
         cut = mean_size_cut(scores, mean_size, break_ties=tie_draws is not None)
         sizes = np.count_nonzero(cut.keeps(scores, tie_draws), axis=1)
@@ -106,17 +106,6 @@ class Evaluator:
             logger.info("Fitting %s, fold %d", rule.name, number)
             yield fold
         logger.info("Pooling the folds of %s", rule.name)
-
-
-def _leading_columns(scores: Floats, mean_size: float) -> Floats:
-    """Of scores that fall along each row, the columns that a cut at this mean size can reach."""
-    head = scores[:, : int(mean_size) + 1]
-    if 10 * head.size > scores.size or head[:, 1:].max(initial=0) == np.inf:
-        return scores
-    # The head alone fills the sets at this cut, so the cut of all columns is no lower.
-    lowest_cut = mean_size_cut(head, mean_size).threshold
-    last = np.flatnonzero(scores.max(axis=0) >= lowest_cut)[-1]
-    return scores[:, : max(head.shape[1], last + 1)]
 
 
 def areas(outcome: Outcome) -> dict[str, float]:

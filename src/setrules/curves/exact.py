@@ -7,12 +7,10 @@ from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats
 from setrules.curves.scored_rows import ScoredRows
-from setrules.curves.tally import Tally
 
 TABLE_2_GRID_POINTS = 101
 MEAN_SIZES = (1.1, 1.25, 1.5, 2.0)  # at which tables give the coverage
 AREAS = ("nauc", "nauc_grid", "nauc_threshold")
-_MANY_CLASSES = 200
 
 
 def threshold_grid(points: int) -> Floats:
@@ -56,7 +54,8 @@ class Curve:
         self.n_rows, self.n_classes = rows.scores.shape
         self.accuracy = float(rows.correct.mean())
         self._true_scores = np.sort(rows.true_scores)
-        self._hold(rows, overwrite)
+        self._scores = rows.scores.ravel() if overwrite else rows.scores.flatten()
+        self._scores.sort()
 
     def mean_size_at(self, thresholds: ArrayLike) -> Floats:
         """Mean number of classes in a set at each threshold."""
@@ -123,35 +122,11 @@ class Curve:
         none_negative = self._classes_above(0.0, ties=True) == self.n_rows * self.n_classes
         return bool(none_negative and self.mean_size_at(1 + slack) <= 1)
 
-    def _hold(self, rows: ScoredRows, overwrite: bool) -> None:
-        self._scores = rows.scores.ravel() if overwrite else rows.scores.flatten()
-        self._scores.sort()
-
     def _classes_above(self, levels: ArrayLike, ties: bool = False) -> Floats:
         return _count_above(self._scores, levels, ties)
 
     def _truths_above(self, levels: ArrayLike, ties: bool = False) -> Floats:
         return _count_above(self._true_scores, levels, ties)
-
-
-class _CountedCurve(Curve):
-    """The same curve with no sorting or copy, at the cost of a pass for each list of thresholds."""
-
-    def _hold(self, rows: ScoredRows, overwrite: bool) -> None:
-        self._rows = rows
-
-    def _classes_above(self, levels: ArrayLike, ties: bool = False) -> Floats:
-        scores, distinct = self._rows.scores, np.unique(levels)
-        if np.ndim(levels) == 0:
-            compare = np.greater_equal if ties else np.greater
-            return np.asarray(np.count_nonzero(compare(scores, levels)), dtype=np.float64)
-        at_corners = np.array_equal(distinct, np.unique(self._true_scores))
-        return (self._rows.tally if at_corners else Tally(scores, distinct)).above(levels, ties)
-
-
-def curve_for_figures(rows: ScoredRows) -> Curve:
-    """The curve that is quickest for a few figures, if the scores fall along each row."""
-    return (_CountedCurve if rows.scores.shape[1] >= _MANY_CLASSES else Curve)(rows)
 
 
 def _count_above(ascending: Floats, levels: ArrayLike, ties: bool) -> Floats:

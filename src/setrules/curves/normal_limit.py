@@ -4,6 +4,7 @@ import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.curves.scored_rows import ScoredRows
+from setrules.curves.tally import Tally
 
 
 def normal_noise(
@@ -30,8 +31,9 @@ def influences(rows: ScoredRows) -> Floats:
     error = 1 - rows.correct.mean()
     if not error:
         return np.zeros(n)
-    _, level_of, counts = np.unique(rows.true_scores, return_inverse=True, return_counts=True)
-    sizes = rows.tally.counts.astype(np.float64)
+    levels, level_of, counts = np.unique(rows.true_scores, return_inverse=True, return_counts=True)
+    tally = Tally(rows.scores, levels)
+    sizes = tally.counts.astype(np.float64)
     tied = sizes[1::2] / n
     end = np.maximum(c - 1 - np.cumsum(sizes)[:-1:2] / n, 0)  # where the level is passed, less 1
     share = np.minimum(end / tied, 1)  # of the level's ties, those taken beyond size 1
@@ -39,7 +41,7 @@ def influences(rows: ScoredRows) -> Floats:
     lengthening = np.zeros_like(sizes)
     lengthening[2::2] = np.cumsum(counts * share) / n
     lengthening[1::2] = lengthening[:-1:2] + counts * (share - share**2 / 2) / n
-    others = rows.tally.row_sums(lengthening)
+    others = tally.row_sums(lengthening)
     own = spans[level_of]
     shortfall = own + others - own.mean() * ~rows.correct / error
     return (shortfall.mean() - shortfall) / ((c - 1) * error)

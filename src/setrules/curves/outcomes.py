@@ -38,7 +38,7 @@ class Nested:
 
     @cached_property
     def curve(self) -> exact.Curve:
-        return exact.curve_for_figures(self.rows)
+        return exact.Curve(self.rows)
 
     @property
     def by_threshold(self) -> "Nested":

@@ -1,12 +1,10 @@
 """A rule's scores. A set grows where the threshold passes one, so they fix the whole curve."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.curves.tally import Tally
 
 
 def scores_from_phi(values: Floats) -> Floats:
@@ -35,11 +33,6 @@ class ScoredRows:
     @classmethod
     def from_columns(cls, scores: Floats, labels: Ints, correct: Bools) -> "ScoredRows":
         return cls(scores, scores[np.arange(len(labels)), labels], correct)
-
-    @cached_property
-    def tally(self) -> Tally:
-        """All scores among the true classes' scores, which is where the curve has its corners."""
-        return Tally(self.scores, np.unique(self.true_scores))
 
     def take(self, rows: Ints | Bools) -> "ScoredRows":
         return ScoredRows(self.scores[rows], self.true_scores[rows], self.correct[rows])

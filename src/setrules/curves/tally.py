@@ -1,7 +1,6 @@
 """Where scores lie among some levels. With many classes, this is cheaper than sorting them."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Floats, Ints
 from setrules.curves.ranking import row_blocks
@@ -43,11 +42,6 @@ class Tally:
             bins = 2 * below + (padded[below] == values)
             np.add.at(self.counts, bins, 1 if lengths is None else lengths)
             self._blocks.append((bins.astype(np.min_scalar_type(len(self.counts))), lengths))
-
-    def above(self, levels: ArrayLike, ties: bool = False) -> Floats:
-        """The number of scores above each of these, which must be among the tally's levels."""
-        from_bin = np.cumsum(self.counts[::-1], dtype=np.float64)[::-1]
-        return from_bin[2 * np.searchsorted(self.levels, np.asarray(levels)) + 2 - ties]
 
     def row_sums(self, of_bin: Floats) -> Floats:
         """Each row's sum of a value that depends on the bin of a score."""

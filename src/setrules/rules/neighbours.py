@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from setrules.base.arrays import Bools, Floats, Ints
+from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputError
 
 _TIE = 2.0**-40  # distances tie if they differ by this share of the coordinates' size
@@ -39,9 +39,6 @@ def nearest(queries: Floats, references: Floats, k: int) -> tuple[Ints, Floats]:
     by_tree = references.shape[1] <= _MOST_TREE_DIMENSIONS and find_spec("scipy")
     search = _search_tree if by_tree else _search_products
     indices, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
-    if k == 1 and np.array_equal(queries, references):  # most rows are then their own answer
-        indices[:, 0], distances[:] = np.arange(len(queries)), 0
-        asked = asked[_may_tie(queries, scale)[asked]]
     for candidates in search(queries[asked], references[kept], k, scale):
         rows, columns, lengths = _first_k(candidates, k, scale)
         indices[asked[rows]], distances[asked[rows]] = kept[columns], lengths
@@ -62,15 +59,6 @@ def nearest_by_mahalanobis(queries: Floats, references: Floats) -> Ints:
 
 def _tied_up_to(distances: Floats, scale: float) -> Floats:
     return distances + _TIE * (scale + distances)
-
-
-def _may_tie(rows: Floats, scale: float) -> Bools:
-    """Rows that tie with another are close to it along any direction. Few others are."""
-    direction = np.random.default_rng(0).standard_normal(rows.shape[1])
-    along = rows @ (direction / np.linalg.norm(direction))
-    order = np.argsort(along)
-    close = np.diff(along[order], prepend=-np.inf, append=np.inf) <= 4 * _TIE * scale
-    return (close[:-1] | close[1:])[np.argsort(order)]
 
 
 def _copies(rows: Floats, scale: float) -> tuple[Ints, Ints]:

@@ -148,13 +148,8 @@ def conformal_thresholds(
     n = len(true_scores)
     for level in (coverages.min(), coverages.max()):  # raises for a level that cannot be had
         require_rows(TrueScores(true_scores), level, confidence)
-    products = (n + 1) * coverages.astype(np.float64)
-    ranks = np.ceil(products).astype(int)
-    # Floating point decides wrongly only where the product is all but whole.
-    slack = n * max(1e-9, float(np.finfo(coverages.dtype).resolution))
-    delicate = (np.abs(products - np.rint(products)) < slack) | (confidence is not None)
-    ranks[delicate] = [cut_rank(n, level, confidence) for level in coverages[delicate]]
-    return np.nextafter(np.sort(true_scores)[n - ranks], -np.inf)
+    ranks = [cut_rank(n, level, confidence) for level in coverages.flat]
+    return np.nextafter(np.sort(true_scores)[n - np.reshape(ranks, coverages.shape)], -np.inf)
 
 
 def stratified_cut(

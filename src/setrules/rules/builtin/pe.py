@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.curves.exact import curve_for_figures
+from setrules.curves.exact import Curve
 from setrules.curves.ranking import row_blocks, sort_rows, true_ranks
 from setrules.curves.scored_rows import ScoredRows, scores_from_phi
 from setrules.rules.aim import Aim
@@ -75,7 +75,7 @@ def best_lambda(probabilities: Floats, labels: Ints) -> float:
     candidates = list(_COARSE_LAMBDAS)
     for _ in range(1 + _REFINEMENTS):
         for lam in candidates:
-            areas[lam] = round(curve_for_figures(pe_rows(p, ranks, lam)).nauc, 12)
+            areas[lam] = round(Curve(pe_rows(p, ranks, lam), overwrite=True).nauc, 12)
         tried = sorted(areas)
         best = max(tried, key=areas.__getitem__)
         place = tried.index(best)

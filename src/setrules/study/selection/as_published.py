@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from setrules.compare.evaluator import Evaluator
-from setrules.curves.exact import curve_for_figures
+from setrules.curves.exact import Curve
 from setrules.curves.outcomes import NotNested, Outcome
 from setrules.curves.ranking import sort_rows, true_ranks
 from setrules.rules.builtin.pe import pe_rows
@@ -34,7 +34,7 @@ def lambda_sweep(rows: LabelledRows) -> list[Row]:
     for lam in HINDSIGHT_LAMBDAS:
         if lam.is_integer():
             logger.info("PE at lambda %g of %g to %g", lam, *HINDSIGHT_LAMBDAS[[0, -1]])
-        curve = curve_for_figures(pe_rows(p, ranks, lam))
+        curve = Curve(pe_rows(p, ranks, lam), overwrite=True)
         sweep.append({"lambda": lam, "nauc": curve.nauc, "nauc_grid": curve.nauc_grid})
     return sweep
 
