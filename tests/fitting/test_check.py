@@ -43,7 +43,8 @@ def test_false_alarms_for_a_coverage_and_for_drift_are_as_rare_as_stated(kind):
         old, new = (draw(rng, n, "votes" in kind, copies=copies) for n in (90, 900))
         goal = {"coverage": 0.8, "per_class": "class" in kind}
         rule = setrules.fit_rule(*old, "lac", **goal, **keys(kind, 90, copies))
-        rule = replace(rule, _reference=None) if "format 1" in kind else rule
+        if "format 1" in kind:
+            rule = replace(rule, _record=replace(rule._record, summary=None))
         result = rule.check(*new, alpha=ALPHA, **keys(kind, 900, copies))
         alarms += result["broken"], bool(result["drift"]["drifted"])
     assert (alarms <= MOST_ALARMS).all()
@@ -137,7 +138,7 @@ def test_rules_that_promise_nothing_are_never_broken():
         setrules.fit_rule(p, labels, mean_size=1.2),
         setrules.fit_rule(p, labels, "u65"),
         setrules.fit_limits(p, labels, error=0.1, calibration="empirical"),
-        replace(covering, goal={**covering.goal, "cv": 5}),
+        replace(covering, _record=replace(covering._record, goal={**covering.goal, "cv": 5})),
     ):
         result = rule.check(p, (labels + 1) % 3, curves=True)
         assert result["broken"] is None and result["coverage"] < 0.6 and result["curves"]

@@ -9,8 +9,10 @@ from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.binomial import allowed_count
@@ -142,7 +144,7 @@ def require_rows(true: TrueScores, coverage: float, confidence: float | None) ->
 
 
 def conformal_thresholds(
-    true_scores: Floats, coverages: Floats, confidence: float | None = None
+    true_scores: Floats, coverages: NDArray[Any], confidence: float | None = None
 ) -> Floats:
     """The strict thresholds of `conformal_cut` for many levels, from one sort."""
     n = len(true_scores)
