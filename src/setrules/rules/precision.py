@@ -61,12 +61,6 @@ def tied_columns(features: NDArray[Any] | None) -> tuple[int, ...]:
     return tuple(np.flatnonzero(tied & ~merged).tolist())
 
 
-def single_logits(logits: Floats) -> Floats:
-    """Logits as a saved rule reads them: a softmax would magnify the last digits of float32."""
-    largest = np.finfo(np.float32).max
-    return np.where(np.isinf(logits), logits, logits.clip(-largest, largest).astype(np.float32))
-
-
 def lowest_single(lowest: Floats) -> Floats:
     """The least float32 values that are read as `lowest` or more."""
     near = np.atleast_2d(lowest).clip(-1, 2).astype(np.float32)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from setrules.fitting.keys import ids_repeat
+from setrules.inputs.keys import ids_repeat
 from setrules.user_files.naming import ROW_ID
 from setrules.user_files.table import Column
 

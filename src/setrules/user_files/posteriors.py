@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from setrules.base.arrays import Floats, Ints
-from setrules.fitting.keys import INDEPENDENT
+from setrules.inputs.keys import INDEPENDENT
 from setrules.user_files.class_choice import choose_classes, in_rule_order
 from setrules.user_files.class_columns import ClassColumns
 from setrules.user_files.ids import refuse_repeated_ids, row_ids

@@ -8,7 +8,7 @@ import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
-from setrules.fitting.keys import INDEPENDENT
+from setrules.inputs.keys import INDEPENDENT
 from setrules.study.datasets.dataset import Dataset
 from setrules.user_files.features import read_features
 from setrules.user_files.ids import names_groups, refuse_repeated_ids
