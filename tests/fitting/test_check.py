@@ -184,3 +184,18 @@ def test_a_rule_of_format_1_has_its_promises_tested_but_not_drift(name, broken):
     assert not rule.check(p, best)["broken"]
     result = rule.check(p, worst)
     assert (result["broken"], result["drift"]["p"]) == (broken, None)
+
+
+def test_drift_is_of_the_classifiers_own_probabilities_for_every_kind():
+    p, labels = draw(np.random.default_rng(0), 900)
+    sharp = p**3 / (p**3).sum(axis=1, keepdims=True)
+    options = {"recalibrate": "temperature"}
+    rules = [
+        setrules.fit_rule(sharp, labels, coverage=0.9, **options),
+        setrules.fit_limits(sharp, labels, error=0.1, **options),
+        setrules.fit_triage(sharp, labels, answer_error=0.3, **options),
+    ]
+    for rule in rules:
+        found = rule.check(sharp)["drift"]
+        assert found["gap"] == 0
+        assert found["median"] == pytest.approx(np.median(sharp.max(axis=1)), abs=0.01)

@@ -19,6 +19,7 @@ class CalibrationSummary(Saved):
 
     Of so many `rows`, `below` and `up_to` count those under, and not over, each of the `levels`.
     `counts` are the `units` of `Strata`, if classes or subgroups have cuts of their own.
+    The probabilities are the classifier's own, except in some files of format 2: see `after_map`.
     """
 
     rows: PositiveInt
@@ -26,6 +27,7 @@ class CalibrationSummary(Saved):
     below: list[NonNegativeInt]
     up_to: list[NonNegativeInt]
     counts: dict[str, list[NonNegativeInt]]
+    after_map: bool = False  # format 2 summarised limits' and triage's rows as recalibrated
 
     @model_validator(mode="after")
     def _has_counts_for_each_level(self) -> Self:

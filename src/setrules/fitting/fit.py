@@ -59,12 +59,11 @@ def fit(
 
     selector = solution.selector
     uses_ids = rows.ids is not None and selector.needs.draws
-    summarised = division.cutting if goal.needs.rounds_mapped else rows
     record = Record(
         goal={**solution.goal, **(key_names or {})},
         guarantee=solution.guarantee,
         expected=solution.expected,
-        summary=summarise(summarised, goal.seed, solution.units),
+        summary=summarise(rows, goal.seed, solution.units),
     )
     return FittedRule(replace(reader, map=division.map, uses_ids=uses_ids), selector, record)
 

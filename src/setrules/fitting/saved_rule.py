@@ -41,6 +41,10 @@ class SavedRule(Saved):
     def migrate(self) -> None:
         """Bring the entries of an earlier format up to date, in place."""
 
+    def mark_summary_as_mapped(self) -> None:
+        if self.reference and self.recalibration:
+            self.reference.after_map = True
+
     def disown_unsalted_draws(self) -> None:
         """Format 1 drew from a row's id alone. Such a rule keeps its sets, but not its promise."""
         self.guarantee = (

@@ -176,6 +176,7 @@ class SavedLimits(SavedRule):
         return rule
 
     def migrate(self) -> None:
+        self.mark_summary_as_mapped()
         if self.uses_ids and not self.solution.get("salt"):
             self.disown_unsalted_draws()
 

@@ -40,7 +40,8 @@ class Check:
         mask = self.selector.select(rows)
         sizes = np.count_nonzero(mask, axis=1)
         actions = self.selector.actions(rows) if self.selector.has_actions else None
-        summarised = rows.probabilities if self.selector.needs.rounds_mapped else rows.before_map
+        summary = self.record.summary
+        summarised = rows.probabilities if summary and summary.after_map else rows.before_map
         top = top_probabilities(summarised, groups, self.seed)
         result: Result = {
             "rows": len(rows),
@@ -49,7 +50,7 @@ class Check:
             "broken": None,
             "coverage": None,
             "mean_size": float(sizes.mean()),
-            "drift": drift(self.record.summary, top, self.alpha),
+            "drift": drift(summary, top, self.alpha),
             "promises": [],
         }
         if labels is None:

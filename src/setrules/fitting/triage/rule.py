@@ -178,3 +178,6 @@ class SavedTriage(SavedRule):
         if self.solution.max_size >= len(self.classes):
             raise InputError("The entry 'solution' allows lists of every class.")
         return self.solution
+
+    def migrate(self) -> None:
+        self.mark_summary_as_mapped()
