@@ -8,11 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from setrules.base.arrays import Floats
+from setrules.base.pages import data_url
 from setrules.base.storage import write_json, write_text
 from setrules.base.tables import write_table
 from setrules.cli.compare_tables import Result, best_rules, headline, sections, verdicts
 from setrules.cli.outputs import writing_into
-from setrules.cli.page import embedded, render
+from setrules.cli.page import render
 from setrules.plots.display import Level, comparison_figure, levels_figure
 from setrules.plots.panels import empty_figure
 from setrules.plots.style import save_figure
@@ -24,18 +25,24 @@ def write_comparison(folder: Path, source: str, result: Result) -> None:
     """Write the files. The curves move from `result` to a table of their own."""
     models = result.get("models", {"": result})
     curves = {name: _take_curves(model["rules"]) for name, model in models.items()}
-    corners = pd.concat(
-        pd.DataFrame(
-            {"model": name, "rule": rule, "mean_size": np.ravel(x), "coverage": np.ravel(y)}
-        )
-        for name, model in models.items()
-        for rule, (x, y) in (curves[name] | _points(model["rules"])).items()
-    )
+    corners = _corners(models, curves)
+    if "models" not in result:
+        corners = corners.drop(columns="model")
     with writing_into(folder) as staging:
         save_figure(_figure(result, curves), staging / "curves.png")
-        write_table(staging / "curves.csv", corners.iloc[:, 0 if "models" in result else 1 :])
+        write_table(staging / "curves.csv", corners)
         write_json(staging / "comparison.json", result, indent=2)
         write_text(staging / "report.html", _report(source, result, staging / "curves.png"))
+
+
+def _corners(models: Result, curves: dict[str, Curves]) -> pd.DataFrame:
+    """The corners of every curve, and the points of the rules that have no curve."""
+    parts = []
+    for name, model in models.items():
+        for rule, (sizes, coverages) in (curves[name] | _points(model["rules"])).items():
+            values = {"mean_size": np.ravel(sizes), "coverage": np.ravel(coverages)}
+            parts.append(pd.DataFrame({"model": name, "rule": rule, **values}))
+    return pd.concat(parts)
 
 
 def _take_curves(rules: Result) -> Curves:
@@ -50,29 +57,34 @@ def _take_curves(rules: Result) -> Curves:
 
 def _points(rules: Result) -> dict[str, tuple[Any, Any]]:
     points = {name: rule["point"] for name, rule in rules.items() if "point" in rule}
-    return {name: (x["mean_size"], x["coverage"]) for name, x in points.items()}
+    return {name: (point["mean_size"], point["coverage"]) for name, point in points.items()}
 
 
 def _figure(result: Result, curves: dict[str, Curves]) -> Figure:
     """A close view of each level that was ranked, or else the whole curves."""
     levels = []
     for best in result.get("best_model_by_coverage", []):
-        own = [curves[name][x["rule"]] for name, x in best["standings"].items()]
+        best_curves = [curves[name][model["rule"]] for name, model in best["standings"].items()]
         figures = best_rules(result, best)
-        levels.append(_level(best, figures, dict(zip(figures, own, strict=True))))
+        levels.append(_level(best, figures, dict(zip(figures, best_curves, strict=True))))
     for place, best in enumerate(result.get("best_by_coverage", [])):
         figures = {name: result["rules"][name]["calibrated"][place] for name in curves[""]}
         levels.append(_level(best, figures, curves[""]))
-    if levels := [level for level in levels if level.sizes]:
+    levels = [level for level in levels if level.sizes]
+    if levels:
         return levels_figure(levels, of_rules="models" not in result)
     if "models" in result:
         return empty_figure(result["best_model"]["verdict"])
-    frame = result["accuracy"], len(result["classes"])
-    return comparison_figure(curves[""], _points(result["rules"]), *frame, n_rows=result["rows"])
+    points = _points(result["rules"])
+    n_classes = len(result["classes"])
+    return comparison_figure(
+        curves[""], points, result["accuracy"], n_classes, n_rows=result["rows"]
+    )
 
 
 def _level(best: Result, figures: Result, curves: Curves) -> Level:
-    ranked = sorted((x for x in figures if "rank" in figures[x]), key=lambda x: figures[x]["rank"])
+    ranked = [name for name in figures if "rank" in figures[name]]
+    ranked.sort(key=lambda name: figures[name]["rank"])
     sizes = {
         name: (figures[name]["size_at_coverage"], *figures[name]["size_at_coverage_interval"])
         for name in ranked
@@ -89,5 +101,5 @@ def _report(source: str, result: Result, figure: Path) -> str:
         verdicts=verdicts(result),
         unit="groups" if "groups" in result else "rows",
         sections=sections(result, levels_first=True),
-        figure=embedded(figure.read_bytes()),
+        figure=data_url(figure.read_bytes(), "png"),
     )

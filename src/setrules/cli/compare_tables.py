@@ -1,7 +1,7 @@
 """A comparison as tables of text, which the terminal and the report share."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from setrules.base.text_table import TextTable
@@ -12,87 +12,98 @@ Result = Mapping[str, Any]
 
 
 def headline(result: Result) -> str:
-    counts = {"row": result["rows"], "group": result.get("groups")}
-    parts = [f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n]
-    text = f"{' in '.join(parts)}, {len(result['classes']):,} classes"
+    text = _counted(result["rows"], "row")
+    if result.get("groups"):
+        text += f" in {_counted(result['groups'], 'group')}"
+    text += f", {len(result['classes']):,} classes"
     if "models" in result:
         return f"{text}, {len(result['models'])} models."
     text += f", accuracy {result['accuracy']:.1%}."
-    if maps := next(
-        (x["recalibration"] for x in result["rules"].values() if "recalibration" in x), None
-    ):
-        text += f" Recalibration of each fifth: {', '.join(maps)}."
+    maps = [rule["recalibration"] for rule in result["rules"].values() if "recalibration" in rule]
+    if maps:
+        text += f" Recalibration of each fifth: {', '.join(maps[0])}."
         text += " Columns headed ha's are without it."
     return text
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def verdicts(result: Result) -> list[str]:
     """One for each level that was ranked, or else the only one."""
     best = "best_model" if "models" in result else "best"
-    levels = [x for x in result.get(f"{best}_by_coverage", []) if x.get("rule") or x.get("name")]
-    return [level["verdict"] for level in levels or [result[best]]]
+    levels = result.get(f"{best}_by_coverage", [])
+    ranked = [level for level in levels if level.get("rule") or level.get("name")]
+    return [level["verdict"] for level in ranked or [result[best]]]
 
 
 def sections(result: Result, levels_first: bool = False) -> list[TextTable]:
-    """A terminal leaves the last table in view, and a page the first."""
+    """The tables. A terminal leaves the last one in view, and a page the first."""
     if "models" in result:
-        return [x for best in result["best_model_by_coverage"] for x in _models(result, best)]
-    rules, overall = result["rules"], []
+        levels = result["best_model_by_coverage"]
+        return [table for best in levels for table in _models(result, best)]
+    rules = result["rules"]
     distinct = [name for name, rule in rules.items() if not {"point", "same_as"} & rule.keys()]
     distinct.sort(key=lambda name: -round(rules[name]["nauc"] or 0, 12))
-    if ranked := {name: rules[name] for name in distinct}:
-        overall += [_areas(ranked, rules, result["best"]["by"] == "nauc"), _at_mean_size(ranked)]
-    if points := {name: rule["point"] for name, rule in rules.items() if "point" in rule}:
+    ranked = {name: rules[name] for name in distinct}
+    points = {name: rule["point"] for name, rule in rules.items() if "point" in rule}
+    overall = []
+    if ranked:
+        overall.append(_areas(ranked, rules, tested=result["best"]["by"] == "nauc"))
+        overall.append(_at_mean_size(ranked))
+    if points:
         overall.append(_utility_points(points))
-    levels = [
-        table
-        for level in zip(*(rule.get("calibrated", []) for rule in ranked.values()), strict=True)
-        for table in _at_coverage(dict(zip(ranked, level, strict=True)))
-    ]
-    return levels + overall if levels_first else overall + levels
+    by_level: list[TextTable] = []
+    for level in zip(*(rule.get("calibrated", []) for rule in ranked.values()), strict=True):
+        by_level += _at_coverage(dict(zip(ranked, level, strict=True)), kind="rule")
+    return by_level + overall if levels_first else overall + by_level
 
 
 def best_rules(result: Result, best: Result) -> dict[str, Result]:
     """The figures of each model's best rule at one level, with the model's rank and p-value."""
     level = result["best_model_by_coverage"].index(best)
-    return {
-        f"{name}: {x['rule']}": result["models"][name]["rules"][x["rule"]]["calibrated"][level] | x
-        for name, x in best["standings"].items()
-    }
+    figures = {}
+    for model, standing in best["standings"].items():
+        rule = result["models"][model]["rules"][standing["rule"]]
+        figures[f"{model}: {standing['rule']}"] = rule["calibrated"][level] | standing
+    return figures
 
 
 def _models(result: Result, best: Result) -> Iterator[TextTable]:
     if best["standings"]:
         accuracy = ", ".join(
-            f"{x} {result['models'][x]['accuracy']:.1%}" for x in best["standings"]
+            f"{model} {result['models'][model]['accuracy']:.1%}" for model in best["standings"]
         )
         note = f"Each model has its best rule; compare one file to see all. Accuracy: {accuracy}."
-        yield from _at_coverage(best_rules(result, best), "model", note)
+        yield from _at_coverage(best_rules(result, best), kind="model", notes=[note])
 
 
 def _areas(ranked: Result, rules: Result, tested: bool) -> TextTable:
-    sizes = list(next(iter(ranked.values()))["coverage_at_size"])
-    rows = [
-        [
-            name,
-            percent(rule["nauc"]),
-            "n/a" if None in (ends := rule["nauc_interval"]) else " to ".join(map(percent, ends)),
-            *[_p(rule)] * tested,
-            *map(percent, rule["coverage_at_size"].values()),
-        ]
-        for name, rule in ranked.items()
-    ]
-    notes = [
+    rows = []
+    for name, rule in ranked.items():
+        ends = rule["nauc_interval"]
+        interval = "n/a" if None in ends else " to ".join(map(percent, ends))
+        row = [name, percent(rule["nauc"]), interval]
+        if tested:
+            row.append(_p(rule))
+        rows.append([*row, *map(percent, rule["coverage_at_size"].values())])
+    headers = ["rule", "nAUC", "95% interval"]
+    meaning = (
         "nAUC is the share of the classifier's errors that the sets mend, averaged over all mean "
-        "sizes." + " A small p says that the rule is not the best." * tested
-    ]
+        "sizes."
+    )
+    if tested:
+        headers.append("p")
+        meaning += " A small p says that the rule is not the best."
+    headers += [f"at {size}" for size in next(iter(ranked.values()))["coverage_at_size"]]
+    notes = [meaning]
     for name, rule in rules.items():
         if "same_as" in rule:
             notes.append(f"{name} is another name for {rule['same_as']}, and is ranked once.")
         elif "lambdas" in rule:
             tuned = ", ".join(f"{float(lam):g}" for lam in rule["lambdas"])
             notes.append(f"{name} is scored on rows that did not tune it. Its lambdas: {tuned}.")
-    headers = ["rule", "nAUC", "95% interval", *["p"] * tested, *(f"at {size}" for size in sizes)]
     return TextTable(
         "Area under the curve, and coverage at equal mean sizes (%)", headers, rows, notes=notes
     )
@@ -116,11 +127,12 @@ def _utility_points(points: Result) -> TextTable:
     )
 
 
-def _at_coverage(points: Result, kind: str = "rule", *notes: str) -> Iterator[TextTable]:
+def _at_coverage(points: Result, kind: str, notes: Sequence[str] = ()) -> Iterator[TextTable]:
     first = next(iter(points.values()))
     level = stated_percent(first["target"])
     title = f"Mean size at {level} coverage"
-    ranked = sorted((x for x in points if "note" not in points[x]), key=lambda x: points[x]["rank"])
+    ranked = [name for name in points if "note" not in points[name]]
+    ranked.sort(key=lambda name: points[name]["rank"])
     if not ranked:
         yield TextTable(title, [], [], notes=[first["note"]])
         return
@@ -138,9 +150,9 @@ def _at_coverage(points: Result, kind: str = "rule", *notes: str) -> Iterator[Te
         for name, point in points.items()
     ]
     note = (
-        "The first size has its cut from all rows, with ties broken at random. A small p says that "
-        f"the {kind} is not the best. The other columns are for the sets that fit would give: each "
-        "fifth of the rows has its cut from the others. Shares are in percent."
+        "The first size has its cut from all rows, and treats ties as fit would. A small p says "
+        f"that the {kind} is not the best. The other columns are for the sets that fit would give: "
+        "each fifth of the rows has its cut from the others. Shares are in percent."
     )
     headers = [
         kind,
@@ -158,12 +170,13 @@ def _at_coverage(points: Result, kind: str = "rule", *notes: str) -> Iterator[Te
 
 def _even_coverage(points: Result, kind: str, level: str) -> TextTable:
     columns = {"worst_class_coverage": METRICS["worst_class_coverage"], **EVEN_COVERAGE}
-    titles = [x.title for x in columns.values()]
+    titles = [metric.title for metric in columns.values()]
     rows = [[name, *(percent(point[key]) for key in columns)] for name, point in points.items()]
     if "subgroups" in next(iter(points.values())):
         titles.append("worst subgroup")
         for row, point in zip(rows, points.values(), strict=True):
-            row.append(percent(min(x["coverage"] for x in point["subgroups"].values())))
+            coverages = [subgroup["coverage"] for subgroup in point["subgroups"].values()]
+            row.append(percent(min(coverages)))
     note = (
         "Hard rows are the fifth with the lowest top probability. The class gap is the mean "
         f"distance of a class's coverage from {level}, and a perfect rule would show the gap by "
@@ -182,7 +195,12 @@ def _metrics_table(caption: str, points: Result, note: str, **beside: Metric) ->
     """Each rule's size and coverage, the columns `beside` them, and its other metrics."""
     columns = {name: METRICS[name] for name in ("mean_size", "coverage")} | beside | METRICS
     rows = [
-        [name, *((percent if x.is_share else number)(point[key]) for key, x in columns.items())]
+        [name, *(_cell(point[key], metric) for key, metric in columns.items())]
         for name, point in points.items()
     ]
-    return TextTable(caption, ["rule", *(x.title for x in columns.values())], rows, notes=[note])
+    headers = ["rule", *(metric.title for metric in columns.values())]
+    return TextTable(caption, headers, rows, notes=[note])
+
+
+def _cell(value: float | None, metric: Metric) -> str:
+    return percent(value) if metric.is_share else number(value)

@@ -51,8 +51,10 @@ def _line() -> Iterator[None]:
             else:
                 line.update(task, description=text, detail="")
 
-    logger, handler = logging.getLogger("setrules"), Latest()
-    level, delay = logger.level, threading.Timer(_QUIET_SECONDS, line.start)
+    logger = logging.getLogger("setrules")
+    handler = Latest()
+    level = logger.level
+    delay = threading.Timer(_QUIET_SECONDS, line.start)
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     delay.start()

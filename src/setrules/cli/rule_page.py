@@ -4,8 +4,9 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
+from setrules.base.pages import data_url
 from setrules.cli import rule_tables
-from setrules.cli.page import embedded, render
+from setrules.cli.page import render
 from setrules.cli.rule_tables import Result
 from setrules.fitting.fitted import FittedRule
 from setrules.plots.operating_point import coverage_figure, triage_figure
@@ -16,9 +17,12 @@ _WITHOUT_FOLDS = "Nothing: the guarantee of cv needs the folds' models, which a 
 
 def fit_page(rule: FittedRule, rows: Mapping[str, Any], source: str) -> str:
     """`rows` are the arguments from which the rule was fitted."""
-    result = rule.check(**{k: x for k, x in rows.items() if k != "classes"}, curves=True)
+    remembered = ("classes", "softmax", "rescale")
+    arguments = {name: value for name, value in rows.items() if name not in remembered}
+    result = rule.check(**arguments, curves=True)
     basis = f"The figures are from the {result['rows']:,} rows on which the rule was fitted"
-    if (learned := result["rows"] - rule.expected["rows"]) > 0:
+    learned = result["rows"] - rule.expected["rows"]
+    if learned > 0:
         basis += f", {learned:,} of which it learned from"
     return _page(
         rule,
@@ -43,11 +47,11 @@ def check_page(rule: FittedRule, result: Result, curves: Result, name: str, sour
 
 
 def _summary(result: Result) -> str:
-    if actions := result.get("actions"):
-        answered, listed, handed_off = (f"{x['share']:.1%}" for x in actions.values())
+    if "actions" in result:
+        shares = {action: f"{tally['share']:.1%}" for action, tally in result["actions"].items()}
         return (
-            f"The rule answers {answered} of the rows, shortlists {listed} and hands off "
-            f"{handed_off}."
+            f"The rule answers {shares['answer']} of the rows, shortlists {shares['shortlist']} "
+            f"and hands off {shares['hand_off']}."
         )
     text = f"A set has {result['mean_size']:.2f} classes on average"
     if result["coverage"] is not None:
@@ -55,11 +59,23 @@ def _summary(result: Result) -> str:
     return f"{text}. {result['sizes']['1']['share']:.1%} of the rows get a single class."
 
 
-def _page(rule: FittedRule, result: Result, curves: Result, **words: Any) -> str:
+def _page(
+    rule: FittedRule,
+    result: Result,
+    curves: Result,
+    *,
+    title: str,
+    verdict: str,
+    findings: list[str],
+    broken: bool | None = False,
+) -> str:
     is_triage = "actions" in result
     return render(
         "rule.html.j2",
-        **{"broken": False} | words,
+        title=title,
+        verdict=verdict,
+        findings=findings,
+        broken=broken,
         guarantee=_WITHOUT_FOLDS if "cv" in rule.goal else rule.guarantee,
         steps=rule_tables.triage_steps(rule) if is_triage else [],
         curve=next(iter(curves), None),
@@ -78,5 +94,6 @@ def _figure(rule: FittedRule, result: Result, curves: Result) -> str:
     else:
         level = 1 - goal["error"] if "error" in goal else goal.get("coverage")
         figure = coverage_figure(curves, result["mean_size"], result["coverage"], level)
-    figure.savefig(png := io.BytesIO(), format="png", dpi=250)
-    return embedded(png.getvalue())
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=250)
+    return data_url(png.getvalue(), "png")

@@ -17,11 +17,16 @@ class RankComparison:
     ) -> None:
         merits = -scores if lower_is_better else scores
         self.control = control
-        self.posthoc = "Nemenyi" if control is None else "Bonferroni-Dunn"
         self.test = friedman(merits, alpha, exact_if_small=True)
         self.ranks = best_first(self.test.ranks)
-        self.cd = self.test.cd_nemenyi if control is None else self.test.cd_bonferroni_dunn
-        self.pairs = pairwise(merits) if control is None else against(merits, control)
+        if control is None:
+            self.posthoc = "Nemenyi"
+            self.cd = self.test.cd_nemenyi
+            self.pairs = pairwise(merits)
+        else:
+            self.posthoc = "Bonferroni-Dunn"
+            self.cd = self.test.cd_bonferroni_dunn
+            self.pairs = against(merits, control)
         if lower_is_better:  # back to the table's own units
             self.pairs["mean_difference"] = 0 - self.pairs["mean_difference"]
 
@@ -30,7 +35,8 @@ class RankComparison:
         """Methods that are not told apart: from each other, or if there is one, the control."""
         if self.control is None:
             return rank_groups(self.ranks, self.cd)
-        return [self.ranks.index[(self.ranks - self.ranks[self.control]).abs() < self.cd].tolist()]
+        gaps = (self.ranks - self.ranks[self.control]).abs()
+        return [self.ranks.index[gaps < self.cd].tolist()]
 
     def conclusion(self) -> list[str]:
         """A few sentences for someone who does not know the tests."""
@@ -75,13 +81,12 @@ class RankComparison:
     def _standing(self) -> str:
         subject = self.ranks.index[0] if self.control is None else self.control
         gaps = self.ranks.drop(subject) - self.ranks[subject]
+        standings = {
+            "is better than": gaps[gaps >= self.cd],
+            "is worse than": gaps[gaps <= -self.cd],
+            "cannot be told apart from": gaps[gaps.abs() < self.cd],
+        }
         clauses = [
-            f"{verb} {listed(gaps.index[which].tolist())}"
-            for verb, which in (
-                ("is better than", gaps >= self.cd),
-                ("is worse than", gaps <= -self.cd),
-                ("cannot be told apart from", gaps.abs() < self.cd),
-            )
-            if which.any()
+            f"{verb} {listed(others.index)}" for verb, others in standings.items() if len(others)
         ]
         return f"By the {self.posthoc} test, {subject} {'. It '.join(clauses)}."

@@ -72,7 +72,8 @@ def rank_groups(ranks: pd.Series, cd: float) -> list[list[str]]:
     Groups may overlap. A method that differs from all others is a group of its own.
     """
     ordered = best_first(ranks)
-    groups, reached = [], 0
+    groups = []
+    reached = 0
     for start, rank in enumerate(ordered):
         end = int((ordered - rank < cd).sum())
         if end > reached:
@@ -101,9 +102,11 @@ def friedman(scores: pd.DataFrame, alpha: float = 0.05, exact_if_small: bool = F
     residual = math.fsum(((ranks - means) ** 2).ravel())
     chi2 = n * (k - 1) * between / (between + residual) if between else 0.0
     if not between:
-        f, p = 0.0, 1.0
+        f = 0.0
+        p = 1.0
     elif not residual:
-        f, p = math.inf, _chance_of_one_order(ranks[0], n)
+        f = math.inf
+        p = _chance_of_one_order(ranks[0], n)
     else:
         f = (n - 1) * between / residual
         p = _exact_p(ranks) if exact else float(stats.f.sf(f, *degrees))
@@ -133,14 +136,16 @@ def _exact_p(ranks: Floats) -> float:
     """
     doubled = (2 * ranks).astype(np.int64)  # tied ranks may end in a half
     n, k = doubled.shape
-    digits = (2 * k * n + 1) ** np.arange(k)
+    digits = (2 * k * n + 1) ** np.arange(k)  # they turn a vector of sums into one number
     *shuffles, last = (np.array(sorted(set(permutations(row)))) for row in doubled.tolist())
     sums: Ints = np.zeros((1, k), dtype=np.int64)
     chances: NDArray[Any] = np.ones(1)
     for orders in shuffles:
         reached = np.sort(sums[:, None] + orders, axis=2).reshape(-1, k)
         _, first, same = np.unique(reached @ digits, return_index=True, return_inverse=True)
-        sums, chances = reached[first], np.bincount(same, chances.repeat(len(orders)) / len(orders))
+        sums = reached[first]
+        chances = np.bincount(same, weights=chances.repeat(len(orders)) / len(orders))
+    # The last row needs only each sum of squares: |s + r|^2 = |s|^2 + 2 s.r + |r|^2.
     squares = (sums**2).sum(axis=1, keepdims=True) + 2 * sums @ last.T + (last[0] ** 2).sum()
     as_far = squares >= (doubled.sum(axis=0) ** 2).sum()
     return min(1.0, float(chances @ as_far.mean(axis=1)))
@@ -188,7 +193,8 @@ def row_ranks(values: Floats) -> Floats:
 def tied_ranks(values: Floats, noise: Floats) -> Floats:
     """Rising ranks along the last axis. Values within `noise` of the next share a mean rank."""
     order = np.argsort(values, axis=-1)
-    rising, slack = (np.take_along_axis(array, order, axis=-1) for array in (values, noise))
+    rising = np.take_along_axis(values, order, axis=-1)
+    slack = np.take_along_axis(noise, order, axis=-1)
     rises = np.diff(rising) > np.maximum(slack[..., 1:], slack[..., :-1])
     levels = np.zeros(values.shape, dtype=np.int64)
     np.put_along_axis(levels, order[..., 1:], rises.cumsum(axis=-1), axis=-1)

@@ -47,7 +47,8 @@ def _best_column_first(scores: pd.DataFrame) -> pd.DataFrame:
 def _compare(scores: pd.DataFrame, pairs: list[tuple[int, int]]) -> pd.DataFrame:
     first, second = np.transpose(pairs)
     values = scores.to_numpy()
-    ranks, noise = row_ranks(values), float_noise(values)
+    ranks = row_ranks(values)
+    noise = float_noise(values)
     rank_gaps = ranks[:, second] - ranks[:, first]
     differences = values[:, first] - values[:, second]
     pair_noise = np.maximum(noise[:, first], noise[:, second])
