@@ -108,7 +108,9 @@ def test_several_files_are_several_models(setrules, posteriors):
     frame = posteriors("good.csv")
     poor = frame.assign(**frame[["owl", "cat", "ant"]][::-1].reset_index(drop=True))
     poor.iloc[:, ::-1].drop(columns="id").to_csv("poor.csv", index=False)
-    outcome = setrules("compare poor.csv good.csv --rules ha,topk --coverage 0.9,0.9999 --out out")
+    command = "compare poor.csv good.csv --rules ha,topk --coverage 0.9,0.9999 --out out"
+    assert "poor.csv" in setrules(command).err
+    outcome = setrules(command, "--force")
     assert outcome.out.splitlines()[-1].startswith("good is the best")
     result = strict_json(Path("out/comparison.json").read_text())
     assert (result["best_model"]["name"], list(result["models"])) == ("good", ["poor", "good"])

@@ -26,6 +26,9 @@ CLASSES = ["owl", "cat", "ant"]
             "--coverage 0.9 --confidence 0.9 --per-class",
             {"coverage": 0.9, "confidence": 0.9, "per_class": True},
         ),
+        ("lac", "--coverage 0.9 --no-break-ties", {"coverage": 0.9, "break_ties": False}),
+        ("topk", "--coverage 0.9", {"coverage": 0.9}),
+        ("ha", "--costs 9,1 --recalibrate none", {"costs": (9, 1), "recalibrate": "none"}),
         ("u80", "", {}),
         ("ha", "--coverage 0.9 --recalibrate shape", {"coverage": 0.9, "recalibrate": "shape"}),
     ],
@@ -41,7 +44,25 @@ def test_the_saved_rule_is_the_librarys(setrules, posteriors, rule, options, goa
     assert fitted.guarantee in outcome.out
     content = json.loads(Path("rule.json").read_text())
     assert len(content.pop("reference")["levels"]) <= 51
-    assert len(json.dumps(content, indent=2)) < 1500
+    assert len(json.dumps(content, indent=2)) < 1700  # it holds no rows
+
+
+def test_the_accuracy_and_the_cost_are_printed(setrules, posteriors):
+    frame = posteriors()
+    accuracy = (frame[CLASSES].idxmax(axis=1) == frame.label).mean()
+    command = "fit p.csv --out rule.json --rule ha --costs 10,1"
+    said = setrules(command).out
+    assert f"accuracy {accuracy:.1%}" in said and "Recalibration:" in said
+    cost = float(re.search(r"cost a row +(\S+)", said)[1])
+    assert cost == pytest.approx(load_rule("rule.json").expected["cost"], rel=1e-3)
+    assert json.loads(setrules(command, "--json").out)["accuracy"] == accuracy
+
+
+def test_rows_that_do_not_match_their_labels_need_force(setrules, posteriors):
+    posteriors().rename(columns={"owl": "cat", "cat": "owl"}).to_csv("p.csv", index=False)
+    for command in ("fit p.csv --out r.json --rule ha --coverage 0.9", "compare p.csv --rules ha"):
+        assert "--force" in setrules(command).err
+        assert setrules(command, "--force").status == 0
 
 
 def test_a_guarantee_states_its_assumption_and_nothing_else_claims_one(setrules, posteriors):
@@ -80,7 +101,7 @@ def test_a_limit_on_one_class_takes_the_place_of_that_on_all(setrules, posterior
 @pytest.mark.parametrize("goal", ["--coverage 0.8", "--best-tradeoff"])
 def test_the_printed_threshold_repeats_the_sets_on_ties(setrules, cases, goal):
     votes = cases / "reported/five-votes.csv"
-    said = setrules("fit", votes, f"--rule lac {goal} --out first.json").out
+    said = setrules("fit", votes, f"--rule lac {goal} --no-break-ties --out first.json").out
     option = re.search(r"Ties at the threshold are kept. (--threshold \S+)", said)[1]
     setrules("fit", votes, f"--rule lac {option} --out again.json")
     first, again = (setrules(f"predict {name}.json", votes).out for name in ("first", "again"))
@@ -107,10 +128,10 @@ def test_recalibration_is_named_and_orders_the_sets(setrules, posteriors, rule):
     frame = posteriors(n=900)
     frame[CLASSES] = frame[["cat", "owl", "ant"]]  # a model that swaps two classes
     frame.to_csv("p.csv", index=False)
-    command = "fit p.csv --out rule.json --recalibrate auto --rule"
+    command = "fit p.csv --force --out rule.json --recalibrate auto --rule"
     assert re.search("Recalibrat.*matrix", setrules(command, rule).out)
     setrules("predict rule.json p.csv --out sets.csv")
     first = pd.read_csv("sets.csv")["set"].str.partition("|")[0]
     assert (first == frame.label).mean() > 0.6
-    compared = setrules("compare p.csv --rules ha,lac --recalibrate matrix").out
+    compared = setrules("compare p.csv --force --rules ha,lac --recalibrate matrix").out
     assert "Recalibration of each fifth: matrix, matrix" in compared

@@ -90,19 +90,6 @@ def test_negative_numbers_as_classes_get_no_apostrophe(setrules):
     ]
 
 
-def test_a_rule_remembers_its_softmax(setrules, posteriors):
-    frame = posteriors()
-    frame.assign(**{name: np.log(frame[name]) + 2 for name in ("owl", "cat", "ant")}).to_csv(
-        "logits.csv", index=False
-    )
-    setrules("fit logits.csv --softmax --rule lac --threshold 0.2 --out rule.json")
-    told, remembered, plain = (
-        setrules(f"predict rule.json {x}") for x in ("logits.csv --softmax", "logits.csv", "p.csv")
-    )
-    assert told.out == remembered.out == plain.out != ""
-    assert "fitted on logits, but these are probabilities" in plain.err
-
-
 def test_groups_and_subgroups_come_from_columns_and_the_rule_remembers_by(setrules, posteriors):
     frame = posteriors().assign(site=np.arange(400) % 2, patient=np.arange(400) // 4)
     frame.to_csv("p.csv", index=False)

@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from setrules.cli import options, outputs, reading
+from setrules.cli import options, outputs, saved_rule
 from setrules.cli.console import diverting_prints, note, print_json, say, show
 from setrules.cli.options import option
+from setrules.cli.reading import INDEPENDENT, FileOptions, UnknownLabel
 
 logger = logging.getLogger(__name__)
 
 BROKEN = 1
+_FILE = "A random sample of later rows, with or without labels."
 _PAGE = "report.html"
 _RESULT = "check.json"
 _OUTPUTS = {
@@ -21,26 +23,16 @@ _OUTPUTS = {
 }
 
 
+@options.with_option_groups()
 def check(
-    rule: reading.RuleFile,
-    file: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE", help="A random sample of later rows, with or without labels."
-        ),
-    ],
+    *,
+    rule: saved_rule.RuleFile,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_FILE)],
     out: Annotated[Path | None, option("DIR", f"Write {_PAGE} and {_RESULT} here.")] = None,
     alpha: Annotated[float, option("LEVEL", "The most chance of a false alarm.")] = 0.05,
-    unknown_label: reading.UnknownLabel = None,
-    label: reading.Label = None,
-    labels: reading.Labels = None,
-    classes: reading.Classes = None,
-    features: reading.Features = None,
-    group: reading.Group = None,
-    by: reading.By = None,
-    softmax: reading.Softmax = False,
-    encoding: reading.Encoding = None,
-    allow_import: reading.AllowImport = False,
+    unknown_label: UnknownLabel = None,
+    file_options: FileOptions,
+    allow_import: saved_rule.AllowImport = False,
     seed: options.Seed = 0,
     force: options.Force = False,
     as_json: options.AsJson = False,
@@ -52,25 +44,25 @@ def check(
     from setrules.base.storage import write_json, write_text
     from setrules.cli import rule_tables
 
-    fitted = reading.load(rule, allow_import)
-    group = group or reading.remembered(fitted, "groups")
-    unknown_label = unknown_label or reading.remembered(fitted, "unknown_label")
-    columns = options.parse_names(features), group, by, unknown_label
-    source = reading.Source(file, label, labels, classes, softmax, encoding, *columns, True)
+    # Rows that do not match their labels are what a broken model gives, so they are not refused.
+    source = file_options.source(file, unknown_label=unknown_label, force=True)
     outputs.check_output_folder(out, _OUTPUTS, [rule, *source.files], force)
-    fitted, table = source.for_rule(fitted)
-    logger.info("Checking the rule on %s rows", f"{len(table.probabilities):,}")
+    fitted = saved_rule.load(rule, allow_import)
+    later = saved_rule.read_labelled_rows(source, fitted)
+    found = later.posteriors
+    logger.info("Checking the rule on %s rows", f"{len(later.values):,}")
     with source.naming_the_file(), diverting_prints():
         result = fitted.check(
-            table.probabilities,
-            source.label_names(table, fitted.classes),
-            table.ids,
-            features=table.features,
-            unknown_label=unknown_label,
+            later.values,
+            labels=later.source.label_names(found, fitted.classes),
+            ids=found.ids,
+            features=found.features,
+            groups=INDEPENDENT if later.source.group == INDEPENDENT else found.keys.get("groups"),
+            by=found.keys.get("by"),
+            unknown_label=later.source.unknown_label,
             alpha=alpha,
             curves=out is not None,
             seed=seed,
-            **table.keys,
         )
     curves = result.pop("curves", {})
     if out is not None:

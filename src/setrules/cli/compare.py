@@ -9,9 +9,10 @@ import typer
 import setrules
 from setrules.base.errors import InputError
 from setrules.base.wording import listed
-from setrules.cli import options, outputs, reading
-from setrules.cli.console import diverting_prints, note, print_json, print_table, say
-from setrules.cli.options import option
+from setrules.cli import options, outputs
+from setrules.cli.console import diverting_prints, note, print_json, say, show
+from setrules.cli.options import RuleOptions, option
+from setrules.cli.reading import LABELLED_FILE, FileOptions
 
 logger = logging.getLogger(__name__)
 
@@ -23,18 +24,13 @@ OUTPUTS = {
     "curves.csv": outputs.starts_with(r"(model,)?rule,mean_size,coverage\s"),
     "comparison.json": _is_comparison,
 }
+_FILES = f"{LABELLED_FILE} Several files are several models on the same rows."
 
 
+@options.with_option_groups()
 def compare(
-    file: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="FILE...",
-            help="A table with one column of probabilities per class and a column of labels, or a "
-            ".npy or .npz, for rows that the classifier never saw. Several files are several "
-            "models on the same rows.",
-        ),
-    ],
+    *,
+    file: Annotated[list[Path], typer.Argument(metavar="FILE...", help=_FILES)],
     rules: Annotated[
         str | None, option("A,B", "Names, or dotted paths of your own. By default, all.")
     ] = None,
@@ -44,23 +40,12 @@ def compare(
         str | None, option("C[,C]", "Rank by mean size at these coverages, not by area.")
     ] = None,
     margin: Annotated[float, option("M", "Rules that differ by this share are equivalent.")] = 0.01,
-    confidence: options.Confidence = None,
-    per_class: options.PerClass = False,
-    keep_top: options.KeepTop = False,
-    break_ties: options.BreakTies = False,
-    recalibrate: options.Recalibrate = None,
+    rule_options: RuleOptions,
     parameter: options.Parameters = None,
     replicates: Annotated[int, option("N", "Bootstrap resamples.")] = 1000,
-    label: reading.Label = None,
-    labels: reading.Labels = None,
-    classes: reading.Classes = None,
-    features: reading.Features = None,
-    group: reading.Group = None,
-    by: reading.By = None,
-    softmax: reading.Softmax = False,
-    encoding: reading.Encoding = None,
+    file_options: FileOptions,
     seed: options.Seed = 0,
-    force: options.Force = False,
+    force: options.ForceWithLabels = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the best rule for your posteriors, or the best of several models.
@@ -70,8 +55,7 @@ def compare(
     from setrules.cli.compare_inputs import arguments_from
     from setrules.cli.compare_tables import headline, sections, verdicts
 
-    how = (label, labels, classes, softmax, encoding, options.parse_names(features), group, by)
-    sources = [reading.Source(path, *how) for path in file]
+    sources = [file_options.source(path, force=force) for path in file]
     inputs = [path for source in sources for path in source.files]
     outputs.check_output_folder(out, OUTPUTS, inputs, force)
     parameters = options.parse_parameters(parameter)
@@ -85,14 +69,10 @@ def compare(
                 mean_size=mean_size,
                 coverages=coverages,
                 margin=margin,
-                confidence=confidence,
-                per_class=per_class,
-                keep_top=keep_top,
-                break_ties=break_ties,
-                recalibrate=recalibrate,
                 curves=out is not None,
                 replicates=replicates,
                 seed=seed,
+                **options.given(rule_options),
                 **arguments,
             )
     except InputError as error:
@@ -108,10 +88,6 @@ def compare(
         return
     say(headline(result))
     for section in sections(result):
-        say(f"\n{section.caption}\n")
-        if section.rows:
-            print_table(section.headings, section.rows)
-            say()
-        say("\n".join(section.notes))
+        show(section)
     for verdict in verdicts(result):
         say(f"\n{verdict}")

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -37,23 +37,28 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Print names in the first column and numbers in the others. No cell is cut or wrapped."""
-    end_progress()
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for position, header in enumerate(headers):
-        table.add_column(Text(printable(header)), justify="right" if position else "left")
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=10_000).print(table)
-
-
 def show(table: TextTable) -> None:
+    """Print a table with its caption and notes, if it has any."""
     if table.caption:
         say(f"\n{table.caption}\n")
-    print_table(table.headings, table.rows)
-    if table.notes:
-        say("\n" + " ".join(table.notes))
+    if table.rows:
+        _print_cells(table)
+    if table.rows and table.notes:
+        say()
+    for text in table.notes:
+        say(text)
+
+
+def _print_cells(table: TextTable) -> None:
+    """Names stand on the left and numbers on the right. No cell is cut or wrapped."""
+    end_progress()
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for position, heading in enumerate(table.headings):
+        is_label = position < table.labels
+        grid.add_column(Text(printable(heading)), justify="left" if is_label else "right")
+    for row in table.rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=10_000).print(grid)
 
 
 def print_json(content: Any) -> None:

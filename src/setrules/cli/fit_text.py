@@ -1,61 +1,72 @@
 """What `setrules fit` prints."""
 
-import math
-from collections.abc import Mapping
-from typing import Any
-
 from setrules.cli.console import say, show
 from setrules.cli.rule_tables import outcome_table, triage_steps
 from setrules.fitting.fitted import FittedRule
 
 
-def describe(fitted: FittedRule, n: int, break_ties: bool) -> None:
-    if fitted.name == "triage":
-        say("Rule: triage")
+def describe(fitted: FittedRule, n_rows: int, accuracy: float) -> None:
+    say(f"{n_rows:,} rows, {len(fitted.classes):,} classes, accuracy {accuracy:.1%}.")
+    caption = _what_to_expect(fitted, n_rows)
+    if "actions" in fitted.expected:
+        say(f"Rule: {fitted.name}")
         say("\n".join(f"  {step}" for step in triage_steps(fitted)))
-        show(outcome_table(fitted.expected, _what_to_expect(fitted, n)))
+        show(outcome_table(fitted.expected, caption))
     else:
-        _say_the_cut(fitted, n, break_ties)
-        _say_what_to_expect(fitted, n)
+        _say_the_cut(fitted, n_rows)
+        say(f"\n{caption}")
+        _say_the_figures(fitted)
     say(f"\n{fitted.guarantee}")
 
 
-def _say_the_cut(fitted: FittedRule, n: int, break_ties: bool) -> None:
-    expected, threshold = fitted.expected, fitted.threshold
-    settings = [
-        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
-        for name, value in fitted.parameters.items()
-    ]
+def _say_the_cut(fitted: FittedRule, n_rows: int) -> None:
+    settings = [f"Rule: {fitted.name}"]
+    threshold = fitted.threshold
     if isinstance(threshold, float):
-        settings.insert(0, f"threshold {threshold:.6g}")
+        settings.append(f"threshold {threshold:.6g}")
     elif threshold is not None:
-        kinds = {"class": "per_class", "subgroup": "by"}
-        parts = " and ".join(kind for kind, key in kinds.items() if key in fitted.goal)
-        settings.insert(0, f"one threshold per {parts}")
-    say(", ".join([f"Rule: {fitted.name}", *settings]))
+        units = {"per_class": "class", "by": "subgroup"}
+        used = [unit for key, unit in units.items() if key in fitted.goal]
+        settings.append(f"one threshold per {' and '.join(used)}")
+    for name, value in fitted.parameters.items():
+        settings.append(f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}")
+    say(", ".join(settings))
     if fitted.recalibration:
         say(f"Recalibration: {fitted.recalibration}")
-    if isinstance(threshold, float) and threshold == float("inf") and "coverage" in fitted.goal:
+    if not isinstance(threshold, float):
+        return
+    if threshold == float("inf") and "coverage" in fitted.goal:
         say("The likeliest class alone covers at least as much as you asked for.")
-    elif isinstance(threshold, float) and not break_ties and expected["rows"] == n:
-        _say_how_to_repeat(threshold, fitted.goal)
+    elif fitted._selector.cut.is_random:  # type: ignore[union-attr]
+        say("Near the threshold, a random draw for each row decides, to meet the goal exactly.")
+    elif fitted.expected["rows"] == n_rows:
+        _say_how_to_repeat(threshold, fitted)
 
 
-def _what_to_expect(fitted: FittedRule, n: int) -> str:
+def _say_how_to_repeat(threshold: float, fitted: FittedRule) -> None:
+    """The threshold was printed rounded, which would move the scores that tie with it."""
+    if "coverage" in fitted.goal or "best_tradeoff" in fitted.goal:
+        say(f"Ties at the threshold are kept. --threshold {threshold!r} repeats these sets.")
+    elif "mean_size" in fitted.goal and float(f"{threshold:.6g}") != threshold:
+        say(f"--threshold {threshold!r} repeats these sets.")
+
+
+def _what_to_expect(fitted: FittedRule, n_rows: int) -> str:
     expected = fitted.expected
     source = f"{expected['rows']:,} rows"
     if "groups" in expected:
         source += f" in {expected['groups']:,} groups"
-    if expected["rows"] < n:
-        source += f", apart from the {n - expected['rows']:,} from which the rule learned"
+    if expected["rows"] < n_rows:
+        source += f", apart from the {n_rows - expected['rows']:,} from which the rule learned"
     if "best_tradeoff" in fitted.goal:
         source += ", each at the best trade-off of other rows"
     return f"What to expect (from {source}):"
 
 
-def _say_what_to_expect(fitted: FittedRule, n: int) -> None:
+def _say_the_figures(fitted: FittedRule) -> None:
     expected = fitted.expected
-    say(f"\n{_what_to_expect(fitted, n)}")
+    if "cost" in expected:
+        say(f"  cost a row   {expected['cost']:6.4g}  (on rows that the rule did not learn from)")
     low, high = expected["coverage_interval"]
     say(f"  coverage     {expected['coverage']:6.1%}  (95% interval {low:.1%} to {high:.1%})")
     low, high = expected["mean_size_interval"]
@@ -67,17 +78,8 @@ def _say_what_to_expect(fitted: FittedRule, n: int) -> None:
     if "rejection" in fitted.goal:
         say(f"  rejections   {expected['rejection']:6.1%}")
     say(f"  worst class  {expected['worst_class_coverage']:6.1%}  covered")
-    if subgroups := expected.get("subgroups"):
+    subgroups = expected.get("subgroups")
+    if subgroups:
         name, worst = min(subgroups.items(), key=lambda item: item[1]["coverage"])
-        say(
-            f"  worst subgroup, {name!r}: {worst['coverage']:.1%} of {worst['rows']:,} rows covered"
-        )
-
-
-def _say_how_to_repeat(threshold: float, goal: Mapping[str, Any]) -> None:
-    """--threshold keeps only the scores above it, and the one just printed is rounded."""
-    if goal.keys() & {"coverage", "best_tradeoff"}:
-        below = math.nextafter(threshold, -math.inf)
-        say(f"Ties at the threshold are kept. --threshold {below!r} repeats these sets.")
-    elif "mean_size" in goal and float(f"{threshold:.6g}") != threshold:
-        say(f"--threshold {threshold!r} repeats these sets.")
+        covered = f"{worst['coverage']:.1%} of {worst['rows']:,} rows covered"
+        say(f"  worst subgroup, {name!r}: {covered}")

@@ -1,35 +1,108 @@
-"""Options that several commands share."""
+"""Options that several commands share, and parsing their values."""
 
 import csv
-from collections.abc import Sequence
+import functools
+import inspect
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from typing import Annotated, Any
 
 import typer
 
 from setrules.base.errors import InputError
 
+Command = Callable[..., None]
 
-def option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
+
+def option(metavar: str, text: str, name: str | None = None) -> Any:
+    """An option that takes a value. By default it is named after its parameter."""
+    names = [] if name is None else [name]
+    return typer.Option(*names, metavar=metavar, help=text)
 
 
 def flag(name: str, text: str) -> Any:
     return typer.Option(name, help=text)
 
 
-Confidence = Annotated[float | None, option("P", "Hold with this probability, not on average.")]
-PerClass = Annotated[bool, flag("--per-class", "The coverage holds in each class.")]
-KeepTop = Annotated[bool, flag("--keep-top", "Always select the likeliest class: no empty set.")]
-BreakTies = Annotated[bool, flag("--break-ties", "Break ties at the cut at random.")]
-Recalibrate = Annotated[
-    str | None,
-    option("MAP", "Improve the probabilities first: temperature, matrix, shape or auto."),
-]
+def with_option_groups(without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Let a command take a group of options as one parameter, whose type is a dataclass.
+
+    Typer sees an option for each field, except those named in `without`, which keep their defaults.
+    """
+
+    def decorate(command: Command) -> Command:
+        shown = []
+        groups = {}
+        for parameter in inspect.signature(command).parameters.values():
+            if not is_dataclass(parameter.annotation):
+                shown.append(parameter)
+                continue
+            groups[parameter.name] = parameter.annotation
+            members = inspect.signature(parameter.annotation).parameters.values()  # type: ignore[arg-type]
+            shown += [member for member in members if member.name not in without]
+
+        @functools.wraps(command)
+        def with_groups(**values: Any) -> None:
+            for name, group in groups.items():
+                own = [field.name for field in fields(group) if field.name not in without]
+                values[name] = group(**{member: values.pop(member) for member in own})  # type: ignore[operator]
+            command(**values)
+
+        with_groups.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+        with_groups.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+        return with_groups
+
+    return decorate
+
+
+def given(group: Any) -> dict[str, Any]:
+    """The options of a group that differ from their defaults."""
+    defaults = asdict(type(group)())
+    return {name: value for name, value in asdict(group).items() if value is not defaults[name]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions:
+    """How a rule is calibrated. Each field is an argument of `fit_rule` and `compare_rules`."""
+
+    confidence: Annotated[
+        float | None, option("P", "Hold with this probability, not on average.")
+    ] = None
+    per_class: Annotated[bool, flag("--per-class", "The coverage holds in each class.")] = False
+    keep_top: Annotated[
+        bool, flag("--keep-top", "Always select the likeliest class: no empty set.")
+    ] = False
+    break_ties: Annotated[
+        bool | None,
+        flag(
+            "--break-ties/--no-break-ties",
+            "Meet the goal exactly, by a random draw for each row: always, or never. By default, "
+            "where that makes the sets clearly smaller.",
+        ),
+    ] = None
+    recalibrate: Annotated[
+        str | None,
+        option(
+            "MAP",
+            "Improve the probabilities first: temperature, matrix, shape, auto or none. By "
+            "default auto for --costs, and else none.",
+        ),
+    ] = None
+
+
 Parameters = Annotated[
     list[str] | None, option("NAME=VALUE", "A rule's parameter. Repeat it to compare values.")
 ]
 Seed = Annotated[int, option("N", "The seed of everything random.")]
 Force = Annotated[bool, flag("--force", "Replace a file that this command did not write.")]
+ForceWithLabels = Annotated[
+    bool,
+    flag(
+        "--force",
+        "Replace a file that this command did not write, and accept rows that seem not to match "
+        "their labels.",
+    ),
+]
 AsJson = Annotated[bool, flag("--json", "Print only JSON.")]
 
 

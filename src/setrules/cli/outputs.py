@@ -113,6 +113,10 @@ def beside(name: str, recogniser: Recogniser) -> Recogniser:
     return has_companion
 
 
+def is_saved_rule(path: Path) -> bool:
+    return starts_with(r'{\s*"format":\s*"setrules rule"')(path)
+
+
 def is_csv_of_sets(path: Path) -> bool:
     """Recognise what `predict` writes: its last columns are each set's size and classes."""
     header, *rows = csv.reader(io.StringIO(_head(path), newline=""))

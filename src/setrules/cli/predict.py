@@ -3,36 +3,34 @@
 import io
 import logging
 import sys
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from setrules.cli import options, outputs, reading
+from setrules.cli import options, outputs, saved_rule
 from setrules.cli.console import diverting_prints, note
 from setrules.cli.options import option
 from setrules.cli.progress import end_progress
+from setrules.cli.reading import FileOptions
 
 logger = logging.getLogger(__name__)
 
+if TYPE_CHECKING:
+    from setrules.cli.sets_csv import Predictions
 
+_FILE = "A table with one column of probabilities per class."
+_OUT = "Write here instead of to standard output."
+
+
+@options.with_option_groups(without=("label", "group"))
 def predict(
-    rule: reading.RuleFile,
-    file: Annotated[
-        Path,
-        typer.Argument(metavar="FILE", help="A table with one column of probabilities per class."),
-    ],
-    out: Annotated[
-        Path | None, option("SETS.csv", "Write here instead of to standard output.")
-    ] = None,
-    labels: reading.Labels = None,
-    classes: reading.Classes = None,
-    features: reading.Features = None,
-    by: reading.By = None,
-    softmax: reading.Softmax = False,
-    encoding: reading.Encoding = None,
-    allow_import: reading.AllowImport = False,
+    *,
+    rule: saved_rule.RuleFile,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_FILE)],
+    out: Annotated[Path | None, option("SETS.csv", _OUT)] = None,
+    file_options: FileOptions,
+    allow_import: saved_rule.AllowImport = False,
     force: options.Force = False,
 ) -> None:
     """Apply a saved rule to new rows.
@@ -40,35 +38,56 @@ def predict(
     Writes CSV: the file's other columns, then a triage rule's action, and each set's size and
     its classes.
     """
-    from setrules.base.storage import replacing
-    from setrules.cli.sets_csv import write_sets
+    from setrules.cli.sets_csv import Predictions
 
-    names = options.parse_names(features)
-    source = reading.Source(file, None, labels, classes, softmax, encoding, names, by=by)
+    source = file_options.source(file)
     if out is not None:
         outputs.check_outputs({out: outputs.is_csv_of_sets}, [rule, *source.files], force)
-    fitted, table = source.for_rule(reading.load(rule, allow_import))
-    logger.info("Choosing the sets of %s rows", f"{len(table.probabilities):,}")
+    fitted = saved_rule.load(rule, allow_import)
+    new = saved_rule.read_new_rows(source, fitted)
+    found = new.posteriors
+    logger.info("Choosing the sets of %s rows", f"{len(new.values):,}")
     with source.naming_the_file(), diverting_prints():
-        p = table.probabilities
-        sets = fitted.predict_set(p, table.ids, features=table.features, **table.keys)
-        actions = fitted.predict_action(p) if fitted.name == "triage" else None
-    table = replace(table, probabilities=fitted.predict_proba(table.probabilities))  # for the order
+        predictions = Predictions(
+            classes=found.classes,
+            other_columns=found.others,
+            sets=fitted.predict_set(
+                new.values, ids=found.ids, features=found.features, by=found.keys.get("by")
+            ),
+            probabilities=fitted.predict_proba(new.values),
+            actions=fitted.predict_action(new.values) if fitted.name == "triage" else None,
+        )
     if out is None:
-        end_progress()
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        write_sets(sys.stdout, table, sets, actions)
-        sys.stdout.flush()  # so that a full disk is reported like any other fault
-        return
+        _print(predictions)
+    else:
+        _write(predictions, out)
+
+
+def _print(predictions: "Predictions") -> None:
+    end_progress()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    predictions.write_csv(sys.stdout)
+    sys.stdout.flush()  # so that a full disk is reported like any other fault
+
+
+def _write(predictions: "Predictions", out: Path) -> None:
+    from setrules.base.storage import replacing
+
     logger.info("Writing %s", out)
     with (
         replacing(out.resolve()) as partial,
-        partial.open("w", encoding="utf-8", newline="") as csv,
+        partial.open("w", encoding="utf-8", newline="") as stream,
     ):
-        write_sets(csv, table, sets, actions)
-    sizes = sets.sum(axis=1)
-    summary = f"mean size {sizes.mean():.2f}, {(sizes == 0).mean():.1%} empty"
+        predictions.write_csv(stream)
+    note(f"Wrote {len(predictions.sets):,} sets to {out}: {_summary(predictions)}.")
+
+
+def _summary(predictions: "Predictions") -> str:
+    from setrules.fitting.triage.rule import ACTIONS
+
+    actions = predictions.actions
     if actions is not None:
-        summary = ", ".join(f"{actions.count(x) / len(actions):.1%} {x}" for x in fitted.actions)
-    note(f"Wrote {len(sets):,} sets to {out}: {summary}.")
+        return ", ".join(f"{actions.count(name) / len(actions):.1%} {name}" for name in ACTIONS)
+    sizes = predictions.sets.sum(axis=1)
+    return f"mean size {sizes.mean():.2f}, {(sizes == 0).mean():.1%} empty"

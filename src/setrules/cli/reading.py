@@ -3,67 +3,102 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-import setrules
 from setrules.base.errors import InputError
-from setrules.cli.console import diverting_prints, note
+from setrules.cli.console import note
 from setrules.cli.options import flag, option, parse_names
 
 logger = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
-    from setrules import FittedRule
     from setrules.user_files.posteriors import PosteriorFile
+    from setrules.user_files.table import Table
 
-LabelledFile = Annotated[
-    Path,
-    typer.Argument(
-        metavar="FILE",
-        help="A table with one column of probabilities per class and a column of labels, or a .npy "
-        "or .npz, for rows that the classifier never saw.",
-    ),
-]
-RuleFile = Annotated[Path, typer.Argument(metavar="RULE.json", help="A rule that fit saved.")]
-AllowImport = Annotated[bool, flag("--allow-import", "Let the rule file import your own rule.")]
-Label = Annotated[str | None, option("COL", "The label column, if it has no usual name.")]
-Labels = Annotated[Path | None, option("FILE", "The labels, if they are in a file of their own.")]
-Classes = Annotated[str | None, option("A,B", "The classes, in the order of the labels 0, 1, ...")]
-Features = Annotated[str | None, option("A,B", "The columns for a rule that takes features.")]
-Group = Annotated[str | None, option("COL", "Rows with one value here belong together.")]
-By = Annotated[str | None, option("COL", "The column of subgroups, each with its own guarantee.")]
+INDEPENDENT = "none"  # as --group
+LABELLED_FILE = (
+    "A table with one column of probabilities per class and a column of labels, or a .npy or .npz, "
+    "for rows that the classifier never saw."
+)
 UnknownLabel = Annotated[str | None, option("NAME", "The label of rows that belong to no class.")]
-Softmax = Annotated[bool, flag("--softmax", "The columns are logits.")]
 Encoding = Annotated[str | None, option("NAME", "The text's encoding, if the guess is wrong.")]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """How to read a file of posteriors."""
+
+    label: Annotated[str | None, option("COL", "The label column, if it has no usual name.")] = None
+    labels: Annotated[
+        Path | None, option("FILE", "The labels, if they are in a file of their own.")
+    ] = None
+    classes: Annotated[
+        str | None, option("A,B", "The classes, in the order of the labels 0, 1, ...")
+    ] = None
+    features: Annotated[
+        str | None, option("A,B", "The columns for a rule that takes features.")
+    ] = None
+    group: Annotated[
+        str | None,
+        option(
+            "COL",
+            "Rows with one value here belong together. With none, rows are independent though an "
+            "id repeats.",
+        ),
+    ] = None
+    by: Annotated[
+        str | None, option("COL", "The column of subgroups, each with its own guarantee.")
+    ] = None
+    softmax: Annotated[bool, flag("--softmax", "The columns are logits.")] = False
+    rescale: Annotated[
+        bool, flag("--rescale", "Divide each row by its sum, as for counts of votes.")
+    ] = False
+    encoding: Encoding = None
+
+    def source(self, path: Path, unknown_label: str | None = None, force: bool = False) -> "Source":
+        return Source(
+            path=path,
+            label=self.label,
+            labels=self.labels,
+            classes=parse_names(self.classes),
+            features=parse_names(self.features),
+            group=self.group,
+            by=self.by,
+            softmax=self.softmax,
+            rescale=self.rescale,
+            encoding=self.encoding,
+            unknown_label=unknown_label,
+            force=force,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Source:
-    """A file of posteriors, with the options that say how to read it."""
+    """A file of posteriors, and how to read it. The fields are those of the command line."""
 
     path: Path
     label: str | None
     labels: Path | None
-    classes: str | None
+    classes: Sequence[str]
+    features: Sequence[str]
+    group: str | None
+    by: str | None
     softmax: bool
+    rescale: bool
     encoding: str | None
-    feature_names: Sequence[str] = ()
-    group: str | None = None
-    by: str | None = None
-    unknown_label: str | None = None
-    seeks_labels: bool = False
+    unknown_label: str | None
+    force: bool
 
     @property
     def files(self) -> list[Path]:
         return [self.path] if self.labels is None else [self.path, self.labels]
 
     @property
-    def _keys(self) -> dict[str, str]:
-        return {key: name for key, name in (("groups", self.group), ("by", self.by)) if name}
+    def _key_columns(self) -> dict[str, str]:
+        names = {"groups": self.group, "by": self.by}
+        return {key: name for key, name in names.items() if name}
 
     @contextmanager
     def naming_the_file(self) -> Iterator[None]:
@@ -73,62 +108,63 @@ class Source:
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
 
-    def for_rule(self, rule: "FittedRule") -> tuple["FittedRule", "PosteriorFile"]:
-        """The file as a saved rule needs it, and that rule for the probabilities that result."""
-        features = self.feature_names or rule.feature_names or ()
-        source = replace(self, feature_names=features, by=self.by or remembered(rule, "by"))
-        table = source.read(list(map(str, rule.classes)), rule.softmax)
-        return replace(rule, _reader=replace(rule._reader, softmax=False)), table
-
-    def read(
-        self, rule_classes: Sequence[str] | None = None, expects_logits: bool = False
-    ) -> "PosteriorFile":
-        """Read the file and print its notes. With a saved rule's classes, no label is needed."""
-        from setrules.user_files.posteriors import read_posteriors
+    def table(self) -> "Table":
+        from setrules.user_files.reader import read_user_table
 
         logger.info("Reading %s", self.path)
-        table = read_posteriors(
-            self.path,
+        return read_user_table(self.path, self.encoding)
+
+    def posteriors(
+        self, table: "Table", rule_classes: Sequence[str] | None = None, seeks_labels: bool = False
+    ) -> "PosteriorFile":
+        """Find the posteriors and print the notes. With a rule's classes, no label is needed."""
+        from setrules.user_files.posteriors import posteriors_in
+
+        found = posteriors_in(
+            table,
             label=self.label,
             labels=self.labels,
-            classes=parse_names(self.classes),
+            classes=self.classes,
             rule_classes=rule_classes,
             softmax=self.softmax,
+            rescale=self.rescale,
             encoding=self.encoding,
-            features=self.feature_names,
-            keys=self._keys,
-            expects_logits=expects_logits,
+            features=self.features,
+            keys=self._key_columns,
             unknown_label=self.unknown_label,
-            seeks_labels=self.seeks_labels,
+            seeks_labels=seeks_labels,
+            force=self.force,
         )
-        for text in table.notes:
+        for text in found.notes:
             note(f"Note: {text}")
-        return table
+        return found
 
-    def labelled(self, for_saved_rule: bool = False) -> dict[str, Any]:
-        """The file's rows, as arguments of the public functions."""
-        table = self.read(expects_logits=for_saved_rule and self.softmax)
-        labels = self.label_names(table, table.classes)
-        arguments = {"probabilities": table.probabilities, "labels": labels, "ids": table.ids}
-        if table.features is not None or table.keys:
+    def read(self) -> "PosteriorFile":
+        return self.posteriors(self.table())
+
+    def arguments(self, found: "PosteriorFile") -> dict[str, Any]:
+        """The file's rows, as arguments of `fit_rule` and its like."""
+        arguments: dict[str, Any] = {
+            "probabilities": found.values,
+            "labels": self.label_names(found, found.classes),
+            "ids": found.ids,
+            "classes": found.classes,
+            "softmax": self.softmax,
+            "rescale": self.rescale,
+        }
+        if found.features is not None or found.keys:
             import pandas as pd  # a rule remembers the columns' names
 
-            arguments |= {key: pd.Series(x, name=self._keys[key]) for key, x in table.keys.items()}
-            if table.features is not None:
-                arguments["features"] = pd.DataFrame(table.features, columns=self.feature_names)
-        return {**arguments, "classes": table.classes}
+            for key, cells in found.keys.items():
+                arguments[key] = pd.Series(cells, name=self._key_columns[key])
+            if found.features is not None:
+                arguments["features"] = pd.DataFrame(found.features, columns=self.features)
+        if self.group == INDEPENDENT:
+            arguments["groups"] = INDEPENDENT
+        return arguments
 
-    def label_names(self, table: "PosteriorFile", classes: Sequence[Any]) -> list[Any] | None:
+    def label_names(self, found: "PosteriorFile", classes: Sequence[Any]) -> list[Any] | None:
+        if found.labels is None:
+            return None
         names = [*classes, self.unknown_label]
-        return None if table.labels is None else [names[x] for x in table.labels.tolist()]
-
-
-def load(rule: Path, allow_import: bool) -> "FittedRule":
-    with diverting_prints():
-        return setrules.load_rule(rule, allow_import=allow_import)
-
-
-def remembered(rule: "FittedRule", key: str) -> str | None:
-    """The column or label that the rule was fitted with, unless it had no name."""
-    name = rule.goal.get(key)
-    return None if name is None or name is True else str(name)
+        return [names[column] for column in found.labels.tolist()]

@@ -11,7 +11,8 @@ from setrules.fitting.fitted import FittedRule
 
 Result = Mapping[str, Any]
 
-_MOST_PROMISES, _WORST = 10, 5
+_MOST_PROMISES = 10
+_MOST_WORST = 5
 _MEASURES = {
     "coverage": "coverage",
     "error": "error",
@@ -25,49 +26,73 @@ _ERRORS = ["errors", "error", "95% interval"]
 
 
 def triage_steps(rule: FittedRule) -> list[str]:
-    levels, steps = rule.parameters, []
-    mapped = rule.recalibration not in (None, "none")
-    first = [f"Recalibrate the probabilities with the map {rule.recalibration}."] * mapped
-    if (answer_from := levels["answer_from"]) == 0:
-        return [*first, "Answer every row with its likeliest class."]
-    if answer_from is not None:
-        steps.append(f"answer if the top probability is at least {answer_from:.6g}")
-    if (list_from := levels["list_from"]) is not None:
-        size = levels["max_size"]
-        step = "shortlist the " + (f"{size} likeliest classes" if size > 1 else "likeliest class")
-        if list_from:
-            step += f" if the list holds a probability of at least {list_from:.6g}"
-        if levels["list_floor"]:
-            step += f", but after the second only those above {levels['list_floor']:.6g}"
-        steps.append(step)
-    if list_from != 0:
-        steps.append("hand off" if steps else "hand off every row")
-    return [*first, f"{steps[0].capitalize()}.", *(f"Otherwise, {step}." for step in steps[1:])]
+    """How a triage rule decides, one sentence a step."""
+    levels = rule.parameters
+    steps = []
+    if rule.recalibration not in (None, "none"):
+        steps.append(f"Recalibrate the probabilities with the map {rule.recalibration}.")
+    if levels["answer_from"] == 0:
+        return [*steps, "Answer every row with its likeliest class."]
+    choices = []
+    if levels["answer_from"] is not None:
+        choices.append(f"answer if the top probability is at least {levels['answer_from']:.6g}")
+    if levels["list_from"] is not None:
+        choices.append(_shortlisting(levels))
+    if levels["list_from"] != 0:
+        choices.append("hand off" if choices else "hand off every row")
+    steps.append(f"{choices[0].capitalize()}.")
+    return steps + [f"Otherwise, {choice}." for choice in choices[1:]]
+
+
+def _shortlisting(levels: Result) -> str:
+    text = "shortlist the likeliest class"
+    if levels["max_size"] > 1:
+        text = f"shortlist the {levels['max_size']} likeliest classes"
+    if levels["list_from"]:
+        text += f" if the list holds a probability of at least {levels['list_from']:.6g}"
+    if levels["list_floor"]:
+        text += f", but after the second only those above {levels['list_floor']:.6g}"
+    return text
 
 
 def verdict(result: Result) -> str:
-    rows = "1 row" if result["rows"] == 1 else f"{result['rows']:,} rows"
-    promises = result["promises"]
+    """The first line of a check: whether a promise is broken, and on which rows."""
+    rows = _rows(result["rows"])
     if result["coverage"] is None and "unknown" not in result:
         return f"No labels came with the {rows}, so no promise was tested. Name any with --label."
     if result["coverage"] is None:
         return f"None of the {rows} belongs to a class, so no promise was tested."
     if result["broken"] is None:
         return f"This rule promises nothing, so the {rows} can break no promise."
-    if not promises:
+    if not result["promises"]:
         return f"No promise applies to any of the {rows}."
-    if not result["broken"]:
-        return f"No promise is shown to be broken on the {rows}."
+    n_untested = result["rows"] - result["tested_rows"]
+    if not n_untested:
+        return _finding(result["promises"], rows)
+    finding = _finding(result["promises"], f"{_rows(result['tested_rows'])} of a known class")
+    return (
+        f"{finding} This rule promises nothing for the other {_rows(n_untested)}, of no class. "
+        "--rule triage fits one that does."
+    )
+
+
+def _finding(promises: list[Result], rows: str) -> str:
     broken = [
-        f"{_subject(x)} {_value(x)}, promised {_bound(x)}"
-        for x in _by_doubt(promises)
-        if x["broken"]
+        f"{_subject(promise)} {_value(promise)}, promised {_bound(promise)}"
+        for promise in _by_doubt(promises)
+        if promise["broken"]
     ]
+    if not broken:
+        return f"No promise is shown to be broken on the {rows}."
     start = "A promise is" if len(broken) == 1 else f"{len(broken):,} promises are"
     return (
-        f"{start} broken on the {rows}: {some_of(broken, 3, '; ')}. Fit the rule again on "
-        "recent labelled rows."
+        f"{start} broken on the {rows}: {some_of(broken, most=3, separator='; ')}. Fit the rule "
+        "again on recent labelled rows."
     )
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def drift_verdict(result: Result, rule: FittedRule) -> str:
@@ -96,38 +121,68 @@ def sections(result: Result, rule: FittedRule) -> Iterator[TextTable]:
         yield _promise_table(result, rule)
     yield outcome_table(result, "By action" if "actions" in result else "By set size")
     for key, kind in (("classes", "class"), ("subgroups", "subgroup")):
-        if erring := {name: x for name, x in result.get(key, {}).items() if x["errors"]}:
-            yield _worst_table(erring, key, kind)
+        erring = {name: tally for name, tally in result.get(key, {}).items() if tally["errors"]}
+        if erring:
+            yield _worst_table(erring, plural=key, kind=kind)
 
 
 def outcome_table(result: Result, caption: str) -> TextTable:
-    is_triage = "actions" in result
-    tallies = result["actions" if is_triage else "sizes"]
-    rows = [
-        [name.replace("_", " "), f"{x['rows']:,}", f"{x['share']:.1%}", *_errors(x)]
-        if name != "hand_off" or "errors" not in x
-        else ["hand off", f"{x['rows']:,}", f"{x['share']:.1%}", "", "", ""]
-        for name, x in tallies.items()
-        if x["rows"] or is_triage
-    ]
+    """The rows and errors of each action, or else of each size of set."""
+    if "actions" in result:
+        subject = "action"
+        rows = [_outcome(name, tally) for name, tally in result["actions"].items()]
+        notes = _action_notes(result)
+    else:
+        subject = "classes"
+        rows = [_outcome(name, tally) for name, tally in result["sizes"].items() if tally["rows"]]
+        notes = _size_notes(result)
+    headings = [subject, "rows", "share", *_ERRORS]
+    n_columns = len(rows[0])  # without labels there are no errors
+    return TextTable(caption, headings[:n_columns], rows, notes=_as_one_note(notes))
+
+
+def _outcome(name: str, tally: Result) -> list[str]:
+    errors = _errors(tally)
+    if name == "hand_off":  # it cannot be wrong
+        errors = [""] * len(errors)
+    return [name.replace("_", " "), f"{tally['rows']:,}", f"{tally['share']:.1%}", *errors]
+
+
+def _action_notes(result: Result) -> list[str]:
     notes = []
-    if is_triage and (size := tallies["shortlist"]["mean_size"]):
+    size = result["actions"]["shortlist"]["mean_size"]
+    if size:
         notes.append(f"The mean shortlist has {size:.2f} classes.")
-    if unknown := result.get("unknown"):
-        fate = "were handed off" if is_triage else "got no class or every class"
-        notes.append(
-            f"Of the {unknown['rows']:,} rows of no class, {unknown['caught']:,} "
-            f"({unknown['catch_rate']:.1%}) {fate}."
-        )
-        if unknown["caught"] < unknown["rows"] and is_triage:
+    unknown = result.get("unknown")
+    if unknown:
+        notes.append(f"{_caught(unknown)} were handed off.")
+        if unknown["caught"] < unknown["rows"]:
             notes.append("The others count as errors.")
-        elif not is_triage and result["coverage"] is not None:
-            notes.append(
-                f"{unknown['single']:.1%} got a single class. The rule promises nothing for such "
-                "rows, so the tables leave them out."
-            )
-    headings = ["action" if is_triage else "classes", "rows", "share", *_ERRORS]
-    return TextTable(caption, headings[: len(rows[0])], rows, notes=notes)
+    return notes
+
+
+def _size_notes(result: Result) -> list[str]:
+    unknown = result.get("unknown")
+    if not unknown:
+        return []
+    notes = [f"{_caught(unknown)} got no class or every class."]
+    if result["coverage"] is not None:
+        notes.append(
+            f"{unknown['single']:.1%} got a single class. The rule promises nothing for such "
+            "rows, so the tables leave them out."
+        )
+    return notes
+
+
+def _caught(unknown: Result) -> str:
+    return (
+        f"Of the {unknown['rows']:,} rows of no class, {unknown['caught']:,} "
+        f"({unknown['catch_rate']:.1%})"
+    )
+
+
+def _as_one_note(sentences: list[str]) -> list[str]:
+    return [" ".join(sentences)] if sentences else []
 
 
 def _promise_table(result: Result, rule: FittedRule) -> TextTable:
@@ -144,25 +199,28 @@ def _promise_table(result: Result, rule: FittedRule) -> TextTable:
         notes.append("Each test takes one random row of each group.")
     rows = [
         [
-            _subject(x),
-            _value(x),
-            _bound(x),
-            "yes" if x["broken"] else "no",
-            f"{x['rows']:,}",
-            p_value(x["p"]),
+            _subject(promise),
+            _value(promise),
+            _bound(promise),
+            "yes" if promise["broken"] else "no",
+            f"{promise['rows']:,}",
+            p_value(promise["p"]),
         ]
-        for x in promises
+        for promise in promises
     ]
     headings = ["promise", "found", "promised", "broken", "rows", "p"]
-    return TextTable("The promises", headings, rows, notes=notes)
+    return TextTable("The promises", headings, rows, notes=_as_one_note(notes))
 
 
 def _worst_table(tallies: Result, plural: str, kind: str) -> TextTable:
     def least_error(name: str) -> float:
         return clopper_pearson(tallies[name]["errors"], tallies[name]["rows"])[0]
 
-    worst = sorted(tallies, key=least_error, reverse=True)[:_WORST]
-    rows = [[x or "(missing)", f"{tallies[x]['rows']:,}", *_errors(tallies[x])] for x in worst]
+    worst = sorted(tallies, key=least_error, reverse=True)[:_MOST_WORST]
+    rows = [
+        [name or "(missing)", f"{tallies[name]['rows']:,}", *_errors(tallies[name])]
+        for name in worst
+    ]
     note = "The order is by the interval's lower end. The worst of many look worse than they are."
     return TextTable(f"The worst {plural}", [kind, "rows", *_ERRORS], rows, notes=[note])
 
@@ -177,10 +235,11 @@ def _errors(tally: Result) -> list[str]:
 
 
 def _by_doubt(promises: list[Result]) -> list[Result]:
-    def shortfall(x: Result) -> float:
-        return float(x["observed"] - x["level"]) * (-1 if x["measure"] == "coverage" else 1)
+    def shortfall(promise: Result) -> float:
+        excess = float(promise["observed"] - promise["level"])
+        return -excess if promise["measure"] == "coverage" else excess
 
-    return sorted(promises, key=lambda x: (x["p"], -shortfall(x)))
+    return sorted(promises, key=lambda promise: (promise["p"], -shortfall(promise)))
 
 
 def _subject(promise: Result) -> str:
@@ -193,6 +252,9 @@ def _value(promise: Result) -> str:
 
 
 def _bound(promise: Result) -> str:
-    measure, level = promise["measure"], promise["level"]
-    value = f"{level:g}" if measure == "mean_size" else stated_percent(level)
-    return f"{'at least' if measure == 'coverage' else 'at most'} {value}"
+    level = promise["level"]
+    if promise["measure"] == "mean_size":
+        return f"at most {level:g}"
+    if promise["measure"] == "coverage":
+        return f"at least {stated_percent(level)}"
+    return f"at most {stated_percent(level)}"
