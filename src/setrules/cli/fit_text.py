@@ -1,16 +1,16 @@
 """What `setrules fit` prints."""
 
 from setrules.cli.console import say, show
-from setrules.cli.rule_tables import outcome_table, triage_steps
+from setrules.cli.rule_tables import outcome_table
 from setrules.fitting.fitted import FittedRule
 
 
 def describe(fitted: FittedRule, n_rows: int, accuracy: float) -> None:
     say(f"{n_rows:,} rows, {len(fitted.classes):,} classes, accuracy {accuracy:.1%}.")
     caption = _what_to_expect(fitted, n_rows)
-    if "actions" in fitted.expected:
+    if fitted.actions:
         say(f"Rule: {fitted.name}")
-        say("\n".join(f"  {step}" for step in triage_steps(fitted)))
+        say("\n".join(f"  {step}" for step in fitted.steps))
         show(outcome_table(fitted.expected, caption))
     else:
         _say_the_cut(fitted, n_rows)
@@ -37,8 +37,8 @@ def _say_the_cut(fitted: FittedRule, n_rows: int) -> None:
         return
     if threshold == float("inf") and "coverage" in fitted.goal:
         say("The likeliest class alone covers at least as much as you asked for.")
-    elif fitted._selector.cut.is_random:  # type: ignore[union-attr]
-        say("Near the threshold, a random draw for each row decides, to meet the goal exactly.")
+    elif fitted.is_random:
+        say("A row's set also rests on a random draw, which is the same each time for that row.")
     elif fitted.expected["rows"] == n_rows:
         _say_how_to_repeat(threshold, fitted)
 

@@ -55,12 +55,13 @@ def predict(
                 new.values, ids=found.ids, features=found.features, by=found.keys.get("by")
             ),
             probabilities=fitted.predict_proba(new.values),
-            actions=fitted.predict_action(new.values) if fitted.name == "triage" else None,
+            actions=fitted.predict_action(new.values) if fitted.actions else None,
         )
     if out is None:
         _print(predictions)
     else:
         _write(predictions, out)
+        note(f"Wrote {len(new.values):,} sets to {out}: {_summary(predictions, fitted.actions)}.")
 
 
 def _print(predictions: "Predictions") -> None:
@@ -80,14 +81,13 @@ def _write(predictions: "Predictions", out: Path) -> None:
         partial.open("w", encoding="utf-8", newline="") as stream,
     ):
         predictions.write_csv(stream)
-    note(f"Wrote {len(predictions.sets):,} sets to {out}: {_summary(predictions)}.")
 
 
-def _summary(predictions: "Predictions") -> str:
-    from setrules.fitting.triage.rule import ACTIONS
-
+def _summary(predictions: "Predictions", action_names: tuple[str, ...]) -> str:
     actions = predictions.actions
     if actions is not None:
-        return ", ".join(f"{actions.count(name) / len(actions):.1%} {name}" for name in ACTIONS)
+        return ", ".join(
+            f"{actions.count(name) / len(actions):.1%} {name}" for name in action_names
+        )
     sizes = predictions.sets.sum(axis=1)
     return f"mean size {sizes.mean():.2f}, {(sizes == 0).mean():.1%} empty"

@@ -69,7 +69,6 @@ def _page(
     findings: list[str],
     broken: bool | None = False,
 ) -> str:
-    is_triage = "actions" in result
     return render(
         "rule.html.j2",
         title=title,
@@ -77,7 +76,7 @@ def _page(
         findings=findings,
         broken=broken,
         guarantee=_WITHOUT_FOLDS if "cv" in rule.goal else rule.guarantee,
-        steps=rule_tables.triage_steps(rule) if is_triage else [],
+        steps=rule.steps,
         curve=next(iter(curves), None),
         figure=_figure(rule, result, curves) if curves else None,
         sections=rule_tables.sections(result, rule),
@@ -88,7 +87,7 @@ def _page(
 @styled()
 def _figure(rule: FittedRule, result: Result, curves: Result) -> str:
     goal = rule.goal
-    if "actions" in result:
+    if rule.actions:
         limits = {"answer": goal["answer_error"], "shortlist": goal.get("list_error")}
         figure = triage_figure(curves, result["actions"], limits)
     else:

@@ -25,36 +25,6 @@ _PLACES = {"class": "of", "subgroup": "in"}
 _ERRORS = ["errors", "error", "95% interval"]
 
 
-def triage_steps(rule: FittedRule) -> list[str]:
-    """How a triage rule decides, one sentence a step."""
-    levels = rule.parameters
-    steps = []
-    if rule.recalibration not in (None, "none"):
-        steps.append(f"Recalibrate the probabilities with the map {rule.recalibration}.")
-    if levels["answer_from"] == 0:
-        return [*steps, "Answer every row with its likeliest class."]
-    choices = []
-    if levels["answer_from"] is not None:
-        choices.append(f"answer if the top probability is at least {levels['answer_from']:.6g}")
-    if levels["list_from"] is not None:
-        choices.append(_shortlisting(levels))
-    if levels["list_from"] != 0:
-        choices.append("hand off" if choices else "hand off every row")
-    steps.append(f"{choices[0].capitalize()}.")
-    return steps + [f"Otherwise, {choice}." for choice in choices[1:]]
-
-
-def _shortlisting(levels: Result) -> str:
-    text = "shortlist the likeliest class"
-    if levels["max_size"] > 1:
-        text = f"shortlist the {levels['max_size']} likeliest classes"
-    if levels["list_from"]:
-        text += f" if the list holds a probability of at least {levels['list_from']:.6g}"
-    if levels["list_floor"]:
-        text += f", but after the second only those above {levels['list_floor']:.6g}"
-    return text
-
-
 def verdict(result: Result) -> str:
     """The first line of a check: whether a promise is broken, and on which rows."""
     rows = _rows(result["rows"])
@@ -105,7 +75,7 @@ def drift_verdict(result: Result, rule: FittedRule) -> str:
         f"({p_is(drift['p'])}). The median top probability is {drift['median']:.3f}, and was "
         f"{drift['calibration_median']:.3f} when the rule was fitted."
     )
-    if "actions" in result and "unknown" in result:
+    if rule.actions and "unknown" in result:
         before = rule.expected.get("unknown", {}).get("share", 0)
         facts += f" Rows of no class went from {before:.1%} to {result['unknown']['share']:.1%}."
     if not drift["drifted"]:
@@ -119,7 +89,7 @@ def drift_verdict(result: Result, rule: FittedRule) -> str:
 def sections(result: Result, rule: FittedRule) -> Iterator[TextTable]:
     if result["promises"]:
         yield _promise_table(result, rule)
-    yield outcome_table(result, "By action" if "actions" in result else "By set size")
+    yield outcome_table(result, "By action" if rule.actions else "By set size")
     for key, kind in (("classes", "class"), ("subgroups", "subgroup")):
         erring = {name: tally for name, tally in result.get(key, {}).items() if tally["errors"]}
         if erring:
