@@ -1,40 +1,45 @@
 """The levels of a triage rule, by Learn then Test (Angelopoulos et al. 2022).
 
 The error among the rows that reach a level need not fall as the level rises. So some rows plan a
-path of levels, the others test them in that order, and the last before the first failure is taken.
-A wrong level is then taken only if the first wrong one on the path passes its one test.
+path of levels, and the others test them in that order. docs/triage.md has the proof.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.binomial import allowed_count, rows_needed
+from setrules.fitting.triage.refusal import Refusal
 from setrules.fitting.triage.rule import Leaders, TriageRule
 
-_TESTED_PER_PLANNING = 4
+_TESTED_PER_PLANNING = 9
 _STEPS = 100  # on a path, so that each adds 1% of the rows
 _FLOORS = 20
-_NEIGHBOURS = 30  # planning rows on each side of a step, which help to forecast its errors
-
-
-class Refusal(NamedTuple):
-    """Why an action is never taken: its first test met `errors` in `rows`, and needs `needed`."""
-
-    errors: int
-    rows: int
-    needed: int
+_SPARE_ROWS = 1.5  # the first start has this many times the fewest rows that could pass
 
 
 @dataclass(frozen=True)
-class _Tier:
-    """For the rows that may get an action: a score to reach, who would err, and who plans."""
+class _Path:
+    """Falling levels down to 0. Tests start at the first, and again at `second_start`."""
+
+    levels: Floats
+    second_start: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The last level that passed, the risk of its test, and the lowest level that was tested."""
+
+    level: float | None
+    risk: float
+    lowest_tested: float
+
+
+@dataclass(frozen=True)
+class ActionTest:
+    """Each row's score, whether the action would be wrong, and whether it is a planning row."""
 
     scores: Floats
     wrong: Bools
@@ -43,67 +48,67 @@ class _Tier:
     risk: float
 
     @cached_property
-    def path(self) -> Floats:
-        """Falling levels down to 0, from the one whose test the planning rows most favour."""
-        if not len(planning := self.scores[self.plans]):
-            return np.zeros(1)
-        quantiles = np.quantile(planning, np.arange(1, _STEPS) / _STEPS, method="higher")
-        levels = np.append(0.0, np.unique(quantiles[quantiles > planning.min()]))
-        rows, errors = counts_from(levels, planning, self.wrong[self.plans])
-        to_come = rows * _TESTED_PER_PLANNING
-        allowed = self._allowed(to_come)
-        # On the scale of its square root, a small share varies as 1 / sqrt(rows).
-        room = np.sqrt((allowed + 1) / to_come) - np.sqrt((errors + 1) / (rows + 2))
-        promise = np.where(allowed >= 0, room * np.sqrt(rows), -np.inf)
-        return levels[promise.argmax() :: -1]
+    def path(self) -> _Path:
+        """The second start is where the planning rows most favour a pass.
 
-    @cached_property
-    def tested(self) -> tuple[Ints, Ints]:
-        """The other rows, and their errors, at each level of the path."""
-        return counts_from(self.path, self.scores[~self.plans], self.wrong[~self.plans])
-
-    @cached_property
-    def passed(self) -> int:
-        return self.passes(*self.tested)
-
-    def passes(self, rows: Ints, errors: Iterable[int]) -> int:
-        """How many exact binomial tests pass before the first that fails."""
-        results = (k <= most for k, most in zip(errors, self._allowed(rows).tolist(), strict=True))
-        return int(sum(takewhile(bool, results)))
-
-    @property
-    def level(self) -> float | None:
-        return float(self.path[self.passed - 1]) if self.passed else None
-
-    @property
-    def refusal(self) -> Refusal:
-        rows, errors = self.tested
-        return Refusal(int(errors[0]), int(rows[0]), rows_needed(self.limit, self.risk))
-
-    def share_of_stop(self) -> float:
-        """The share of the next tier's risk that it may spend, now that this one stopped here.
-
-        The test that failed saw rows of the next tier, so given the failure they are no longer a
-        fair sample. They were one just before it. So before each test, a share of the risk that
-        is left is set aside for a stop there. Any share is valid, and the best is the chance of
-        that stop, which is forecast from the planning rows and the tests that have passed.
+        They are few and may flatter it, so the first start takes only the surer half of its rows.
         """
         scores = self.scores[self.plans]
-        wrong = self.wrong[self.plans][np.argsort(-scores, kind="stable")]
-        so_far = np.append(0, np.cumsum(wrong))
-        edges = np.append(0, counts_from(self.path, scores, self.wrong[self.plans])[0])
-        first = np.maximum(edges[:-1] - _NEIGHBOURS, 0)
-        last = np.minimum(edges[1:] + _NEIGHBOURS, len(wrong))
-        rates = (so_far[last] - so_far[first] + 0.5) / (last - first + 1)
-        added = np.diff(edges) * _TESTED_PER_PLANNING
-        rows, errors = (np.append(0, x[:-1]) for x in self.tested)
-        slack = np.clip(self._allowed(rows + added) - errors, -1, added)
-        chances = np.clip(bdtrc(slack, added, rates), 0.1 / len(self.path), 0.8)
-        return float(chances[self.passed] * np.prod(1 - chances[: self.passed]))
+        if len(scores) == 0:
+            return _Path(levels=np.zeros(1), second_start=0)
+        quantiles = np.quantile(scores, np.arange(1, _STEPS) / _STEPS, method="higher")
+        rising = np.append(0.0, np.unique(quantiles[quantiles > scores.min()]))
+        rows, errors = counts_from(rising, scores, self.wrong[self.plans])
+        second = int(self._prospects(rows, errors).argmax())
 
-    def _allowed(self, rows: Ints) -> Ints:
-        limit, risk = float(self.limit), float(self.risk)  # a float32 would make the test one too
-        return np.array([allowed_count(n, limit, risk) for n in rows.tolist()])
+        fewest = _SPARE_ROWS * rows_needed(self.limit, self.risk) / _TESTED_PER_PLANNING
+        large_enough = np.count_nonzero(rows >= max(rows[second] / 2, fewest))
+        first = max(int(large_enough) - 1, second)
+        return _Path(levels=rising[first::-1], second_start=first - second)
+
+    def _prospects(self, rows: Ints, errors: Ints) -> Floats:
+        """About how many standard errors each level's planning rows lie below a failure."""
+        to_test = rows * _TESTED_PER_PLANNING
+        allowed = np.array([allowed_count(n, self.limit, self.risk) for n in to_test.tolist()])
+        # On the scale of its square root, a small share varies as 1 / sqrt(rows).
+        room = np.sqrt((allowed + 1) / to_test) - np.sqrt((errors + 1) / (rows + 2))
+        return np.where(allowed >= 0, room * np.sqrt(rows), -np.inf)
+
+    @cached_property
+    def counts(self) -> list[tuple[int, int]]:
+        """The tested rows, and their errors, at each level of the path."""
+        tested = ~self.plans
+        rows, errors = counts_from(self.path.levels, self.scores[tested], self.wrong[tested])
+        return list(zip(rows.tolist(), errors.tolist(), strict=True))
+
+    def run(self) -> Outcome:
+        """Each start has half of the risk. A pass hands its risk on, and a failure loses it."""
+        second_start = self.path.second_start
+        passed_level = None
+        passed_risk = 0.0
+        risk = self.risk / 2
+        for step, level in enumerate(self.path.levels.tolist()):
+            if step == second_start:
+                risk += self.risk / 2
+            if risk == 0:
+                continue
+            rows, errors = self.counts[step]
+            if errors <= allowed_count(rows, self.limit, risk):
+                passed_level = level
+                passed_risk = risk
+            elif step < second_start:
+                risk = 0.0
+            else:
+                break
+        return Outcome(level=passed_level, risk=passed_risk, lowest_tested=level)
+
+    def refusal(self) -> Refusal:
+        """Where no level passed, the start that came nearest to it."""
+        second_start = self.path.second_start
+        risk = self.risk if second_start == 0 else self.risk / 2
+        at_starts = [self.counts[0], self.counts[second_start]]
+        refusals = [Refusal(rows, errors, self.limit, risk) for rows, errors in at_starts]
+        return min(refusals, key=lambda refusal: refusal.growth)
 
 
 def planning_rows(n: int) -> int:
@@ -119,35 +124,88 @@ def certified_rule(
     confidence: float,
 ) -> tuple[TriageRule, dict[str, Refusal]]:
     """The rule that answers, and then lists, the most rows. `plans` marks the planning rows."""
-    risk = (1 - confidence) / (1 if list_error is None else 2)
-    answers = _Tier(leaders.top, leaders.columns[:, 0] != labels, plans, answer_error, risk)
-    tiers, list_from, floor = {"answer": answers}, None, 0.0
+    risk = 1 - float(confidence)  # a float32 would make the binomial tests float32 too
+    if list_error is not None:
+        risk /= 2
+    refusals = {}
+
+    wrong = leaders.columns[:, 0] != labels
+    answer_test = ActionTest(leaders.top, wrong, plans, limit=float(answer_error), risk=risk)
+    answers = answer_test.run()
+    if answers.level is None:
+        refusals["answer"] = answer_test.refusal()
+
+    list_from = None
+    list_floor = 0.0
     if list_error is not None and answers.level != 0:
-        left = leaders.top < (answers.level or np.inf)
-        leaders, labels, risk = leaders.take(left), labels[left], risk * answers.share_of_stop()
-        missed = leaders.miss(labels, 0)
-        tiers["shortlist"] = lists = _Tier(leaders.mass, missed, plans[left], list_error, risk)
-        if (list_from := lists.level) == 0:
-            floor = _highest_floor(lists, leaders, labels)
-    size = leaders.columns.shape[1]
+        left = np.full(len(labels), True)
+        if answers.level is not None:
+            left = leaders.top < answers.level
+        failed_answers = wrong & ~plans & (leaders.top >= answers.lowest_tested)
+        rest = _Unanswered(leaders.take(left), labels[left], plans[left], failed_answers[left])
+        list_test = rest.list_test(limit=float(list_error), risk=risk)
+        lists = list_test.run()
+        list_from = lists.level
+        if list_from is None:
+            refusals["shortlist"] = list_test.refusal()
+        elif list_from == 0:
+            list_floor = rest.highest_floor(limit=list_test.limit, risk=lists.risk)
+
     rule = TriageRule(
-        answer_from=answers.level, list_from=list_from, list_floor=floor, max_size=size
+        answer_from=answers.level,
+        list_from=list_from,
+        list_floor=list_floor,
+        max_size=leaders.columns.shape[1],
     )
-    return rule, {action: tier.refusal for action, tier in tiers.items() if not tier.passed}
+    return rule, refusals
 
 
-def _highest_floor(lists: _Tier, leaders: Leaders, labels: Ints) -> float:
-    """Once every row that is left gets a list, the path goes on to shorter lists."""
-    optional, tested = leaders.values[lists.plans, 2:], ~lists.plans
-    if not optional.size:
-        return 0.0
-    floors = np.quantile(optional, np.arange(1, _FLOORS + 1) / _FLOORS, method="lower")
-    errors = (leaders.miss(labels, floor)[tested].sum() for floor in floors)
-    passed = lists.passes(np.full(_FLOORS, tested.sum()), errors)
-    return float(floors[passed - 1]) if passed else 0.0
+@dataclass(frozen=True)
+class _Unanswered:
+    """The rows left for the lists. `failed_answers` were errors in the answers' failed tests."""
+
+    leaders: Leaders
+    labels: Ints
+    plans: Bools
+    failed_answers: Bools
+
+    def _counted(self, missed: Bools) -> Bools:
+        """A row that helped to stop the answers may count against the lists, but not for them.
+
+        The stop makes such rows too common among those that are left. Without them, it can only
+        have made the lists look worse than they are.
+        """
+        return missed | ~self.failed_answers
+
+    def list_test(self, limit: float, risk: float) -> ActionTest:
+        missed = self.leaders.miss(self.labels, floor=0)
+        counted = self._counted(missed)
+        return ActionTest(
+            scores=self.leaders.mass[counted],
+            wrong=missed[counted],
+            plans=self.plans[counted],
+            limit=limit,
+            risk=risk,
+        )
+
+    def highest_floor(self, limit: float, risk: float) -> float:
+        """Once every row that is left gets a list, the path goes on to shorter lists."""
+        optional = self.leaders.values[self.plans, 2:]
+        if optional.size == 0:
+            return 0.0
+        floors = np.quantile(optional, np.arange(1, _FLOORS + 1) / _FLOORS, method="lower")
+        highest = 0.0
+        for floor in floors.tolist():
+            missed = self.leaders.miss(self.labels, floor)
+            tested = self._counted(missed) & ~self.plans
+            if missed[tested].sum() > allowed_count(int(tested.sum()), limit, risk):
+                break
+            highest = floor
+        return highest
 
 
 def counts_from(levels: Floats, scores: Floats, wrong: Bools) -> tuple[Ints, Ints]:
     """How many rows, and how many wrong ones, have a score of at least each level."""
-    rows, errors = (len(x) - np.searchsorted(np.sort(x), levels) for x in (scores, scores[wrong]))
+    rows = len(scores) - np.searchsorted(np.sort(scores), levels)
+    errors = np.count_nonzero(wrong) - np.searchsorted(np.sort(scores[wrong]), levels)
     return rows, errors

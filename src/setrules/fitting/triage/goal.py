@@ -8,21 +8,20 @@ import numpy as np
 
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError, warn
-from setrules.base.splits import one_per_group, shuffled
+from setrules.base.splits import count_groups, one_per_group, shuffled
 from setrules.base.storage import plain
 from setrules.base.wording import stated_percent
 from setrules.curves.metrics import Sets
 from setrules.fitting.expectation import by_action, expectation, unknown_rows
 from setrules.fitting.goal import Division, Goal, Solution
 from setrules.fitting.selector import HAND_OFF
-from setrules.fitting.triage.certificate import Refusal, certified_rule, planning_rows
+from setrules.fitting.triage.certificate import certified_rule, planning_rows
 from setrules.fitting.triage.rule import NEEDS, Leaders, TriageRule
 from setrules.inputs.arguments import SMALLEST_FRACTION, fraction
 from setrules.inputs.reader import Needs
 from setrules.rules.rows import LabelledRows
 
 _USUAL_SIZE = 3
-_DONE = {"answer": "answered", "shortlist": "shortlisted"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +74,9 @@ class TriageGoal(Goal):
         expected = _expected(rule, leaders, rows)
         if self.unknown_label is not None and "unknown" not in expected:
             warn(f"No row is labelled {self.unknown_label!r}, so the limits allow for none.")
-        reasons = [self._reason(action, refusal) for action, refusal in refusals.items()]
+        labelled = count_groups(len(division.rows), division.rows.groups)
+        unit = "rows" if rows.groups is None else "groups"
+        reasons = [refusal.reason(action, labelled, unit) for action, refusal in refusals.items()]
         for reason in reasons:
             warn(reason)
         return Solution(
@@ -104,21 +105,6 @@ class TriageGoal(Goal):
                 f"A row that needs all {c} classes is handed off."
             )
         return int(self.max_size)
-
-    def _reason(self, action: str, refusal: Refusal) -> str:
-        limit = self.answer_error if action == "answer" else self.list_error
-        start = f"No row is {_DONE[action]}: an error of at most {stated_percent(limit or 0)}"
-        if refusal.rows < refusal.needed:
-            return (
-                f"{start} can be certified only on {refusal.needed:,} rows or more, and its test "
-                f"had {refusal.rows:,}. Add rows, or raise the limit."
-            )
-        advice = "Add rows, or raise" if refusal.errors < (limit or 0) * refusal.rows else "Raise"
-        return (
-            f"{start} could not be certified, since {refusal.errors:,} of the {refusal.rows:,} "
-            f"surest rows tested were errors ({refusal.errors / refusal.rows:.1%}). "
-            f"{advice} the limit."
-        )
 
     def _guarantee(self, grouped: bool) -> str:
         limits = f"at most {stated_percent(self.answer_error)} of the answers are wrong"

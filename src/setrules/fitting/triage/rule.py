@@ -40,8 +40,10 @@ class Leaders:
             block = probabilities[span].copy()
             rows = np.arange(len(block))
             for rank in range(k):
-                columns[span, rank] = best = block.argmax(axis=1)
-                values[span, rank], block[rows, best] = block[rows, best], -1
+                best = block.argmax(axis=1)
+                columns[span, rank] = best
+                values[span, rank] = block[rows, best]
+                block[rows, best] = -1
         return cls(columns, values)
 
     @classmethod
