@@ -59,6 +59,12 @@ def test_a_class_named_y_is_not_taken_for_the_labels(setrules, posteriors):
     assert "No labels came" in setrules("check r.json new.csv").out
 
 
+def test_the_page_of_a_fit_leads_with_what_to_expect_of_new_rows(setrules, posteriors):
+    posteriors(n=19)
+    setrules("fit p.csv --rule lac --coverage 0.9 --out r.json --report fit.html")
+    assert "90.0% of the sets hold the true class" in Path("fit.html").read_text()
+
+
 def test_predict_adds_the_action(setrules, posteriors):
     posteriors(n=1500).assign(action="mine").to_csv("p.csv", index=False)
     setrules("fit p.csv --rule triage --max-answer-error 0.2 --max-list-error 0.14 --out r.json")

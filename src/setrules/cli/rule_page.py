@@ -20,7 +20,7 @@ def fit_page(rule: FittedRule, rows: Mapping[str, Any], source: str) -> str:
     remembered = ("classes", "softmax", "rescale")
     arguments = {name: value for name, value in rows.items() if name not in remembered}
     result = rule.check(**arguments, curves=True)
-    basis = f"The figures are from the {result['rows']:,} rows on which the rule was fitted"
+    basis = f"The chart and tables are from the {result['rows']:,} rows on which it was fitted"
     learned = result["rows"] - rule.expected["rows"]
     if learned > 0:
         basis += f", {learned:,} of which it learned from"
@@ -29,8 +29,8 @@ def fit_page(rule: FittedRule, rows: Mapping[str, Any], source: str) -> str:
         result | {"promises": []},  # the rows that set a cut cannot test it
         result["curves"],
         title=f"The rule {rule.name}, fitted on {source}",
-        verdict=_summary(result),
-        findings=[f"{basis}, so new rows may fare somewhat worse."],
+        verdict=_summary(rule.expected),
+        findings=[f"That is what to expect of the rule on new rows. {basis}, and may look better."],
     )
 
 
@@ -47,6 +47,7 @@ def check_page(rule: FittedRule, result: Result, curves: Result, name: str, sour
 
 
 def _summary(result: Result) -> str:
+    """One or two sentences on the result of a check, or on what a rule is expected to give."""
     if "actions" in result:
         shares = {action: f"{tally['share']:.1%}" for action, tally in result["actions"].items()}
         return (
@@ -56,7 +57,8 @@ def _summary(result: Result) -> str:
     text = f"A set has {result['mean_size']:.2f} classes on average"
     if result["coverage"] is not None:
         text += f", and {result['coverage']:.1%} of the sets hold the true class"
-    return f"{text}. {result['sizes']['1']['share']:.1%} of the rows get a single class."
+    single = result["sizes"]["1"]["share"] if "sizes" in result else result["single"]
+    return f"{text}. {single:.1%} of the rows get a single class."
 
 
 def _page(
