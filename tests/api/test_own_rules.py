@@ -135,7 +135,7 @@ def test_a_state_that_would_be_lost_is_not_saved(rule, cause, tmp_path):
         ({"fit": lambda self, p, y: 1 / 0}, "failed with ZeroDivisionError"),
         ({"fit": lambda self, p, y: sys.exit(0)}, "failed with SystemExit"),
         ({"fit": lambda self, p: self}, "failed with TypeError"),
-        ({"fit": None}, "has no method fit"),
+        ({"scores": None}, "has no method scores"),
         ({"scores": lambda self, p: p[:, 1:]}, r"returned shape \(\d+, 2\)"),
         ({"scores": lambda self, p: None}, r"returned shape \(\)"),
         ({"scores": lambda self, p: p * np.nan}, "returned NaN"),

@@ -187,6 +187,8 @@ def threshold_for_coverage(
         raise InputError(f"The coverage must be a number or an array of numbers, not {coverage!r}.")
     highest = float(str(levels.max()))  # through text, so that a float32 0.9 is 0.9
     Target(coverage=highest, confidence=confidence).check(found)
+    if "coverage" in found.needs:
+        raise InputError(f"The scores of {found.name} depend on the level. Use fit_rule.")
     calibration = scorer(found).scored(_as_read(rows, found))
     if levels.ndim:
         thresholds = conformal_thresholds(calibration.true_scores, levels, confidence)

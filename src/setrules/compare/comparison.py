@@ -226,7 +226,8 @@ class Comparison:
 
     def _aimed(self, rule: Rule, outcome: Outcome, target: Target) -> Nested:
         """The scores that the goal would cut: a rule that learns may be tuned to the level."""
-        if isinstance(outcome, Nested) and not (self._is_fitted(rule) and rule.aim != target.aim):
+        follows_level = self._is_fitted(rule) or "coverage" in rule.needs
+        if isinstance(outcome, Nested) and not (follows_level and rule.aim != target.aim):
             return outcome
         return self._evaluator.nested_outcome(rule.aimed_at(target.aim))
 
@@ -252,7 +253,7 @@ class Comparison:
             aimed = self._aimed(rule, outcome, target)
             draws = self._draws_if_exact(rule, aimed, target)
             if isinstance(outcome, Nested) and not self._is_fitted(rule):
-                sets = self._evaluator.calibrated(outcome, target, self._parts, draws)
+                sets = self._evaluator.calibrated(aimed, target, self._parts, draws)
             else:
                 sets = self._refitted(rule, target)
         except TooFewRows:

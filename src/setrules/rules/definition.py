@@ -1,9 +1,11 @@
 """What a rule is called, where its formula is, and its parameters."""
 
 import inspect
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from setrules.base.errors import InputError
@@ -70,4 +72,18 @@ class Definition:
             raise
         except (Exception, SystemExit) as error:
             cause = f"{type(error).__name__}: {error}"
-            raise InputError(f"The rule {self.name} failed with {cause}") from error
+            raise InputError(f"The rule {self.name} failed with {cause}{_place(error)}") from error
+
+
+def _place(error: BaseException) -> str:
+    """The last line that ran in the rule's own file, which is the first outside this package."""
+    frames = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in ("setrules", "contextlib")
+    ]
+    if not frames:
+        return ""
+    file = frames[0][0]
+    line = [line for name, line in frames if name == file][-1]
+    return f" (line {line} of {Path(file).name})"

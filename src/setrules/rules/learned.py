@@ -1,12 +1,14 @@
-"""Rules that are a class with the methods `fit` and `scores`, a user's or built in.
+"""Rules that are a class with the method `scores`, and perhaps `fit`, a user's or built in.
 
 A method is given what it names: `fit(probabilities, labels)` and `scores(probabilities)` may each
-also take `features` and `neighbours`. Attributes that end in an underscore are the saved state.
+also take `features`, `neighbours`, `draws` and `coverage`. Attributes that end in an underscore are
+the saved state.
 """
 
 import copy
 import inspect
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +16,12 @@ import numpy as np
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.rules.neighbour_index import NeighbourIndex, most_neighbours
-from setrules.rules.parameters import parameters_of
+from setrules.rules.parameters import argument_names, parameters_of
 from setrules.rules.rows import LabelledRows, Rows
 from setrules.rules.rule import Rule
 from setrules.rules.state import decoded, encoded
+
+_GIVEN_BY_NAME = {"features", "neighbours", "draws", "coverage"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,17 +34,20 @@ class ClassRule(Rule):
     method: ClassVar[str] = "scores"
 
     def __post_init__(self) -> None:
-        for method in ("fit", self.method):
-            if not callable(getattr(self.source, method, None)):
-                raise InputError(
-                    f"The rule {self.name} has no method {method}. A rule that is a class needs "
-                    "fit(probabilities, labels) and scores(probabilities)."
-                )
+        if not callable(getattr(self.source, self.method, None)):
+            raise InputError(
+                f"The rule {self.name} has no method {self.method}. A rule that is a class needs "
+                "scores(probabilities) and, if it learns, fit(probabilities, labels)."
+            )
 
     @property
     def needs(self) -> set[str]:
-        needs = self._asks("fit") | self._asks(self.method)
-        return needs | {"labels"} if self.model is None else needs
+        needs = self._asks(self.method)
+        if getattr(self.source, "fit", None) is None:
+            return needs
+        if self.model is None:
+            return needs | self._asks("fit") | {"labels"}
+        return needs | (self._asks("fit") - {"draws", "coverage"})
 
     @property
     def signature(self) -> dict[str, inspect.Parameter]:
@@ -88,19 +95,24 @@ class ClassRule(Rule):
 
     def call(self, method: str, rows: Rows, *arguments: Any) -> Any:
         """Call the model on copies of the rows, since other rules share them."""
+        names = self._asks(method)
         asked: dict[str, Any] = {}
-        if "features" in self._asks(method):
+        if "features" in names:
             asked["features"] = copy.copy(rows.features)
-        if "neighbours" in self._asks(method):
+        if "neighbours" in names:
             found = rows.neighbours
             asked["neighbours"] = found or (self.index and self.index.around(self._numeric(rows)))
+        if "draws" in names:
+            asked["draws"] = self.draws.of(rows.probabilities, rows.ids)
+        if "coverage" in names:
+            asked["coverage"] = self.aim.coverage
+        bound = getattr(self._instance, method)
         with self.named_in_errors():
-            bound = getattr(self.model, method)
             return bound(rows.probabilities.astype(np.float64), *arguments, **asked)
 
     @property
     def state(self) -> dict[str, Any]:
-        learned = {name: x for name, x in vars(self.model).items() if name.endswith("_")}
+        learned = {name: x for name, x in vars(self._instance).items() if name.endswith("_")}
         if self.index:
             learned["neighbours"] = (self.index.features, self.index.k)
         return {name: encoded(x, f"{self.name}.{name}") for name, x in learned.items()}
@@ -116,9 +128,13 @@ class ClassRule(Rule):
     def _class(self) -> type:
         return self.source if inspect.isclass(self.source) else type(self.source)
 
+    @cached_property
+    def _instance(self) -> Any:
+        """The fitted copy or, for a class that has no `fit`, a fresh one."""
+        return self._new_model() if self.model is None else self.model
+
     def _asks(self, method: str) -> set[str]:
-        arguments = inspect.signature(getattr(self.source, method)).parameters
-        return {"features", "neighbours"} & arguments.keys()
+        return _GIVEN_BY_NAME & argument_names(getattr(self.source, method))
 
     def _numeric(self, rows: Rows) -> Floats:
         features = np.asarray(rows.features)

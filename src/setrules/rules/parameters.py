@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import numpy as np
@@ -32,6 +33,19 @@ def parameters_of(source: Callable[..., Any]) -> dict[str, inspect.Parameter]:
         if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
         and (inspect.isclass(source) or _bounds(parameter))
     }
+
+
+def argument_names(function: Callable[..., Any]) -> frozenset[str]:
+    """The names that a function or method takes. A study asks this many thousand times."""
+    function = getattr(function, "__func__", function)
+    if inspect.isfunction(function):
+        return _remembered_names(function)
+    return frozenset(inspect.signature(function).parameters)
+
+
+@lru_cache
+def _remembered_names(function: Callable[..., Any]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters)
 
 
 def checked_value(parameter: inspect.Parameter, value: Any, rule: str) -> Any:

@@ -1,9 +1,7 @@
 """Rules that are one function of a row's posteriors p (n, c), sorted downwards in each row."""
 
-import inspect
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +13,7 @@ from setrules.curves.ranking import (
     sort_rows,
 )
 from setrules.curves.scored_rows import scores_from_phi
+from setrules.rules.parameters import argument_names
 from setrules.rules.rows import Rows
 from setrules.rules.rule import Rule
 
@@ -49,14 +48,22 @@ class RankRule(Rule):
 class PhiRule(RankRule):
     """The function returns phi_1 ... phi_(c-1) of Le Capitaine 2014, eq. (24).
 
-    The set holds the first i classes, for the least i with phi_i <= t.
+    The set holds the first i classes, for the least i with phi_i <= t. If the function names
+    `draws` or `coverage`, it gets each row's draw (n,) or the level aimed at.
     """
+
+    @property
+    def needs(self) -> set[str]:
+        by_name = {"draws", "coverage"} & argument_names(self.source)
+        return by_name - self.signature.keys() if by_name else by_name
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
         frozen = p.view()
         frozen.flags.writeable = False  # other rules may share these rows
+        offered = {"draws": None if u is None else u[:, 0], "coverage": self.aim.coverage}
+        asked = {name: offered[name] for name in self.needs}
         with self.named_in_errors():
-            values = np.asarray(self.source(frozen, **self.given), dtype=np.float64)
+            values = np.asarray(self.source(frozen, **asked, **self.given), dtype=np.float64)
         if values.shape != (expected := (len(p), p.shape[1] - 1)):
             raise InputError(
                 f"The rule {self.name} returned shape {values.shape}. For sorted posteriors of "
@@ -78,9 +85,9 @@ class ScoreRule(RankRule):
     def needs(self) -> set[str]:
         return {"draws"} if self._takes_u else set()
 
-    @cached_property
+    @property
     def _takes_u(self) -> bool:
-        return "u" in inspect.signature(self.source).parameters
+        return "u" in argument_names(self.source)
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
         scores = self.source(*([p, u] if self._takes_u else [p]), **self.given)

@@ -90,7 +90,7 @@ def importable_path(rule: Rule) -> str:
         return rule.path
     source = rule.source if hasattr(rule.source, "__name__") else type(rule.source)
     module, name = source.__module__, source.__name__
-    is_whole = source is rule.source or hasattr(rule.source, "fit")  # unlike a partial function
+    is_whole = source is rule.source or hasattr(rule.source, "scores")  # unlike a partial function
     if not is_whole or module == "__main__" or getattr(sys.modules[module], name, 0) is not source:
         raise InputError(
             f"The rule {rule.name} cannot be saved, since it cannot be imported. Define it at the "

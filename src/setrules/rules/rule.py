@@ -36,7 +36,7 @@ class Rule(Definition, ABC):
 
     @property
     def needs(self) -> set[str]:
-        """What it takes besides posteriors: any of labels, features, neighbours and draws."""
+        """What it takes besides posteriors: labels, features, neighbours, draws or coverage."""
         return set()
 
     def fit(self, training: LabelledRows) -> "Rule":

@@ -15,6 +15,7 @@ from setrules.fitting.saved_rule import SavedRule
 from setrules.fitting.selector import Record, Selector
 from setrules.fitting.threshold.cuts import EVERY_CLASS, Cut, SubgroupCuts
 from setrules.inputs.reader import Needs
+from setrules.rules.aim import Aim
 from setrules.rules.draws import Draws
 from setrules.rules.registry import importable_path, resolve_rule
 from setrules.rules.rows import LabelledRows, Rows
@@ -91,6 +92,8 @@ class ThresholdRule(Selector):
             "seed": rule.draws.seed,
             "salt": rule.draws.salt,
         }
+        if "coverage" in rule.needs:
+            entries["level"] = rule.aim.coverage
         state = rule.state
         if state is None:
             return entries
@@ -115,7 +118,8 @@ class ThresholdRule(Selector):
         rule = self.rule
         scores = rule.scores(self.sample)
         try:
-            copy = replace(resolve_rule(path, rule.parameters, rule.keep_top), draws=rule.draws)
+            copy = resolve_rule(path, rule.parameters, rule.keep_top)
+            copy = replace(copy, draws=rule.draws, aim=rule.aim)
             copy = copy.with_state(json.loads(json.dumps(state)))
             if np.allclose(copy.scores(self.sample), scores, rtol=1e-9, atol=0):
                 return
@@ -168,6 +172,7 @@ class SavedThresholdRule(SavedRule, _SavedCut):
     parameters: dict[str, JsonValue]
     keep_top: bool
     subgroups: dict[str, _SavedCut] | None = None
+    level: _Share | None = None
     seed: int
     salt: int
     state: dict[str, Any] | None = None
@@ -185,7 +190,7 @@ class SavedThresholdRule(SavedRule, _SavedCut):
             for name, value in self.parameters.items()
         }
         rule = resolve_rule(self.rule, parameters, self.keep_top)
-        rule = replace(rule, draws=Draws(self.seed, self.salt))
+        rule = replace(rule, draws=Draws(self.seed, self.salt), aim=Aim(self.level))
         if self.state is not None:
             rule = rule.with_state(self.state)
         if rule.learns:

@@ -37,7 +37,9 @@ class TunedScores(ScoreRule):
 
     @property
     def needs(self) -> set[str]:
-        return {"draws"} if self.given.keys() == self.untuned.keys() else {"draws", "labels"}
+        if self.given.keys() == self.untuned.keys():
+            return {"draws"}
+        return {"draws", "labels", "coverage"}
 
     @property
     def fallback(self) -> Self:
