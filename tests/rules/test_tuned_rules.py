@@ -27,7 +27,7 @@ def test_tuning_finds_the_smallest_sets_on_the_authors_grids(sample, level):
     free = next(k for k in range(1, 13) if np.mean(ranks <= k) > level)
     grids = {
         "raps": [{"penalty": x, "free_classes": free} for x in (0.001, 0.01, 0.1, 0.2, 0.5)],
-        "saps": [{"weight": x} for x in np.arange(0.02, 0.6, 0.03)],
+        "saps": [{"weight": x} for x in [0.02, *np.linspace(0.05, 0.6, 12)]],
     }
     for name, grid in grids.items():
         best = min(grid, key=lambda x: size_at(scorer(resolve_rule(name, x)).scored(rows), level))

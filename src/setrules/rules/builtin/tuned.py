@@ -73,7 +73,7 @@ def _raps_candidates(ranks: Ints, level: float) -> list[dict[str, float]]:
 
 
 def _saps_candidates(ranks: Ints, level: float) -> list[dict[str, float]]:
-    return [{"weight": hundredths / 100} for hundredths in range(2, 60, 3)]
+    return [{"weight": hundredths / 100} for hundredths in (2, *range(5, 61, 5))]
 
 
 def _tuning(untuned: Callable[..., Floats], candidates: Candidates) -> Callable[[Any], Any]:
