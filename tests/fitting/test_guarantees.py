@@ -97,7 +97,7 @@ def test_too_few_rows_says_how_many_are_needed(level, confidence, needed):
 @pytest.mark.parametrize("level", [0, 1, -0.1, 90, np.nan])
 def test_a_level_outside_the_unit_interval_is_refused(level):
     with pytest.raises(InputError, match="above 0 and below 1"):
-        conformal_cut(TrueScores(np.arange(100.0)), level)
+        require_rows(TrueScores(np.arange(100.0)), level, None)
 
 
 @pytest.mark.parametrize("rule", NESTED)

@@ -17,6 +17,7 @@ from setrules.compare.comparison import MARGIN, Comparison
 from setrules.compare.models import check_same_classes, compare_models, naming
 from setrules.compare.variants import chosen_rules
 from setrules.fitting.fit import recalibrator_for
+from setrules.fitting.threshold.goal import ThresholdGoal
 from setrules.fitting.threshold.target import Target
 from setrules.inputs.arguments import (
     check_flags,
@@ -53,6 +54,7 @@ def compare_rules(
     keep_top: bool = False,
     break_ties: bool | None = None,
     recalibrate: str | None = None,
+    cross_fit: bool = False,
     ids: Iterable[object] | None = None,
     groups: Keys = None,
     by: Keys = None,
@@ -88,6 +90,8 @@ def compare_rules(
         As for `fit_rule`. No fold or resample divides a group.
     recalibrate : str, optional
         As for `fit_rule`, before every rule. Each fifth of the rows gets a map from the others.
+    cross_fit : bool
+        As for `fit_rule`, at each of the `coverages`.
     curves : bool
         Also return the corners of each rule's curve, under "curve".
     replicates : int
@@ -112,7 +116,13 @@ def compare_rules(
     >>> result["best"]["rule"], round(result["rules"]["topk"]["nauc"], 3)
     ('ha', 0.583)
     """
-    check_flags(per_class=per_class, keep_top=keep_top, break_ties=break_ties, curves=curves)
+    check_flags(
+        per_class=per_class,
+        keep_top=keep_top,
+        break_ties=break_ties,
+        cross_fit=cross_fit,
+        curves=curves,
+    )
     levels = list(np.ravel(coverages))
     if isinstance(probabilities, Mapping) and not levels:
         levels = [_MODELS_COVERAGE]
@@ -121,8 +131,13 @@ def compare_rules(
         raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
     if not targets and (confidence is not None or per_class or break_ties):
         raise InputError("A confidence, a guarantee per class or breaking ties needs a coverage.")
+    if cross_fit and not targets:
+        raise InputError("Cross-fitting is a way to set the cut, so it needs a coverage.")
     for target in targets:
-        target.check(resolve_rule("ha"))
+        ThresholdGoal(rule=resolve_rule("ha"), target=target, cross_fit=cross_fit)  # checks them
+    if cross_fit:
+        recalibrate = "auto" if recalibrate is None else recalibrate
+        break_ties = break_ties is not False
     if not (
         isinstance(replicates, Integral) and _FEWEST_REPLICATES <= replicates <= _MOST_REPLICATES
     ):
@@ -171,9 +186,12 @@ def compare_rules(
             seed=seed,
             margin=margin,
             recalibrator=recalibrator,
+            cross_fit=cross_fit,
         )
     several = isinstance(probabilities, Mapping)
     result = compare_models(comparisons) if several else comparisons[""].run()[0]
+    if cross_fit:
+        result["cross_fit"] = True
     if not curves:
         for model in result["models"].values() if several else [result]:
             for measured in model["rules"].values():

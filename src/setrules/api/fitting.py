@@ -38,6 +38,7 @@ def fit_rule(
     keep_top: bool = False,
     break_ties: bool | None = None,
     recalibrate: str | None = None,
+    cross_fit: bool = False,
     classes: Iterable[Hashable] | None = None,
     parameters: Mapping[str, Any] | None = None,
     ids: Iterable[object] | None = None,
@@ -58,7 +59,7 @@ def fit_rule(
     ----------
     probabilities, labels, rule, classes, parameters
         Shapes (n, c) and (n,). As for `curve`. The rule may also be a class or an instance with
-        the methods `fit(probabilities, labels)` and `scores(probabilities)`.
+        the method `scores(probabilities)` and, if it learns, `fit(probabilities, labels)`.
     threshold : float
         Select the classes whose score is above it.
     mean_size : float
@@ -82,6 +83,9 @@ def fit_rule(
         Apply the rule to better posteriors, from a map that is fitted on up to a third of the rows.
         "auto" takes the map that gives the smallest sets. Every guarantee still holds. Costs get
         "auto" by default, and the other goals "none".
+    cross_fit : bool
+        Let all rows teach the map and the rule, and out of fold also set the cut. The sets are
+        smaller, but the coverage has no proof. It implies "auto" and the exact cut.
     ids : n values, optional
         They let equal rows get different random draws, which come from a row's posteriors and id.
     features : array or data frame of shape (n, d), optional
@@ -113,7 +117,7 @@ def fit_rule(
     array([[ True,  True],
            [False,  True]])
     """
-    check_flags(keep_top=keep_top, break_ties=break_ties)
+    check_flags(keep_top=keep_top, break_ties=break_ties, cross_fit=cross_fit)
     target = Target(
         threshold=threshold,
         mean_size=mean_size,
@@ -124,7 +128,7 @@ def fit_rule(
         best_tradeoff=best_tradeoff,
     )
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
-    goal = ThresholdGoal(rule=found, target=target, break_ties=break_ties)
+    goal = ThresholdGoal(rule=found, target=target, break_ties=break_ties, cross_fit=cross_fit)
     rows = checked_labelled_rows(
         probabilities,
         labels,

@@ -57,6 +57,7 @@ class Comparison:
     seed: int
     margin: float = MARGIN
     recalibrator: Recalibrator | None = None
+    cross_fit: bool = False
 
     def run(self, title: str = "Comparing") -> tuple[Result, list[Sizes]]:
         """What `compare_rules` returns, with each `curve`, and the sizes at each goal's level.
@@ -282,7 +283,9 @@ class Comparison:
 
         The other rows' scores came from fits that saw this fifth, so they cannot set its cut.
         """
-        asked = ThresholdGoal(rule=rule, target=target, break_ties=self.break_ties)
+        asked = ThresholdGoal(
+            rule=rule, target=target, break_ties=self.break_ties, cross_fit=self.cross_fit
+        )
         mask = np.empty(self.rows.probabilities.shape, dtype=bool)
         for held in self._parts:
             division = divide(asked, self.rows.take(~held), self.recalibrator)

@@ -2,9 +2,11 @@
 
 A map or a rule that learns takes a random third of the rows at most, and both take the same third.
 The cut is set on the others, since rows that were learned from would void a guarantee.
+Cross-fitting gives up that guarantee, and divides nothing.
 """
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 from setrules.base.errors import TooFewRows
@@ -19,6 +21,8 @@ from setrules.rules.rule import FEWEST_TUNING_ROWS
 
 def divide(goal: Goal, rows: LabelledRows, recalibrator: Recalibrator | None) -> Division:
     """Set rows aside for the map and for the goal's learner, and fit the map."""
+    if goal.cross_fit:
+        return _cross_fitted(goal, rows, recalibrator)
     learner = goal.learner
     if learner is None and recalibrator is None:
         return Division(rows=rows, cutting=rows)
@@ -59,6 +63,20 @@ def taught_by(
         for_learner = with_map(teaching.at_most(enough), map_)
     cutting = with_map(cutting, map_, goal.needs.rounds_mapped)
     return Division(rows=rows, map=map_, teaching=for_learner, cutting=cutting)
+
+
+def _cross_fitted(goal: Goal, rows: LabelledRows, recalibrator: Recalibrator | None) -> Division:
+    found = (recalibrator or Recalibrator("none")).cross_fit(rows, goal.aim)
+    cutting = replace(
+        rows, probabilities=found.probabilities, unmapped=rows.probabilities, folds=found.folds
+    )
+    return Division(
+        rows=rows,
+        map=found.map if recalibrator else None,
+        cutting=cutting,
+        cross_fitted=True,
+        map_was_chosen=found.chosen_among_several,
+    )
 
 
 def can_do_without_learning(goal: Goal) -> bool:

@@ -23,6 +23,8 @@ class Division:
     teaching : the mapped rows from which the rule may learn, or None if there are none to spare.
     cutting : the mapped rows on which the goal is met.
     shortage : for the user, what had to be given up for lack of rows.
+    cross_fitted : instead, all rows taught the map, and `cutting` holds them all, out of fold.
+    map_was_chosen : a cross-fitted map won a comparison on the rows.
     """
 
     rows: LabelledRows
@@ -30,6 +32,8 @@ class Division:
     teaching: LabelledRows | None = None
     cutting: LabelledRows
     shortage: str = ""
+    cross_fitted: bool = False
+    map_was_chosen: bool = False
 
     def mapped(self, rows: AnyRows) -> AnyRows:
         """Other rows, after the map."""
@@ -54,6 +58,7 @@ class Goal(ABC):
     """What was asked, apart from the rows and their recalibration. It checks its own values."""
 
     seed: int
+    cross_fit: bool = False
 
     @property
     @abstractmethod

@@ -56,7 +56,7 @@ class SetClassifier(SetWrapper):
     threshold, mean_size, costs, coverage, best_tradeoff
         At most one goal, as for `fit_rule`. With none, the coverage is 0.9. If there are too few
         rows for the coverage, a warning says so and every set holds every class.
-    confidence, per_class, keep_top, break_ties, recalibrate, parameters
+    confidence, per_class, keep_top, break_ties, recalibrate, cross_fit, parameters
         As for `fit_rule`.
     cv : int, splitter or list of splits, optional
         Keep no rows back: train without each fold in turn, and make cross-conformal sets. They
@@ -102,6 +102,7 @@ class SetClassifier(SetWrapper):
     keep_top: bool = False
     break_ties: bool | None = None
     recalibrate: str | None = None
+    cross_fit: bool = False
     parameters: Mapping[str, Any] | None = None
     cv: Any = None
     calibration_size: float = 0.25
@@ -128,13 +129,15 @@ class SetClassifier(SetWrapper):
         return self._fitted(goal, calibration, FullSets(asked=goal.target.given), teaching)
 
     def _goal(self, seed: int) -> ThresholdGoal:
-        check_flags(keep_top=self.keep_top, break_ties=self.break_ties)
+        check_flags(keep_top=self.keep_top, break_ties=self.break_ties, cross_fit=self.cross_fit)
         rule = resolve_rule(self.rule, self.parameters, self.keep_top, seed)
         target = Target(**{field.name: getattr(self, field.name) for field in fields(Target)})
         if rule.has_threshold and not target.choices:
             target = replace(target, coverage=_DEFAULT_COVERAGE)
         recalibrator_for(self.recalibrate)  # a wrong name is refused before any training
-        return ThresholdGoal(rule=rule, target=target, break_ties=self.break_ties)
+        return ThresholdGoal(
+            rule=rule, target=target, break_ties=self.break_ties, cross_fit=self.cross_fit
+        )
 
     def _fit_by_folds(self, goal: ThresholdGoal, rows: Training, seed: int) -> FittedRule:
         """Fit the cross-conformal sets, and return a rule on the pooled folds, for `rule_`."""

@@ -8,6 +8,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -66,12 +67,16 @@ def weight_needed(groups: int, coverage: float) -> float:
 
 @dataclass(frozen=True)
 class TrueScores:
-    """The score of each calibration row's true class. With a draw for each row, cuts are exact."""
+    """The score of each calibration row's true class. With a draw for each row, cuts are exact.
+
+    `extra_rank` moves a cut towards larger sets, for scores that are known to be a little high.
+    """
 
     scores: Floats
     draws: Floats | None = None
     groups: Ints | None = None
     seed: int = 0
+    extra_rank: Fraction = Fraction(0)
 
     def take(self, rows: Ints) -> "TrueScores":
         return TrueScores(
@@ -79,7 +84,21 @@ class TrueScores:
             draws=None if self.draws is None else self.draws[rows],
             groups=None if self.groups is None else self.groups[rows],
             seed=self.seed,
+            extra_rank=self.extra_rank,
         )
+
+    def best_first(self) -> Ints:
+        """The rows by falling score, and within a tie by rising draw."""
+        draws = np.ones(len(self.scores)) if self.draws is None else self.draws
+        return np.lexsort((draws, -self.scores))
+
+    def cut_at(self, k: int) -> Cut:
+        """The cut that keeps the first k rows of `best_first`, and without draws all their ties."""
+        threshold = float(np.partition(self.scores, -k)[-k])
+        if self.draws is None or threshold == np.inf:  # a forced top class is never dropped
+            return Cut(threshold, 1.0)
+        place_in_tie = k - 1 - np.count_nonzero(self.scores > threshold)
+        return Cut(threshold, float(np.sort(self.draws[self.scores == threshold])[place_in_tie]))
 
     @property
     def count(self) -> int:
@@ -102,34 +121,34 @@ def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = 
     and Willett 2023). Their weights are too fine to need a second rank, unless k exceeds n.
     """
     n = true.count
-    k = cut_rank(n, coverage, confidence)
-    if true.groups is not None and confidence is not None:  # the binomial needs independent rows
-        true = replace(true.take(one_per_group(true.groups, true.seed)), groups=None)
-    draws = np.ones(len(true.scores)) if true.draws is None else true.draws
-    best_first = np.lexsort((draws, -true.scores))
-
-    def cut_at(row: int) -> Cut:
-        threshold = float(true.scores[row])
-        if threshold == np.inf:  # a forced top class is never dropped
-            return Cut(threshold, 1.0)
-        return Cut(threshold, float(draws[row]))
-
+    if confidence is not None:
+        if true.groups is not None:  # the binomial bound needs independent rows
+            true = replace(true.take(one_per_group(true.groups, true.seed)), groups=None)
+        k = cut_rank(n, coverage, confidence)
+        return EVERY_CLASS if k > n else true.cut_at(k)
+    rank = (n + 1) * as_fraction(coverage) + true.extra_rank
+    k = math.ceil(rank)
+    if k > n + 1:
+        return EVERY_CLASS
     if k > n:
         cut = EVERY_CLASS
-        higher = cut_at(best_first[-1])
+        higher_rank = len(true.scores)
     elif true.groups is not None:
-        weights = np.cumsum(group_shares(true.groups)[best_first])
-        return cut_at(best_first[np.searchsorted(weights[:-1], weight_needed(n, coverage))])
+        weights = np.cumsum(group_shares(true.groups)[true.best_first()])
+        return true.cut_at(1 + int(np.searchsorted(weights[:-1], float(rank) - _ROUNDING)))
     else:
-        cut = cut_at(best_first[k - 1])
-        higher = cut_at(best_first[max(k - 2, 0)])
-    if true.draws is None or confidence is not None or higher == cut:
+        cut = true.cut_at(k)
+        higher_rank = max(k - 1, 1)
+    if true.draws is None:
+        return cut
+    higher = true.cut_at(higher_rank)
+    if higher == cut:
         return cut
     return replace(
         cut,
         higher_threshold=higher.threshold,
         higher_ties_kept=higher.ties_kept,
-        higher_share=float(k - (n + 1) * as_fraction(coverage)),
+        higher_share=float(k - rank),
     )
 
 

@@ -157,7 +157,12 @@ def check_for_cv(goal: ThresholdGoal, recalibrates: bool) -> None:
     target = goal.target
     if target.coverage is None:
         raise InputError("cv needs a coverage as the goal.")
-    for name, given in (("confidence", target.confidence), ("break_ties", goal.break_ties)):
+    choices = {
+        "confidence": target.confidence,
+        "break_ties": goal.break_ties,
+        "cross_fit": goal.cross_fit,
+    }
+    for name, given in choices.items():
         if given:
             raise InputError(f"cv with {name} has no guarantee. Leave out one of them.")
     if goal.rule.learns or recalibrates:

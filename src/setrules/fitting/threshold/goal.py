@@ -13,6 +13,7 @@ from setrules.curves.metrics import Sets
 from setrules.fitting.expectation import chances_of_new_rows, expectation
 from setrules.fitting.goal import Division, Goal, Solution
 from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.cross_fitting import cross_fitted_scoring, guarantee_without_proof
 from setrules.fitting.threshold.cuts import (
     Cut,
     SubgroupCuts,
@@ -41,11 +42,16 @@ class ThresholdGoal(Goal):
     rule: Rule
     target: Target
     break_ties: bool | None = None
+    cross_fit: bool = False
 
     def __post_init__(self) -> None:
         self.target.check(self.rule)
         if self.break_ties and self.target.coverage is None and self.target.mean_size is None:
             raise InputError("Ties can be broken only for a coverage or a mean size.")
+        if self.cross_fit and self.target.confidence is not None:
+            raise InputError(
+                "Cross-fitting has no proof, so it cannot give a confidence. Leave out one of them."
+            )
 
     @property
     def seed(self) -> int:  # type: ignore[override]
@@ -67,8 +73,8 @@ class ThresholdGoal(Goal):
 
     @property
     def default_recalibration(self) -> str:
-        """Costs take the probabilities at face value, so those had better be right."""
-        return "none" if self.target.costs is None else "auto"
+        """Costs take the probabilities at face value, and a map costs cross-fitting no rows."""
+        return "auto" if self.cross_fit or self.target.costs is not None else "none"
 
     @property
     def learner(self) -> Rule | None:
@@ -99,10 +105,18 @@ class ThresholdGoal(Goal):
         sample = scoring.rows.take(np.arange(min(len(scoring.rows), _SAMPLE_ROWS)))
         selector = ThresholdRule(scoring.rule, cut, sample)
         warn_of_surprises(selector, self.target, scoring, sets, self.break_ties)
+        given = self.target.given
+        guarantee = self.target.guarantee(scoring.rule, scoring.rows)
+        if self.break_ties is not None:
+            given["break_ties"] = bool(self.break_ties)
+        if division.cross_fitted:
+            given["cross_fit"] = True
+            if self.target.coverage is not None:
+                guarantee = guarantee_without_proof(self.target.coverage, guarantee)
         return Solution(
             selector=selector,
-            goal=self.target.given,
-            guarantee=self.target.guarantee(scoring.rule, scoring.rows),
+            goal=given,
+            guarantee=guarantee,
             expected=self._expected(sets, cut, scoring),
             units=scoring.strata.units if scoring.strata.is_divided else {},
         )
@@ -110,33 +124,39 @@ class ThresholdGoal(Goal):
     def scoring(self, division: Division) -> Scoring:
         """Let the rule learn, and return it with its scores for the rows that set the cut."""
         rule = self._aimed_rule
+        if division.cross_fitted:
+            return cross_fitted_scoring(self._at_threshold(rule), division, self.target.per_class)
         if rule.learns and division.teaching is not None:
             rule = rule.fit(division.teaching)
         elif rule.learns:
             assert rule.fallback is not None
             rule = rule.fallback
-        threshold = self._fixed_threshold(rule)
-        if threshold is not None:
-            rule = rule.at(threshold)
-        return Scoring(rule, division.cutting, self.target.per_class)
+        return Scoring(self._at_threshold(rule), division.cutting, self.target.per_class)
 
     def cut(self, scoring: Scoring, division: Division) -> tuple[Cut | SubgroupCuts, Sets]:
         """The cut that meets the target, and the sets of the scored rows."""
         target = self.target
         if target.coverage is not None:
-            return target.chosen_cut(scoring, self.break_ties)
+            exact_by_default = division.cross_fitted and self.break_ties is None
+            return target.chosen_cut(scoring, True if exact_by_default else self.break_ties)
         if target.mean_size is not None:
             cut = mean_size_cut(scoring.table.scores, target.mean_size, bool(self.break_ties))
             return cut, scoring.sets(cut)
         if target.best_tradeoff:
             return best_tradeoff_cut(scoring.table), _tradeoff_out_of_fold(scoring)
         cut = Cut.above(self._fixed_threshold(scoring.rule) or 0.0)
+        if scoring.known:
+            return cut, scoring.sets(cut)
         mask = ThresholdRule(scoring.rule, cut).select(scoring.rows)
         return cut, Sets.from_mask(mask, scoring.rows.labels)
 
     @cached_property
     def _aimed_rule(self) -> Rule:
         return self.rule.aimed_at(self.aim)
+
+    def _at_threshold(self, rule: Rule) -> Rule:
+        threshold = self._fixed_threshold(rule)
+        return rule if threshold is None else rule.at(threshold)
 
     def _fixed_threshold(self, rule: Rule) -> float | None:
         """The threshold, if it does not depend on the rows."""

@@ -1,6 +1,7 @@
 """A rule's scores for its calibration rows, computed once and only as far as a fit needs them."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -20,13 +21,14 @@ from setrules.rules.scorer import Scorer, scorer
 class Scoring:
     """Unless there is a cut `per_class`, a row's scores may stand in any order.
 
-    `known` holds the scores, if they were computed before.
+    `known` holds the scores, if they were computed before. `extra_rank` is that of `TrueScores`.
     """
 
     rule: Rule
     rows: LabelledRows
     per_class: bool
     known: ScoredRows | None = None
+    extra_rank: Fraction = Fraction(0)
 
     @cached_property
     def strata(self) -> Strata:

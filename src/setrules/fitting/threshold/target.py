@@ -85,11 +85,14 @@ class Target:
             certificate.check_levels(self.coverage, self.confidence)
 
     def guaranteed_cut(
-        self, true_scores: Floats, strata: Strata, draws: Floats | None, seed: int = 0
+        self, true_scores: Floats, strata: Strata, draws: Floats | None, **options: Any
     ) -> Cut | SubgroupCuts:
-        """The cut for a coverage, from the true classes' scores. With `draws` it is exact."""
+        """The cut for a coverage, from the true classes' scores. With `draws` it is exact.
+
+        `options` are the other fields of `TrueScores`.
+        """
         assert self.coverage is not None
-        true = certificate.TrueScores(true_scores, draws, strata.rows.groups, seed)
+        true = certificate.TrueScores(true_scores, draws, strata.rows.groups, **options)
         return certificate.stratified_cut(true, strata, self.coverage, self.confidence)
 
     def chosen_cut(
@@ -103,8 +106,13 @@ class Target:
         """
 
         def cut_for(draws: Floats | None) -> Cut | SubgroupCuts:
-            seed = scoring.rule.draws.seed
-            return self.guaranteed_cut(scoring.true_scores, scoring.strata, draws, seed)
+            return self.guaranteed_cut(
+                scoring.true_scores,
+                scoring.strata,
+                draws,
+                seed=scoring.rule.draws.seed,
+                extra_rank=scoring.extra_rank,
+            )
 
         cut = cut_for(scoring.draws if break_ties else None)
         sets = scoring.sets(cut)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.naive_bayes import GaussianNB
+
+import setrules
+from setrules import InputError
+
+
+def biased(p):
+    p = p**2 * np.geomspace(8, 1, p.shape[1])
+    return p / p.sum(axis=1, keepdims=True)
+
+
+class Memoriser:
+    """Knows the true class of each row that it has seen, and so must not score those for a cut."""
+
+    def fit(self, probabilities, labels):
+        self.seen_ = dict(zip(probabilities[:, 0].tolist(), labels.tolist(), strict=True))
+
+    def scores(self, probabilities):
+        known = np.array([self.seen_.get(x, -1) for x in probabilities[:, 0].tolist()])
+        return probabilities + (known[:, None] == np.arange(probabilities.shape[1]))
+
+
+@pytest.mark.parametrize(
+    "rule, recalibrate",
+    [("ha", None), ("pe", "none"), ("raps_tuned", "temperature"), (Memoriser, "none")],
+)
+def test_the_coverage_is_about_the_level(sample, rule, recalibrate):
+    new, truth = sample(2000, 6, seed=999)
+    found = []
+    for seed in range(25):
+        p, labels = sample(200, 6, seed=seed)
+        options = {"coverage": 0.9, "cross_fit": True, "recalibrate": recalibrate}
+        sets = setrules.fit_rule(biased(p), labels, rule, **options).predict_set(biased(new))
+        found.append(sets[np.arange(2000), truth].mean())
+    assert np.mean(found) == pytest.approx(0.9, abs=0.02)
+
+
+def test_all_rows_set_the_cut_and_the_saved_rule_says_that_it_has_no_proof(sample, tmp_path):
+    p, labels = sample(600, 6)
+    fitted = setrules.fit_rule(biased(p), labels, coverage=0.9, cross_fit=True)
+    fitted.save(tmp_path / "rule.json")
+    loaded = setrules.load_rule(tmp_path / "rule.json")
+    assert loaded.recalibration != "none" and loaded.goal["cross_fit"]
+    assert "about 90%, with no proof" in loaded.guarantee and "at least" not in loaded.guarantee
+    assert loaded.expected["rows"] == 600
+    assert loaded.expected["coverage"] == pytest.approx(0.9 + 0.5 / 601, abs=1 / 600)
+    np.testing.assert_array_equal(loaded.predict_set(p), fitted.predict_set(p))
+
+
+def test_compare_and_the_estimator_cross_fit_too(sample):
+    p, labels = sample(500, 6)
+    result = setrules.compare_rules(biased(p), labels, ["ha"], coverages=0.9, cross_fit=True)
+    assert result["cross_fit"]
+    assert result["rules"]["ha"]["calibrated"][0]["coverage"] == pytest.approx(0.9, abs=0.03)
+    model = setrules.SetClassifier(GaussianNB(), cross_fit=True).fit(*load_digits(return_X_y=True))
+    assert "no proof" in model.rule_.guarantee
+
+
+def test_it_is_refused_with_a_confidence(sample):
+    with pytest.raises(InputError, match="cannot give a confidence"):
+        setrules.fit_rule(*sample(200), coverage=0.9, confidence=0.9, cross_fit=True)
