@@ -39,6 +39,7 @@ def fit_rule(
     break_ties: bool | None = None,
     recalibrate: str | None = None,
     cross_fit: bool = False,
+    class_mix: Mapping[Any, float] | ArrayLike | None = None,
     classes: Iterable[Hashable] | None = None,
     parameters: Mapping[str, Any] | None = None,
     ids: Iterable[object] | None = None,
@@ -86,6 +87,9 @@ def fit_rule(
     cross_fit : bool
         Let all rows teach the map and the rule, and out of fold also set the cut. The sets are
         smaller, but the coverage has no proof. It implies "auto" and the exact cut.
+    class_mix : dict by class, or c numbers, optional
+        The share or count of each class among new rows, if that differs from these rows'. It goes
+        with a coverage, costs or a threshold.
     ids : n values, optional
         They let equal rows get different random draws, which come from a row's posteriors and id.
     features : array or data frame of shape (n, d), optional
@@ -128,7 +132,9 @@ def fit_rule(
         best_tradeoff=best_tradeoff,
     )
     found = resolve_rule(rule, parameters, keep_top, checked_seed(seed))
-    goal = ThresholdGoal(rule=found, target=target, break_ties=break_ties, cross_fit=cross_fit)
+    goal = ThresholdGoal(
+        rule=found, target=target, break_ties=break_ties, cross_fit=cross_fit, class_mix=class_mix
+    )
     rows = checked_labelled_rows(
         probabilities,
         labels,

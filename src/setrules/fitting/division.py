@@ -29,9 +29,9 @@ def divide(goal: Goal, rows: LabelledRows, recalibrator: Recalibrator | None) ->
     n_classes = len(rows.classes)
     wanted = max(part.enough_rows(n_classes) for part in (learner, recalibrator) if part)
     units = count_groups(len(rows), rows.groups)
-    spare = min(
-        units // 3, units - goal.rows_needed, math.ceil(Fraction(wanted * units, len(rows)))
-    )
+    units_wanted = math.ceil(Fraction(wanted * units, len(rows)))
+    units_beyond_the_goal = units - goal.rows_needed
+    spare = min(units // 3, units_wanted, units_beyond_the_goal)
     taught, rest = split_off(len(rows), max(spare, 0), goal.seed, rows.groups)
     taught = taught[rows.labels[taught] < n_classes]  # a row of no class teaches nothing
     cutting = rows.take(rest)

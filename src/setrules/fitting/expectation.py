@@ -1,6 +1,7 @@
 """What a rule's sets gave on labelled rows, with 95% intervals."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from setrules.curves.metrics import Sets, set_metrics
 from setrules.fitting.selector import ACTIONS, SHORTLIST
 from setrules.fitting.strata import Strata
 from setrules.rules.rows import LabelledRows
+
+_FEWEST_DRAWS = 100_000
 
 
 def measure(sets: Sets, n_classes: int) -> dict[str, Any]:
@@ -51,6 +54,29 @@ def expectation(sets: Sets, rows: LabelledRows, chances: Floats | None = None) -
             for name, members in rows_by_value(rows.by).items()
         }
     return expected
+
+
+def weighted_expectation(
+    sets: Sets, rows: LabelledRows, chances: Floats | None, weights: Floats
+) -> dict[str, Any]:
+    """`expectation` for a population in which each row counts as much as its weight."""
+    # Evenly spaced draws in proportion to the weights let every metric be used as it is.
+    n_draws = max(len(rows), _FEWEST_DRAWS)
+    marks = (np.arange(n_draws) + 0.5) / n_draws * weights.sum()
+    drawn = np.searchsorted(np.cumsum(weights), marks)
+    drawn_sets = Sets(sets.sizes[drawn], sets.covered[drawn], sets.labels[drawn])
+    keys = replace(rows, probabilities=np.empty((len(rows), 0)), unmapped=None, features=None)
+    drawn_chances = None if chances is None else chances[drawn]
+    expected = expectation(drawn_sets, keys.take(drawn), drawn_chances)
+    covered = drawn_sets.covered if drawn_chances is None else drawn_chances
+    effective_rows = effective_count(weights)
+    expected |= _means(covered, drawn_sets.sizes, len(rows.classes), effective_rows)
+    return expected | {"rows": len(rows), "effective_rows": effective_rows}
+
+
+def effective_count(weights: Floats) -> float:
+    """The number of equal rows whose mean is as precise as that of these weighted rows."""
+    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def chances_of_new_rows(sets: Sets, strata: Strata, rests_on_a_row: Floats) -> Floats:
@@ -92,12 +118,25 @@ def unknown_rows(unknown: Bools, caught: Bools) -> dict[str, Any]:
     return {"rows": rows, "share": rows / len(unknown), "caught": hits, "catch_rate": hits / rows}
 
 
-def _means(covered: Floats | Bools, sizes: Floats | Ints, n_classes: int) -> dict[str, Any]:
-    n, mean = len(sizes), float(sizes.mean())
-    margin = float(-ndtri(TAIL) * sizes.std(ddof=1) / np.sqrt(n)) if n > 1 else np.inf
+def _means(
+    covered: Floats | Bools, sizes: Floats | Ints, n_classes: int, count: float | None = None
+) -> dict[str, Any]:
+    """Coverage and mean size, with the intervals of `count` independent rows: by default, all."""
+    hits = min(covered.sum().item(), len(sizes))
+    if count is None:
+        count = len(sizes)
+    else:
+        hits *= count / len(sizes)
+    mean_size = float(sizes.mean())
+    margin = np.inf
+    if count > 1:
+        margin = float(-ndtri(TAIL) * sizes.std(ddof=1) / np.sqrt(count))
     return {
         "coverage": float(covered.mean()),
-        "mean_size": mean,
-        "coverage_interval": list(clopper_pearson(min(covered.sum().item(), n), n)),
-        "mean_size_interval": [max(mean - margin, 0.0), min(mean + margin, float(n_classes))],
+        "mean_size": mean_size,
+        "coverage_interval": list(clopper_pearson(hits, count)),
+        "mean_size_interval": [
+            max(mean_size - margin, 0.0),
+            min(mean_size + margin, float(n_classes)),
+        ],
     }

@@ -5,11 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from setrules.base.errors import TooFewRows, warn
-from setrules.fitting.calibration_summary import summarise
 from setrules.fitting.division import can_do_without_learning, divide, taught_by, undivided
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goal import Division, Goal, Solution
-from setrules.fitting.selector import Record
 from setrules.inputs.keys import with_useful_ids
 from setrules.inputs.reader import RowReader
 from setrules.rules.recalibration.choice import Recalibrator
@@ -54,18 +52,12 @@ def fit(
     except TooFewRows:
         if len(division.cutting) == len(rows) or not can_do_without_learning(goal):
             raise
-        division = undivided(goal, rows, recalibrator)  # the goal gets the rows that taught too
+        # The goal matters more than a map or tuning, so it gets their rows too.
+        division = undivided(goal, rows, recalibrator)
         solution = solved(division)
 
-    selector = solution.selector
-    uses_ids = rows.ids is not None and selector.needs.draws
-    record = Record(
-        goal={**solution.goal, **(key_names or {})},
-        guarantee=solution.guarantee,
-        expected=solution.expected,
-        summary=summarise(rows, goal.seed, solution.units),
-    )
-    return FittedRule(replace(reader, map=division.map, uses_ids=uses_ids), selector, record)
+    reader = solution.reader(replace(reader, map=division.map), rows)
+    return FittedRule(reader, solution.selector, solution.record(rows, goal.seed, key_names or {}))
 
 
 def recalibrator_for(method: Any) -> Recalibrator | None:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
+from setrules.fitting.refit import refit
 from setrules.fitting.rule_file import Contents, read_rule, write_rule
 from setrules.fitting.selector import ACTIONS, Record, Selector
 from setrules.inputs.arguments import (
@@ -20,7 +21,7 @@ from setrules.inputs.arguments import (
     refuse_other_row_order,
     with_unknown,
 )
-from setrules.inputs.keys import Keys, checked_keys
+from setrules.inputs.keys import Keys, checked_keys, named_keys
 from setrules.inputs.new_rows import ranked_names
 from setrules.inputs.reader import Needs, RowReader
 from setrules.rules.rows import Classes, Rows
@@ -135,7 +136,7 @@ class FittedRule:
         return replace(self, file_options=options)
 
     def predict_proba(self, probabilities: ArrayLike, *, features: Any = None) -> Floats:
-        """The probabilities (n, c) as the rule sees them, after any softmax and recalibration.
+        """The probabilities (n, c) as the rule sees them, after any softmax, map and class mix.
 
         They decide which class is likeliest. One row gives shape (c,). With `features`, a rule such
         as `local` also blends in what they say.
@@ -143,7 +144,7 @@ class FittedRule:
         takes_features = features is not None and self._selector.needs.features_for
         needs = Needs(features_for=self.name if takes_features else None)
         reader = replace(self._reader, uses_ids=False)
-        if reader.map is None and not takes_features:
+        if reader.map is None and reader.class_weights is None and not takes_features:
             reader = replace(reader, single_precision=False, as_float32=False)
         rows, alone = reader.read(probabilities, needs, features=features)
         seen = self._selector.posteriors(rows) if takes_features else rows.probabilities
@@ -243,6 +244,42 @@ class FittedRule:
             seed=checked_seed(seed),
         )
         return check.of(rows, columns, **keys)
+
+    def refit(
+        self,
+        probabilities: ArrayLike,
+        labels: ArrayLike,
+        ids: Any = None,
+        *,
+        features: Any = None,
+        groups: Keys = None,
+        by: Keys = None,
+    ) -> "FittedRule":
+        """A new rule whose cut is set on these rows, for when the world has changed.
+
+        It keeps the goal, the way of reading rows, the map and what the rule has learned. So all
+        the rows set the cut, and the guarantee is exact if they are new to the rule. The arguments
+        are those of `check`.
+        """
+        for key, given, option in (("groups", groups, "--group"), ("by", by, "--by")):
+            if given is None and key in self.goal:
+                raise InputError(
+                    f"This rule was fitted with `{key}`, and its guarantee needs them again. Name "
+                    f"the column with {option} (in Python, pass {key}=)."
+                )
+        rows = self._reader.calibration_rows(
+            probabilities,
+            labels,
+            self._selector.needs,
+            features,
+            ids=ids,
+            groups=groups,
+            by=by,
+            unknown_label=self.goal.get("unknown_label"),
+        )
+        key_names = named_keys(groups=groups, by=by)
+        parts = refit(self._reader, self._selector, self._record, rows, key_names)
+        return FittedRule(*parts, self.file_options)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rule as JSON, whole or not at all."""

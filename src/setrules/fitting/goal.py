@@ -1,11 +1,13 @@
 """What was asked of a rule, and the rows on which it is to be met."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from setrules.fitting.selector import Selector
-from setrules.inputs.reader import Needs, with_map
+from setrules.fitting.calibration_summary import summarise
+from setrules.fitting.selector import Record, Selector
+from setrules.inputs.reader import Needs, RowReader, with_map
 from setrules.rules.aim import Aim
 from setrules.rules.recalibration.maps import Map
 from setrules.rules.rows import AnyRows, LabelledRows
@@ -42,9 +44,14 @@ class Division:
 
 @dataclass(frozen=True, kw_only=True)
 class Solution:
-    """A goal that was met. `goal`, `guarantee` and `expected` are as in `Record`.
+    """A goal that was met.
 
-    `units` are those of `Strata`, if classes or subgroups have cuts of their own.
+    Attributes
+    ----------
+    goal, guarantee : as in `Record`.
+    expected : from `expectation`, and whatever the kind adds to that.
+    units : the rows or groups behind each class's or subgroup's cut, if each has its own.
+    class_weights : for a known class mix, the factors by which posteriors are to be multiplied.
     """
 
     selector: Selector
@@ -52,6 +59,23 @@ class Solution:
     guarantee: str
     expected: dict[str, Any]
     units: dict[str, list[int]] = field(default_factory=dict)
+    class_weights: tuple[float, ...] | None = None
+
+    def record(self, rows: LabelledRows, seed: int, key_names: Mapping[str, Any]) -> Record:
+        """`key_names` are the columns that held the groups and subgroups, where they had names."""
+        keys = {"groups": rows.groups, "by": rows.by}
+        given = {key: key_names.get(key, True) for key in keys if keys[key] is not None}
+        return Record(
+            goal=self.goal | given,
+            guarantee=self.guarantee,
+            expected=self.expected,
+            summary=summarise(rows, seed, self.units),
+        )
+
+    def reader(self, before: RowReader, rows: LabelledRows) -> RowReader:
+        """The reader of the calibration rows, with what the rule has settled since."""
+        uses_ids = rows.ids is not None and self.selector.needs.draws
+        return replace(before, uses_ids=uses_ids, class_weights=self.class_weights)
 
 
 class Goal(ABC):
@@ -63,7 +87,7 @@ class Goal(ABC):
     @property
     @abstractmethod
     def needs(self) -> Needs:
-        """What the calibration rows must come with."""
+        """What the calibration rows must come with. The fitted rule may need less."""
 
     @abstractmethod
     def check_rows(self, rows: LabelledRows) -> None:

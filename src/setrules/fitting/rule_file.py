@@ -2,7 +2,7 @@
 
 Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax`, `subgroups`,
 `recalibration`, `reference` and triage. Version 3 adds the exact cut's higher rank, `rescale`,
-`as_float32`, `single_features` and `file_options`.
+`as_float32`, `single_features`, `level`, `class_weights` and `file_options`.
 """
 
 import json
@@ -60,6 +60,7 @@ def read_rule(path: Path, allow_import: bool) -> Contents:
         as_float32=saved.as_float32,
         single_precision=saved.single_precision,
         map=saved.recalibration,
+        class_weights=tuple(saved.class_weights) if saved.class_weights else None,
         feature_names=tuple(saved.features) if saved.features else None,
         single_features=tuple(saved.single_features),
     )
@@ -93,6 +94,7 @@ def _entries(
         "expected": record.expected,
         "reference": record.summary and record.summary.model_dump(),
         "recalibration": reader.map and reader.map.model_dump(exclude_none=True),
+        "class_weights": reader.class_weights,
     }
 
 
@@ -109,6 +111,9 @@ def _checked(entries: Any) -> SavedRule:
         raise InputError("The entry 'classes' names a class twice.")
     if saved.recalibration:
         saved.recalibration.check(n_classes)
+    weights = saved.class_weights
+    if weights is not None and (len(weights) != n_classes or not any(weights)):
+        raise InputError("The entry 'class_weights' needs a weight for each class.")
     if saved.format_version < FORMAT_VERSION:
         saved.migrate()
     return saved

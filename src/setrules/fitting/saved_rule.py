@@ -1,7 +1,7 @@
 """The entries that every rule's file has. Each kind of rule adds its own."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, FiniteFloat, JsonValue, NonNegativeInt
 
@@ -26,6 +26,7 @@ class SavedRule(Saved):
     features: list[str] | None = None
     single_features: list[NonNegativeInt] = Field(default_factory=list)
     recalibration: Map | None = None
+    class_weights: list[Annotated[FiniteFloat, Field(ge=0)]] | None = None
     file_options: dict[str, JsonValue] = Field(default_factory=dict)
     goal: dict[str, Any]
     guarantee: str

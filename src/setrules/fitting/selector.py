@@ -24,7 +24,8 @@ class Record:
 
     Attributes
     ----------
-    goal : what was asked, in entries that only the rule's own kind interprets.
+    goal : what was asked. Any kind may have "groups", "by" and "unknown_label". Only the rule's
+        own kind interprets the other entries.
     guarantee : what is promised and assumed, in words.
     expected : the figures of the calibration rows' sets.
     summary : what a later check needs to know of those rows. Files of format 1 have none.
@@ -59,7 +60,7 @@ class Selector(ABC):
 
     @abstractmethod
     def entries(self) -> dict[str, Any]:
-        """Its entries in the rule's file: `rule`, and those that its `SavedRule` adds."""
+        """Its entries in the file: `rule`, its key in `kinds.py`, and those of its `SavedRule`."""
 
     @abstractmethod
     def promises(self, evidence: "Evidence", record: Record) -> "list[Promise] | None":

@@ -7,7 +7,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from setrules.base.errors import InputError
-from setrules.inputs.arguments import checked_rows, in_order, refuse_other_row_order, with_features
+from setrules.inputs.arguments import (
+    checked_labelled_rows,
+    checked_rows,
+    in_order,
+    refuse_other_row_order,
+    warn_of_absent_classes,
+    with_features,
+)
 from setrules.inputs.keys import has_blanks
 from setrules.inputs.new_rows import as_table, by_name, with_subgroups
 from setrules.rules.precision import in_single_precision, needs_single_precision, tied_columns
@@ -25,6 +32,8 @@ class Needs(NamedTuple):
     subgroups : those that have a cut, if each has its own.
     defers_rounding : it takes float32 rows as they are, and rounds only the values that it reads.
     rounds_mapped : it takes a map's output in single precision. Saved rules' sets rest on this.
+
+    A new kind of rule can leave the last two False.
     """
 
     draws: bool = False
@@ -46,6 +55,7 @@ class RowReader:
     as_float32 : posteriors are cast to float32, for a rule of format 1 that was cut on such.
     single_precision : posteriors are read by `in_single_precision`, so that ties survive a file.
     map : recalibrates the posteriors.
+    class_weights : multiply the posteriors, for a known mix of classes.
     feature_names : the order of the features.
     single_features : the features that are read in single precision.
     """
@@ -57,6 +67,7 @@ class RowReader:
     as_float32: bool = False
     single_precision: bool = False
     map: Map | None = None
+    class_weights: tuple[float, ...] | None = None
     feature_names: tuple[str, ...] | None = None
     single_features: tuple[int, ...] = ()
 
@@ -81,7 +92,9 @@ class RowReader:
         if alone:
             if self.feature_names and hasattr(features, "keys"):
                 features = by_name(features, self.feature_names, "value for the feature")
-            ids, features, by = (None if x is None else [x] for x in (ids, features, by))
+            ids = _in_a_list(ids)
+            features = _in_a_list(features)
+            by = _in_a_list(by)
         # Draws must come from where they came in the calibration, or the guarantee is void.
         rows = self._checked(table, ids if self.uses_ids else None)
         if self.uses_ids and (rows.ids is None or has_blanks(rows.ids)):
@@ -89,13 +102,26 @@ class RowReader:
                 "This rule takes its random draws from each row's id, so every row needs one. Give "
                 "the ids as at fitting (a column such as `id`, or ids=), or fit the rule without."
             )
-        if needs.features_for:
-            if self.feature_names:
-                features = in_order(features, self.feature_names, "feature")
-            rows = with_features(rows, features, needs.features_for)
-        rows = self.rounded(rows, defer=needs.defers_rounding and self.map is None)
+        rows = self._with_features(rows, features, needs)
+        is_revised = self.map is not None or self.class_weights is not None
+        rows = self.rounded(rows, defer=needs.defers_rounding and not is_revised)
         rows = with_map(rows, self.map, needs.rounds_mapped)
+        rows = with_class_weights(rows, self.class_weights)
         return with_subgroups(rows, by, needs.subgroups), alone
+
+    def calibration_rows(
+        self, table: Any, labels: Any, needs: Needs, features: Any, **keys: Any
+    ) -> LabelledRows:
+        """New labelled rows for a refit, not yet rounded or mapped."""
+        refuse_other_row_order(table, features)
+        table, alone = as_table(table, self.classes)
+        if alone:
+            raise InputError("A refit needs a table of rows, not one row.")
+        rows = checked_labelled_rows(
+            table, labels, self.classes, softmax=self.softmax, rescale=self.rescale, **keys
+        )
+        warn_of_absent_classes(rows)
+        return self._with_features(rows, features, needs)
 
     def rounded(self, rows: AnyRows, defer: bool = False) -> AnyRows:
         """The rows in the rule's precision. With `defer`, float32 posteriors are only marked."""
@@ -104,6 +130,13 @@ class RowReader:
         if self.single_precision:
             rows = with_single_precision(rows, defer)
         return with_single_features(rows, self.single_features)
+
+    def _with_features(self, rows: AnyRows, features: Any, needs: Needs) -> AnyRows:
+        if not needs.features_for:
+            return rows
+        if self.feature_names:
+            features = in_order(features, self.feature_names, "feature")
+        return with_features(rows, features, needs.features_for)
 
     def _checked(self, table: Any, ids: Any) -> Rows:
         rows = checked_rows(table, ids, self.softmax, self.rescale)
@@ -125,6 +158,17 @@ def with_map(rows: AnyRows, map_: Map | None, rounded: bool = False) -> AnyRows:
     return replace(rows, probabilities=mapped, unmapped=rows.probabilities)
 
 
+def with_class_weights(rows: AnyRows, weights: tuple[float, ...] | None) -> AnyRows:
+    """The posteriors under another mix of classes, by Bayes's rule."""
+    if weights is None:
+        return rows
+    weighted = rows.probabilities * np.array(weights)
+    # A row that is sure of a class with no weight says nothing about the others.
+    weighted[~weighted.any(axis=1)] = weights
+    weighted /= weighted.sum(axis=1, keepdims=True)
+    return replace(rows, probabilities=weighted, unmapped=rows.before_map)
+
+
 def with_single_precision(rows: AnyRows, defer: bool = False) -> AnyRows:
     if defer and rows.probabilities.dtype == np.float32:
         return replace(rows, rounding_deferred=True)
@@ -142,3 +186,7 @@ def with_single_features(rows: AnyRows, columns: tuple[int, ...]) -> AnyRows:
     features = rows.features.copy()
     features[:, columns] = in_single_precision(features[:, columns].astype(np.float32))
     return replace(rows, features=features)
+
+
+def _in_a_list(value: Any) -> list[Any] | None:
+    return None if value is None else [value]

@@ -28,6 +28,7 @@ from setrules.fitting.limits.rule import (
     untie,
 )
 from setrules.fitting.limits.solvers import calibrator
+from setrules.fitting.selector import Record
 from setrules.fitting.strata import Strata
 from setrules.inputs.arguments import fraction
 from setrules.inputs.reader import Needs
@@ -137,3 +138,8 @@ def least_cost_rule(
         rows=len(labels),
         expected=SavedRates(**rates.by_name(problem.classes)),
     )
+
+
+def goal_for_refit(selector: LimitRule, record: Record) -> LimitsGoal:
+    arguments = {name: value for name, value in record.goal.items() if name != "groups"}
+    return LimitsGoal(arguments=arguments, seed=selector.seed)

@@ -152,6 +152,25 @@ def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = 
     )
 
 
+def weighted_cut(true: TrueScores, labels: Ints, weights: Floats, coverage: float) -> Cut:
+    """A cut for each class, for new rows whose classes are `weights` times as common.
+
+    Class j is kept at the score s if the rows that score at most s, and a new row of class j,
+    weigh more than 1 - coverage of all the rows and that new one (Podkopaev and Ramdas 2021).
+    """
+    require_rows(true, coverage, None)
+    worst_first = true.best_first()[::-1]
+    weight_so_far = np.append(0.0, np.cumsum(weights[labels[worst_first]]))
+    may_miss = float(1 - as_fraction(coverage)) * (weight_so_far[-1] + weights)
+    rows_to_pass = np.searchsorted(weight_so_far, may_miss - weights + _ROUNDING, side="right")
+    n = len(labels)
+    cut_after = {
+        count: true.cut_at(max(n + 1 - count, 1)) if count else EVERY_CLASS
+        for count in set(rows_to_pass.tolist())
+    }
+    return Cut.stacked([cut_after[count] for count in rows_to_pass.tolist()])
+
+
 def require_rows(true: TrueScores, coverage: float, confidence: float | None) -> None:
     check_levels(coverage, confidence)
     needed = rows_needed(coverage, confidence)

@@ -179,14 +179,14 @@ def cost_threshold(rule: Rule, error: float, selection: float, correct: float = 
     return selection / (error - correct)  # eq. (12)
 
 
-def mean_cost(
+def costs_of_rows(
     sets: Sets, n_classes: int, rule: Rule, error: float, selection: float, correct: float = 0.0
-) -> float:
-    """What the sets cost for each row, with the costs of `cost_threshold`."""
+) -> Floats:
+    """What each row's set costs, with the costs of `cost_threshold`."""
     outcomes = np.where(sets.covered, correct, error)
     if rule.minimises == "rejections":
-        return float(np.where(sets.sizes == n_classes, selection, outcomes).mean())
-    return float((outcomes + selection * sets.sizes).mean())
+        return np.where(sets.sizes == n_classes, selection, outcomes)
+    return outcomes + selection * sets.sizes
 
 
 def mean_size_cut(scores: Floats, mean_size: float, break_ties: bool = False) -> Cut:

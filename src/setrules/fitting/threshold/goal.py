@@ -1,6 +1,6 @@
 """Fitting a rule's threshold to a target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,24 +10,32 @@ from setrules.base.arrays import Bools, Floats, count_per_row
 from setrules.base.errors import InputError
 from setrules.base.splits import count_groups, fold_masks
 from setrules.curves.metrics import Sets
-from setrules.fitting.expectation import chances_of_new_rows, expectation
+from setrules.fitting.expectation import (
+    chances_of_new_rows,
+    effective_count,
+    expectation,
+    weighted_expectation,
+)
 from setrules.fitting.goal import Division, Goal, Solution
+from setrules.fitting.selector import Record
 from setrules.fitting.strata import Strata
+from setrules.fitting.threshold.class_mix import ClassMix, check_for_class_mix, guarantee_under_mix
 from setrules.fitting.threshold.cross_fitting import cross_fitted_scoring, guarantee_without_proof
 from setrules.fitting.threshold.cuts import (
     Cut,
     SubgroupCuts,
     best_tradeoff_cut,
     cost_threshold,
-    mean_cost,
+    costs_of_rows,
     mean_size_cut,
 )
 from setrules.fitting.threshold.rule import ThresholdRule
 from setrules.fitting.threshold.scoring import Scoring
 from setrules.fitting.threshold.surprises import warn_of_surprises
 from setrules.fitting.threshold.target import Target
-from setrules.inputs.reader import Needs
+from setrules.inputs.reader import Needs, with_class_weights
 from setrules.rules.aim import Aim
+from setrules.rules.draws import Draws
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import Rule
 from setrules.rules.scorer import scorer
@@ -43,6 +51,7 @@ class ThresholdGoal(Goal):
     target: Target
     break_ties: bool | None = None
     cross_fit: bool = False
+    class_mix: Any = None
 
     def __post_init__(self) -> None:
         self.target.check(self.rule)
@@ -52,6 +61,8 @@ class ThresholdGoal(Goal):
             raise InputError(
                 "Cross-fitting has no proof, so it cannot give a confidence. Leave out one of them."
             )
+        if self.class_mix is not None:
+            check_for_class_mix(self.target, self.cross_fit)
 
     @property
     def seed(self) -> int:  # type: ignore[override]
@@ -64,7 +75,9 @@ class ThresholdGoal(Goal):
             may_break_ties = self.target.coverage is not None
         return Needs(
             draws=bool(may_break_ties) or "draws" in self.rule.needs,
-            defers_rounding=scorer(self.rule).defers_rounding and not self.rule.learns,
+            defers_rounding=scorer(self.rule).defers_rounding
+            and not self.rule.learns
+            and self.class_mix is None,
         )
 
     @property
@@ -96,29 +109,30 @@ class ThresholdGoal(Goal):
     def check_rows(self, rows: LabelledRows) -> None:
         if rows.by is not None and self.target.coverage is None:
             raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
+        if self.class_mix is not None and (rows.by is not None or rows.groups is not None):
+            raise InputError("A class mix has no guarantee with groups or `by`. Leave out one.")
 
     def fit(self, division: Division) -> Solution:
         draws = self.rule.draws.salted(division.rows.probabilities, division.rows.ids)
         salted = replace(self, rule=replace(self.rule, draws=draws))
+        mix = None
+        if self.class_mix is not None:
+            mix = ClassMix.of(self.class_mix, division.rows)
+            division = replace(division, cutting=with_class_weights(division.cutting, mix.weights))
         scoring = salted.scoring(division)
+        if mix and not self.target.per_class:  # a cut per class holds under any mix
+            scoring = mix.weighing(scoring)
         cut, sets = salted.cut(scoring, division)
         sample = scoring.rows.take(np.arange(min(len(scoring.rows), _SAMPLE_ROWS)))
         selector = ThresholdRule(scoring.rule, cut, sample)
         warn_of_surprises(selector, self.target, scoring, sets, self.break_ties)
-        given = self.target.given
-        guarantee = self.target.guarantee(scoring.rule, scoring.rows)
-        if self.break_ties is not None:
-            given["break_ties"] = bool(self.break_ties)
-        if division.cross_fitted:
-            given["cross_fit"] = True
-            if self.target.coverage is not None:
-                guarantee = guarantee_without_proof(self.target.coverage, guarantee)
         return Solution(
             selector=selector,
-            goal=given,
-            guarantee=guarantee,
-            expected=self._expected(sets, cut, scoring),
+            goal=self._given(division, mix),
+            guarantee=self._guarantee(scoring, division),
+            expected=self._expected(sets, cut, scoring, mix),
             units=scoring.strata.units if scoring.strata.is_divided else {},
+            class_weights=mix.weights if mix else None,
         )
 
     def scoring(self, division: Division) -> Scoring:
@@ -164,15 +178,66 @@ class ThresholdGoal(Goal):
             return cost_threshold(rule, *self.target.costs)
         return None if self.target.threshold is None else float(self.target.threshold)
 
-    def _expected(self, sets: Sets, cut: Cut | SubgroupCuts, scoring: Scoring) -> dict[str, Any]:
-        if self.target.coverage is not None:
+    def _given(self, division: Division, mix: ClassMix | None) -> dict[str, Any]:
+        given = self.target.given
+        if self.break_ties is not None:
+            given["break_ties"] = bool(self.break_ties)
+        if division.cross_fitted:
+            given["cross_fit"] = True
+        if mix:
+            given["class_mix"] = mix.shares
+        return given
+
+    def _guarantee(self, scoring: Scoring, division: Division) -> str:
+        guarantee = self.target.guarantee(scoring.rule, scoring.rows)
+        coverage = self.target.coverage
+        if coverage is not None and division.cross_fitted:
+            return guarantee_without_proof(coverage, guarantee)
+        if coverage is not None and scoring.class_weights is not None:
+            return guarantee_under_mix(coverage)
+        return guarantee
+
+    def _expected(
+        self, sets: Sets, cut: Cut | SubgroupCuts, scoring: Scoring, mix: ClassMix | None
+    ) -> dict[str, Any]:
+        rows = scoring.rows
+        chances = None
+        if self.target.coverage is not None and scoring.class_weights is None:
             chances = chances_of_new_rows(sets, scoring.strata, _rests_on_a_row(cut, scoring))
-            return expectation(sets, scoring.rows, chances)
-        expected = expectation(sets, scoring.rows)
+        elif self.target.coverage is not None:
+            effective_rows = effective_count(np.array(scoring.class_weights)[rows.labels])
+            chances = sets.covered * effective_rows / (effective_rows + 1)
+        weights = np.array(mix.weights)[rows.labels] if mix else None
+        expected = (
+            expectation(sets, rows, chances)
+            if weights is None
+            else weighted_expectation(sets, rows, chances, weights)
+        )
         if self.target.costs is not None:
-            n_classes = len(scoring.rows.classes)
-            expected["cost"] = mean_cost(sets, n_classes, scoring.rule, *self.target.costs)
+            costs = costs_of_rows(sets, len(rows.classes), scoring.rule, *self.target.costs)
+            expected["cost"] = float(np.average(costs, weights=weights))
         return expected
+
+
+def goal_for_refit(selector: ThresholdRule, record: Record) -> ThresholdGoal:
+    asked = record.goal
+    target = Target(
+        **{field.name: asked[field.name] for field in fields(Target) if field.name in asked}
+    )
+    if target.coverage is None and target.mean_size is None and not target.best_tradeoff:
+        raise InputError(
+            "No rows set this rule's cut, so new rows cannot move it. Fit it again, to learn a new "
+            "map or to give it another goal."
+        )
+    break_ties = asked.get("break_ties")
+    if target.mean_size is not None and selector.cut.is_random:
+        break_ties = True  # files of format 2 do not record it
+    return ThresholdGoal(
+        rule=replace(selector.rule, draws=Draws(selector.rule.draws.seed)),
+        target=target,
+        break_ties=break_ties,
+        class_mix=asked.get("class_mix"),
+    )
 
 
 def _rests_on_a_row(cuts: Cut | SubgroupCuts, scoring: Scoring) -> Floats:

@@ -22,6 +22,7 @@ class Scoring:
     """Unless there is a cut `per_class`, a row's scores may stand in any order.
 
     `known` holds the scores, if they were computed before. `extra_rank` is that of `TrueScores`.
+    With `class_weights`, each row counts as much as its class's weight.
     """
 
     rule: Rule
@@ -29,6 +30,7 @@ class Scoring:
     per_class: bool
     known: ScoredRows | None = None
     extra_rank: Fraction = Fraction(0)
+    class_weights: tuple[float, ...] | None = None
 
     @cached_property
     def strata(self) -> Strata:

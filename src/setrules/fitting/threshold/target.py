@@ -106,6 +106,12 @@ class Target:
         """
 
         def cut_for(draws: Floats | None) -> Cut | SubgroupCuts:
+            if scoring.class_weights is not None:
+                true = certificate.TrueScores(scoring.true_scores, draws)
+                weights = np.array(scoring.class_weights)
+                return certificate.weighted_cut(
+                    true, scoring.rows.labels, weights, self.coverage or 0
+                )
             return self.guaranteed_cut(
                 scoring.true_scores,
                 scoring.strata,

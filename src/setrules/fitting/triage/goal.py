@@ -14,7 +14,7 @@ from setrules.base.wording import stated_percent
 from setrules.curves.metrics import Sets
 from setrules.fitting.expectation import by_action, expectation, unknown_rows
 from setrules.fitting.goal import Division, Goal, Solution
-from setrules.fitting.selector import HAND_OFF
+from setrules.fitting.selector import HAND_OFF, Record
 from setrules.fitting.triage.certificate import certified_rule, planning_rows
 from setrules.fitting.triage.rule import NEEDS, Leaders, TriageRule
 from setrules.inputs.arguments import SMALLEST_FRACTION, fraction
@@ -134,3 +134,9 @@ def _expected(rule: TriageRule, leaders: Leaders, rows: LabelledRows) -> dict[st
     if unknown.any():
         expected["unknown"] = unknown_rows(unknown, caught=handed_off)
     return expected
+
+
+def goal_for_refit(selector: TriageRule, record: Record) -> TriageGoal:
+    asked = ("answer_error", "list_error", "max_size", "confidence", "unknown_label")
+    arguments: dict[str, Any] = {name: record.goal.get(name) for name in asked}
+    return TriageGoal(**arguments, seed=0)
