@@ -65,6 +65,23 @@ def test_rows_that_do_not_match_their_labels_need_force(setrules, posteriors):
         assert setrules(command, "--force").status == 0
 
 
+def test_cross_fitting_always_says_that_it_has_no_proof(setrules, posteriors):
+    posteriors(n=200)
+    posteriors("q.csv", n=200)
+    options = "--coverage 0.9 --cross-fit --recalibrate temperature"
+    fit = f"fit p.csv --rule ha {options} --out r.json --report fit.html"
+    compare = f"compare p.csv --rules ha {options} --replicates 100"
+    for command in (fit, f"{compare} --out out", f"{compare} q.csv"):
+        assert "no proof" in setrules(command).out
+    for command in (fit, compare):
+        outcome = setrules(command, "--json")
+        assert "no proof" in outcome.out + outcome.err
+    assert all("no proof" in Path(page).read_text() for page in ("fit.html", "out/report.html"))
+    assert load_rule("r.json").expected["rows"] == 200
+    for rule in ("limits --max-error 0.2", "triage --max-answer-error 0.2"):
+        assert "--cross-fit" in setrules(f"fit p.csv --out r.json --cross-fit --rule {rule}").err
+
+
 def test_a_guarantee_states_its_assumption_and_nothing_else_claims_one(setrules, posteriors):
     posteriors()
     command = "fit p.csv --out rule.json --rule ha --json"

@@ -53,7 +53,7 @@ def compare(
     Ranks them with intervals, and tests whether the best really is best.
     """
     from setrules.cli.compare_inputs import arguments_from
-    from setrules.cli.compare_tables import headline, sections, verdicts
+    from setrules.cli.compare_tables import NO_PROOF, headline, sections, verdicts
 
     sources = [file_options.source(path, force=force) for path in file]
     inputs = [path for source in sources for path in source.files]
@@ -84,6 +84,8 @@ def compare(
         write_comparison(out, listed(path.name for path in file), result)
         note(f"Wrote {', '.join(OUTPUTS)} to {out}.")
     if as_json:
+        if rule_options.cross_fit:
+            note(NO_PROOF)
         print_json(result)
         return
     say(headline(result))

@@ -10,6 +10,8 @@ from setrules.curves.metrics import EVEN_COVERAGE, METRICS, Metric
 
 Result = Mapping[str, Any]
 
+NO_PROOF = "The rules were cross-fitted, so their coverage is measured here, and has no proof."
+
 
 def headline(result: Result) -> str:
     text = _counted(result["rows"], "row")
@@ -31,11 +33,12 @@ def _counted(count: int, noun: str) -> str:
 
 
 def verdicts(result: Result) -> list[str]:
-    """One for each level that was ranked, or else the only one."""
+    """One for each level that was ranked, or else the only one. Cross-fitting adds its caution."""
     best = "best_model" if "models" in result else "best"
     levels = result.get(f"{best}_by_coverage", [])
     ranked = [level for level in levels if level.get("rule") or level.get("name")]
-    return [level["verdict"] for level in ranked or [result[best]]]
+    texts = [level["verdict"] for level in ranked or [result[best]]]
+    return [NO_PROOF, *texts] if result.get("cross_fit") else texts
 
 
 def sections(result: Result, levels_first: bool = False) -> list[TextTable]:

@@ -96,6 +96,8 @@ class Request:
 
     def fitter(self) -> Fitter:
         """Refuse options that do not go together, before any file is read."""
+        if self.calibration.cross_fit and self.rule in _FITTERS:
+            raise InputError(f"--rule {self.rule} cannot be cross-fitted. Leave out --cross-fit.")
         return _FITTERS.get(self.rule, _threshold_fitter)(self)
 
     @property

@@ -39,8 +39,8 @@ def _say_the_cut(fitted: FittedRule, n_rows: int) -> None:
         say("The likeliest class alone covers at least as much as you asked for.")
     elif fitted.is_random:
         say("A row's set also rests on a random draw, which is the same each time for that row.")
-    elif fitted.expected["rows"] == n_rows:
-        _say_how_to_repeat(threshold, fitted)
+    elif fitted.expected["rows"] == n_rows and "cross_fit" not in fitted.goal:
+        _say_how_to_repeat(threshold, fitted)  # the rule learned nothing else from the rows
 
 
 def _say_how_to_repeat(threshold: float, fitted: FittedRule) -> None:

@@ -85,9 +85,16 @@ class RuleOptions:
         option(
             "MAP",
             "Improve the probabilities first: temperature, matrix, shape, auto or none. By "
-            "default auto for --costs, and else none.",
+            "default auto for --costs and --cross-fit, and else none.",
         ),
     ] = None
+    cross_fit: Annotated[
+        bool,
+        flag(
+            "--cross-fit",
+            "Use every row both to learn and to set the cut. The coverage then has no proof.",
+        ),
+    ] = False
 
 
 Parameters = Annotated[
