@@ -29,7 +29,7 @@ def run(tmp_path):
 
 @pytest.fixture(scope="module")
 def qb():
-    cells = pd.read_csv(files("setrules.study.reference") / "le-capitaine-table2.csv")
+    cells = pd.read_csv(files("setrules.study.printed") / "le-capitaine-table2.csv")
     return cells.query("classifier == 'QB'").pivot(index="dataset", columns="rule", values="nauc")
 
 

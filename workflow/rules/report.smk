@@ -46,7 +46,7 @@ rule write_report:
             watch=[
                 *sorted(PACKAGE.glob("study/*/templates")),
                 PACKAGE / "study/datasets/catalogue.toml",
-                *sorted(PACKAGE.glob("study/reference/*.csv")),
+                *sorted(PACKAGE.glob("study/printed/*.csv")),
             ],
         ),
         tables=STUDY_TABLES,

@@ -37,7 +37,7 @@ use rule run_step as tabulate with:
         recipe=step(
             "selection.tabulate",
             aliases=ALIASES,
-            watch=[PACKAGE / "study/reference/le-capitaine-table2.csv"],
+            watch=[PACKAGE / "study/printed/le-capitaine-table2.csv"],
             version=available_cells,
         ),
         results=for_cells("data/results/{dataset}/{classifier}.json"),

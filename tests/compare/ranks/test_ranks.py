@@ -41,7 +41,7 @@ def test_statistics_of_the_printed_table(printed, classifier, chi2, f, critical_
 
 
 def test_table_3_is_table_2_truncated_except_in_its_last_row(printed):
-    table_3 = pd.read_csv(files("setrules.study.reference") / "le-capitaine-table3.csv")
+    table_3 = pd.read_csv(files("setrules.study.printed") / "le-capitaine-table3.csv")
     agrees = {}
     for row in table_3.itertuples():
         test = friedman(printed[row.classifier])

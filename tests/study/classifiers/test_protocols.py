@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from setrules.base.errors import InputError, InputWarning
-from setrules.study.classifiers.classifier import CALIBRATIONS
+from setrules.study.classifiers.classifier import CALIBRATION_SETTINGS
 from setrules.study.classifiers.protocols import protocol_posteriors
 from setrules.study.classifiers.registry import BUILT_IN, model_module
 from setrules.study.datasets.folds import PROTOCOLS, Split, inner_splits, outer_splits
@@ -108,7 +108,7 @@ def test_a_class_missing_from_a_fold_keeps_its_column_and_is_named(blobs, train,
 
 @pytest.mark.filterwarnings("ignore::setrules.base.errors.InputWarning")
 @every_classifier
-@pytest.mark.parametrize("calibration", CALIBRATIONS[:-1])
+@pytest.mark.parametrize("calibration", CALIBRATION_SETTINGS[:-1])
 def test_every_calibration_copes_with_tiny_classes(blobs, train, name, calibration):
     data = blobs(sizes=(40, 2, 1, 6))
     rows = np.arange(len(data.labels))

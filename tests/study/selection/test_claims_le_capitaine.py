@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from setrules.base.tables import where
-from setrules.study.reference.printed import printed_table, table_2
+from setrules.study.printed.tables import printed_table, table_2
 from setrules.study.report.verdicts import Verdict
 from setrules.study.selection import claims_findings, claims_printed
 from setrules.study.selection.rankings import rank_tables

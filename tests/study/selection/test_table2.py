@@ -8,7 +8,7 @@ from setrules.study.classifiers.protocols import protocol_posteriors
 from setrules.study.classifiers.registry import model_module
 from setrules.study.datasets.folds import outer_splits
 from setrules.study.datasets.readers import load_embedded
-from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
+from setrules.study.printed.tables import PRINTED_CLASSIFIER, table_2
 from setrules.study.selection.as_published import lambda_sweep
 from setrules.study.settings import Settings
 from tests.scoring import RULES, labelled, score_rows

@@ -31,7 +31,7 @@ PROBLEM, SCENARIO = DEFAULT.problem, asdict(DEFAULT)
 TINY = {"seed": 0, "rows_per_class": 30, "sigmas": [0.3, 0.6], "grid": 16}
 GIVEN = {"scenario": SCENARIO, "sampling": TINY}
 SUFFIXES = ("", "_theory", "_curves", "_multipliers", "_draws", "_summary")
-PRINTED = pd.read_csv(files("setrules.study.reference") / "jrad-table1.csv")
+PRINTED = pd.read_csv(files("setrules.study.printed") / "jrad-table1.csv")
 
 
 @pytest.fixture(scope="module")

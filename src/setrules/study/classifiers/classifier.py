@@ -15,7 +15,7 @@ from setrules.study.classifiers.outputs import Outputs, Task, TrainingRows
 from setrules.study.datasets.dataset import Dataset
 from setrules.study.datasets.folds import Split
 
-CALIBRATIONS = ("pairwise", "sigmoid", "temperature", "isotonic", "none")
+CALIBRATION_SETTINGS = ("pairwise", "sigmoid", "temperature", "isotonic", "none")
 _LOG_OF_ZERO = np.log(1e-12)  # finite, or one sure mistake would decide a whole calibration
 
 
@@ -56,10 +56,10 @@ class CalibratedModel:
     uses_components: bool = False
 
     def __post_init__(self) -> None:
-        if self.calibration not in CALIBRATIONS:
-            raise unknown_name("calibration", self.calibration, CALIBRATIONS)
+        if self.calibration not in CALIBRATION_SETTINGS:
+            raise unknown_name("calibration", self.calibration, CALIBRATION_SETTINGS)
         if self.calibration == "none" and self.gives == "decision values":
-            others = ", ".join(name for name in CALIBRATIONS if name != "none")
+            others = ", ".join(name for name in CALIBRATION_SETTINGS if name != "none")
             raise InputError(
                 "This classifier gives decision values, not probabilities, so its calibration "
                 f"cannot be 'none'. Choose one of {others}."
@@ -109,9 +109,9 @@ class CalibratedModel:
             notes += ("Not calibrated: no class has rows in more than one inner fold.",)
         elif self.calibration != "none":
             # Imported here, so that uncalibrated jobs need not load SciPy's optimisers.
-            from setrules.study.classifiers.calibrators import CALIBRATORS
+            from setrules.study.classifiers.score_maps import SCORE_MAPS
 
-            mapping = CALIBRATORS[self.calibration](self._scores(filled[usable]), labels[usable])
+            mapping = SCORE_MAPS[self.calibration](self._scores(filled[usable]), labels[usable])
 
             def calibrated(values: Floats) -> Floats:
                 return mapping(self._scores(values))

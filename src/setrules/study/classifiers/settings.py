@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from setrules.base.errors import InputError
-from setrules.study.classifiers.classifier import CALIBRATIONS
+from setrules.study.classifiers.classifier import CALIBRATION_SETTINGS
 from setrules.study.classifiers.registry import BUILT_IN, model_module
 from setrules.study.sections import Section, known, not_boolean, one_of
 
@@ -45,7 +45,7 @@ ClassifierSettings: Any = create_model("ClassifierSettings", __base__=Section, *
 class CustomClassifier(Section):
     estimator: str
     params: dict[str, JsonValue] = {}
-    calibration: Annotated[str, one_of("calibration", *CALIBRATIONS)] | None = None
+    calibration: Annotated[str, one_of("calibration", *CALIBRATION_SETTINGS)] | None = None
     seed_name: str | None = None
 
     @field_validator("estimator")

@@ -27,7 +27,7 @@ from setrules.plots.style import (
     styled,
 )
 
-_CALIBRATIONS = {
+_LOOKS = {
     "plugin": ("plug-in", RED, "^"),
     "recalibrated": ("recalibrated", PINK, "v"),
     "empirical": ("empirical", ORANGE, "s"),
@@ -65,7 +65,7 @@ def breaks_figure(split: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
     """How often rules break a limit, and below that how often none was found."""
     figure = Figure(figsize=(7, 5.2))
     above, below = figure.subplots(2, 3, sharey=True, height_ratios=(3, 2.4))
-    risk, certified = 1 - settings["confidence"], list(_CALIBRATIONS).index("certified")
+    risk, certified = 1 - settings["confidence"], list(_LOOKS).index("certified")
     table = split[(split["source"] == "scored") & (split["trials"] > 0)]
     for breaks, refusals, (limits, title) in zip(
         above, below, _titles(settings).items(), strict=True
@@ -73,7 +73,7 @@ def breaks_figure(split: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
         own = table[table["limits"] == limits]
         for row in own.itertuples():
             _, colour, offset = _CLASSIFIERS[row.calibrated]
-            y = list(_CALIBRATIONS).index(row.calibration) + offset
+            y = list(_LOOKS).index(row.calibration) + offset
             refused = 1 - row.fitted / row.trials
             _bar(refusals, y, refused, refused, colour)
             if row.fitted:
@@ -84,8 +84,8 @@ def breaks_figure(split: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
         breaks.vlines(risk, certified - 0.5, certified + 0.5, color=INK, linestyle=":", lw=1.2)
         breaks.set_title(title)
     for axes in (*above, *below):
-        axes.set(xlim=(0, 1.28), ylim=(len(_CALIBRATIONS) - 0.5, -0.5), xticks=(0, 0.5, 1))
-        axes.set_yticks(range(len(_CALIBRATIONS)), [look[0] for look in _CALIBRATIONS.values()])
+        axes.set(xlim=(0, 1.28), ylim=(len(_LOOKS) - 0.5, -0.5), xticks=(0, 0.5, 1))
+        axes.set_yticks(range(len(_LOOKS)), [look[0] for look in _LOOKS.values()])
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.spines["bottom"].set_bounds(0, 1)
     above[1].set_xlabel("Fitted rules that break a limit, with 95% interval")
@@ -117,7 +117,7 @@ def sizes_figure(cells: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
         fitted = binding.dropna(subset="size_ratio")
         lowest = _LOWEST_ERROR * limit
         errors = fitted["worst_class_error" if per_class else "error"].clip(lower=lowest)
-        for calibration, (_, colour, marker) in _CALIBRATIONS.items():
+        for calibration, (_, colour, marker) in _LOOKS.items():
             own = fitted["calibration"] == calibration
             sizes = fitted.loc[own, "size_ratio"]
             axes.plot(sizes, errors[own], marker, color=colour, ms=4, alpha=0.7, mew=0)
@@ -140,7 +140,7 @@ def sizes_figure(cells: pd.DataFrame, settings: Mapping[str, Any]) -> Figure:
     panels[0].set_xticks(list(map(float, multiples)), list(map(str, multiples)))
     panels[0].set_xlim(left, right)
     panels[1].set_xlabel("Mean set size, as a multiple of the empirical rule's (log scale)")
-    handles = [_marker(*look) for look in _CALIBRATIONS.values()]
+    handles = [_marker(*look) for look in _LOOKS.values()]
     handles.append(Line2D([], [], color=INK, linestyle="--", linewidth=0.8, label="limit"))
     figure.legend(handles=handles, loc="outside upper center", ncols=5, columnspacing=1)
     return figure

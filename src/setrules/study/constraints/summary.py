@@ -9,7 +9,7 @@ from scipy.special import ndtri, stdtrit
 
 from setrules.base.arrays import Floats
 from setrules.base.intervals import TAIL, clopper_pearson
-from setrules.study.constraints.trials import CALIBRATIONS, SOURCES
+from setrules.study.constraints.trials import SOURCES, WAYS_OF_FITTING
 
 LIMITS = ("error", "class_error", "several")
 _CELL = ["dataset", "classifier"]
@@ -56,7 +56,7 @@ def overall(trials: pd.DataFrame) -> pd.DataFrame:
     cells = by_cell(binding).groupby(_DESIGN)
     groups = binding.groupby(_DESIGN)
     sources = [source for source in SOURCES if (trials["source"] == source).any()]
-    every_design = pd.MultiIndex.from_product([sources, LIMITS, CALIBRATIONS], names=_DESIGN)
+    every_design = pd.MultiIndex.from_product([sources, LIMITS, WAYS_OF_FITTING], names=_DESIGN)
     counts = pd.DataFrame({"cells": cells.size(), "trials": groups.size()})
     counts = counts.join(groups[["too_few_rows", "unmet", "fitted"]].sum())
     table = counts.reindex(every_design, fill_value=0).astype(int)

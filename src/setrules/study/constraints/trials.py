@@ -36,10 +36,10 @@ from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.solvers import Fit, calibrator
 from setrules.fitting.limits.subsets import FLOOR, Prices
 from setrules.rules.draws import Draws
-from setrules.study.classifiers.calibrators import fit_temperature
+from setrules.study.classifiers.score_maps import fit_temperature
 from setrules.study.constraints.settings import Constraints
 
-CALIBRATIONS = ("plugin", "recalibrated", "empirical", "certified")
+WAYS_OF_FITTING = ("plugin", "recalibrated", "empirical", "certified")
 SOURCES = ("scored", "training", "groups")
 BEYOND_NOISE = 0.01  # how often held-out rows may show a clear excess though every limit holds
 
@@ -72,7 +72,7 @@ def run_trials(
         fits = _fits(
             drawn, drawn_labels, data.probabilities[judged], settings.confidence, path_seed
         )
-        for (name, problem), calibration in product(problems.items(), CALIBRATIONS):
+        for (name, problem), calibration in product(problems.items(), WAYS_OF_FITTING):
             fit, probabilities = fits[calibration]
             record = {
                 "calibrated": is_calibrated,

@@ -2,7 +2,7 @@
 
 from setrules.base.tables import where
 from setrules.base.wording import counted, listed, number, percent, with_interval
-from setrules.study.reference.printed import printed_table
+from setrules.study.printed.tables import printed_table
 from setrules.study.report.verdicts import (
     Claims,
     Finding,

@@ -7,7 +7,7 @@ import pandas as pd
 from setrules.base.tables import where
 from setrules.compare.ranks.friedman import friedman, mean_ranks
 from setrules.compare.ranks.posthoc import against, pairwise
-from setrules.study.reference.printed import table_2
+from setrules.study.printed.tables import table_2
 from setrules.study.selection.names import ALL, DATASET_MEANS, TABLE_2_CLASSIFIERS, TABLE_2_RULES
 from setrules.study.selection.views import by_cell
 

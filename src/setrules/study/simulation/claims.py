@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 from setrules.base.intervals import TAIL, mean_interval
 from setrules.base.tables import where
 from setrules.base.wording import in_symbols
-from setrules.study.reference.printed import printed_table
+from setrules.study.printed.tables import printed_table
 from setrules.study.report.verdicts import (
     Claims,
     Finding,

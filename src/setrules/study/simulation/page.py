@@ -14,7 +14,7 @@ from setrules.base.wording import (
     stated_percent,
     with_interval,
 )
-from setrules.study.reference.printed import printed_table
+from setrules.study.printed.tables import printed_table
 from setrules.study.report.part import Part
 from setrules.study.report.verdicts import Tables
 from setrules.study.simulation.claims import CLAIMS, LEAST_KAPPA

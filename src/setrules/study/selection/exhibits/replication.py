@@ -7,7 +7,7 @@ import numpy as np
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
 from setrules.base.wording import UNDEFINED, number, p_value, percent
-from setrules.study.reference.printed import PRINTED_CLASSIFIER, printed_table
+from setrules.study.printed.tables import PRINTED_CLASSIFIER, printed_table
 from setrules.study.report.verdicts import Tables
 from setrules.study.selection.names import ALL, RANKING_TITLES, TABLE_2_RULES
 

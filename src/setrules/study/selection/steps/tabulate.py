@@ -6,7 +6,7 @@ import pandas as pd
 
 from setrules.base.storage import read_json
 from setrules.base.tables import write_table
-from setrules.study.reference.printed import PRINTED_CLASSIFIER, table_2
+from setrules.study.printed.tables import PRINTED_CLASSIFIER, table_2
 from setrules.study.selection.names import CELL_TABLES
 from setrules.study.selection.rankings import protocol_stages, rank_tables
 

@@ -6,9 +6,9 @@ from scipy.special import expit, log_softmax, softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from setrules.study.classifiers.calibrators import CALIBRATORS, couple, fit_platt
+from setrules.study.classifiers.score_maps import SCORE_MAPS, couple, fit_platt
 
-every_calibration = pytest.mark.parametrize("name", CALIBRATORS)
+every_calibration = pytest.mark.parametrize("name", SCORE_MAPS)
 
 
 def overconfident(n, c=4, seed=0):
@@ -27,7 +27,7 @@ def test_calibration_recovers_the_true_posteriors_of_new_rows(name, error):
     scores, labels, _ = overconfident(5000)
     new, _, truth = overconfident(500, seed=1)
     assert np.abs(softmax(new, axis=1) - truth).mean() > 0.1
-    assert np.abs(CALIBRATORS[name](scores, labels)(new) - truth).mean() < error
+    assert np.abs(SCORE_MAPS[name](scores, labels)(new) - truth).mean() < error
 
 
 @every_calibration
@@ -41,7 +41,7 @@ def test_degenerate_scores_give_distributions(name, case):
         "huge": (scores * 1e9, labels),
         "absent class": (scores, np.minimum(labels, 1)),
     }[case]
-    posteriors = CALIBRATORS[name](scores, labels)(np.vstack([scores, 1e6 * scores]))
+    posteriors = SCORE_MAPS[name](scores, labels)(np.vstack([scores, 1e6 * scores]))
     assert (posteriors >= 0).all()
     assert_allclose(posteriors.sum(axis=1), 1)
 
@@ -50,7 +50,7 @@ def test_degenerate_scores_give_distributions(name, case):
 def test_rows_without_a_mistake_leave_some_doubt(name):
     labels = np.arange(60) % 3
     scores = np.eye(3)[labels]
-    confidence = CALIBRATORS[name](scores, labels)(scores)[np.arange(60), labels]
+    confidence = SCORE_MAPS[name](scores, labels)(scores)[np.arange(60), labels]
     assert ((confidence > 0.85) & (confidence < 0.99)).all()
 
 
@@ -81,13 +81,13 @@ def test_isotonic_equals_scikit_learn_with_tied_scores():
             for k in range(4)
         ]
     )
-    ours = CALIBRATORS["isotonic"](scores, labels)(new)
+    ours = SCORE_MAPS["isotonic"](scores, labels)(new)
     assert_allclose(ours, levels / levels.sum(axis=1, keepdims=True), atol=1e-6)
 
 
 def test_isotonic_orders_classes_on_a_flat_stretch_by_their_scores():
     labels = np.arange(30) % 3
-    posteriors = CALIBRATORS["isotonic"](np.eye(3)[labels], labels)(np.array([[-2.0, 1, -1]]))
+    posteriors = SCORE_MAPS["isotonic"](np.eye(3)[labels], labels)(np.array([[-2.0, 1, -1]]))
     assert_array_equal(np.argsort(posteriors[0]), [0, 2, 1])
 
 

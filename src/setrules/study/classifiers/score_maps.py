@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit, softmax
 
 from setrules.base.arrays import Bools, Floats, Ints
 
-Calibration = Callable[[Floats], Floats]
+ScoreMap = Callable[[Floats], Floats]
 
 _LOG_TEMPERATURE_LIMIT = 20.0
 _TIE_BREAK = 1e-9
@@ -18,7 +18,7 @@ _BLOCK_CELLS = 1 << 18
 _SUREST_LOG_ODDS = 300.0  # the square of a pairwise probability must not underflow
 
 
-def fit_temperature(scores: Floats, labels: Ints) -> Calibration:
+def fit_temperature(scores: Floats, labels: Ints) -> ScoreMap:
     """softmax(scores / T) with the T of least log loss (Guo et al. 2017).
 
     As in Platt's method the targets stop just short of 1, or T would go to 0 on rows without
@@ -44,14 +44,14 @@ def fit_temperature(scores: Floats, labels: Ints) -> Calibration:
     return lambda new: softmax(new / temperature, axis=1)
 
 
-def fit_sigmoid(scores: Floats, labels: Ints) -> Calibration:
+def fit_sigmoid(scores: Floats, labels: Ints) -> ScoreMap:
     """One sigmoid for each class against the rest, normalised over the classes."""
     fits = [fit_platt(column, labels == label) for label, column in enumerate(scores.T)]
     slopes, intercepts = np.array(fits).T
     return lambda new: softmax(log_expit(new * slopes + intercepts), axis=1)
 
 
-def fit_isotonic(scores: Floats, labels: Ints) -> Calibration:
+def fit_isotonic(scores: Floats, labels: Ints) -> ScoreMap:
     """One rising curve for each class against the rest (Zadrozny and Elkan 2002), normalised.
 
     The curves are flat over long stretches, so a trace of the scores is added to order the ties.
@@ -70,7 +70,7 @@ def fit_isotonic(scores: Floats, labels: Ints) -> Calibration:
     return calibration
 
 
-def fit_pairwise(scores: Floats, labels: Ints) -> Calibration:
+def fit_pairwise(scores: Floats, labels: Ints) -> ScoreMap:
     """One sigmoid on f_i - f_j for each pair of classes, joined by `couple`."""
     n_classes = scores.shape[1]
     members = [np.flatnonzero(labels == label) for label in range(n_classes)]
@@ -167,7 +167,7 @@ def _logistic_regression(design: Floats, targets: Floats, weights: Floats) -> Fl
     return weights
 
 
-CALIBRATORS: dict[str, Callable[[Floats, Ints], Calibration]] = {
+SCORE_MAPS: dict[str, Callable[[Floats, Ints], ScoreMap]] = {
     "pairwise": fit_pairwise,
     "sigmoid": fit_sigmoid,
     "temperature": fit_temperature,

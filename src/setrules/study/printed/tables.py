@@ -9,7 +9,7 @@ PRINTED_CLASSIFIER = {"nb": "LB", "lb": "LB", "qb": "QB", "mlp": "MLP", "svm": "
 
 
 def printed_table(name: str) -> pd.DataFrame:
-    with (files("setrules.study.reference") / f"{name}.csv").open(encoding="utf-8") as file:
+    with (files("setrules.study.printed") / f"{name}.csv").open(encoding="utf-8") as file:
         return pd.read_csv(file)
 
 
