@@ -1,6 +1,5 @@
 """A classifier on one split: scale the features, fit a model, calibrate its outputs."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 import scipy
 
 from setrules.base.arrays import Bools, Floats, Ints
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, warn
 from setrules.base.names import unknown_name
 from setrules.study.classifiers.outputs import Outputs, Task, TrainingRows
 from setrules.study.datasets.dataset import Dataset
@@ -148,7 +147,7 @@ def _missing_class_notes(dataset: Dataset, split: Split, inner: list[Split]) -> 
         for label in np.flatnonzero(classes)
     )
     for note in notes:
-        warnings.warn(note, InputWarning, stacklevel=1)
+        warn(note)
     return notes
 
 

@@ -1,7 +1,5 @@
 """Measure the rules that do not learn on one dataset and classifier, and gather all results."""
 
-import csv
-import io
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 from setrules.base.posteriors import read_posteriors
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_json, write_json, write_text
-from setrules.base.text import spreadsheet_safe
+from setrules.base.text import csv_text, spreadsheet_safe
 from setrules.study.runner.kept import Kept
 from setrules.study.selection.as_published import Row, Tables
 from setrules.study.selection.cell import Cell
@@ -56,10 +54,8 @@ def main(
 
 def _write_curves(path: Path, curves: list[Row]) -> None:
     columns = ("threshold", "mean_size", "coverage")
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(("protocol", "rule", *columns))
+    rows: list[tuple[Any, ...]] = [("protocol", "rule", *columns)]
     for curve in curves:
         points = zip(*(curve[column] for column in columns), strict=True)
-        writer.writerows((curve["protocol"], spreadsheet_safe(curve["rule"]), *x) for x in points)
-    write_text(path, text.getvalue())
+        rows += [(curve["protocol"], spreadsheet_safe(curve["rule"]), *point) for point in points]
+    write_text(path, csv_text(rows))
