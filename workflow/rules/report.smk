@@ -1,19 +1,7 @@
 # The report, with its verdicts, LaTeX tables and provenance.
 
-from setrules.study.classifiers.settings import DESCRIPTIONS
-from setrules.study.report.rules import described_rules
 
-STUDY_TABLES = [path for name in settings.studies for path in STUDIES[name].table_files]
-STUDY_STATUS = status_files(settings.datasets_of_run)
-
-
-def study_descriptions(wildcards):
-    prepared = filter(settings.is_shared, available.among(settings.datasets_of_run))
-    return expand("data/prepared/{dataset}.json", dataset=list(prepared))
-
-
-def study_figures(wildcards):
-    return figure_files(settings.studies, wildcards)
+include: "../functions/report.smk"
 
 
 rule tables:
@@ -31,7 +19,7 @@ rule figures:
         lambda wildcards: pdfs(study_figures(wildcards)),
 
 
-rule write_report:
+use rule run_step as write_report with:
     input:
         recipe=step(
             "report.report",
@@ -46,6 +34,7 @@ rule write_report:
             watch=[
                 *sorted(PACKAGE.glob("study/*/templates")),
                 PACKAGE / "study/datasets/catalogue.toml",
+                PACKAGE / "study/published/results.zip",
                 *sorted(PACKAGE.glob("study/printed/*.csv")),
             ],
         ),
@@ -65,10 +54,3 @@ rule write_report:
         ],
     log:
         "logs/report.log",
-    threads: 1
-    resources:
-        mem_mb=memory(lambda size: 500 + 20 * size.input_bytes),
-    params:
-        files,
-    shell:
-        RUN_STEP

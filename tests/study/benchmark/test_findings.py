@@ -54,7 +54,7 @@ def opening_and_page(tasks, folder, own=()):
     tables = {path.stem: read_table(path) for path in folder.glob("*.csv")}
     settings = Settings(studies=["benchmark"])
     Image.new("RGB", (4, 3)).save(blank := BytesIO(), "png")
-    origin = provenance(settings.for_provenance(), [], [], {})
+    origin = provenance(settings.for_provenance(), [], [], [])
     origin["settings"]["custom_posteriors"] = {name: {} for name in own}
     rules, described = described_rules(settings.all_rules), [{"dataset": name} for name in own]
     run = Run(tables, defaultdict(blank.getvalue), origin, described, [], rules)

@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import json
 import re
 import sys
@@ -34,6 +35,20 @@ def test_the_run_leaves_the_promised_files(base):
     figures = list(base.folder.glob("figures/**/*.png"))
     assert len(figures) > 20
     assert all(figure.with_suffix(".pdf").exists() for figure in figures)
+
+
+def test_the_provenance_has_the_machine_and_each_tables_hash_and_seed(base):
+    provenance = base.json("reports/provenance.json")
+    assert provenance["machine"]["processor"] and provenance["machine"]["numpy_instructions"]
+    assert provenance["tables"] == {
+        Path(name).stem: {"sha256": hashlib.sha256(content).hexdigest(), "seed": 0}
+        for name, content in base.tables().items()
+    }
+
+
+def test_a_run_with_settings_of_its_own_claims_no_agreement(base):
+    assert "published results" not in base.read("reports/summary.txt")
+    assert "Nothing can be compared with the published results." in base.read("reports/report.html")
 
 
 def test_cached_posteriors_are_plain_arrays_with_a_public_loader(base):

@@ -69,7 +69,7 @@ def run_of(folder, name, dataset, rules):
     tables = {path.stem: read_table(path) for path in paths}
     Image.new("RGB", (4, 3)).save(folder / "blank.png")
     figures = defaultdict((folder / "blank.png").read_bytes)
-    origin = provenance(settings.for_provenance(), [], [description | {"sha256": ""}], {})
+    origin = provenance(settings.for_provenance(), [], [description | {"sha256": ""}], [])
     return Run(tables, figures, origin, [description], [], described)
 
 

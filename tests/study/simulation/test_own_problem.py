@@ -77,7 +77,7 @@ def test_the_tables_and_the_page_are_of_the_given_problem(classes, error, tmp_pa
 
     Image.new("RGB", (4, 3)).save(tmp_path / "blank.png")
     settings = parse_settings({"studies": ["simulation"], "simulation": given})
-    origin = provenance(settings.for_provenance(), [], [], {})
+    origin = provenance(settings.for_provenance(), [], [], [])
     run = Run(tables, defaultdict((tmp_path / "blank.png").read_bytes), origin, [], [], {})
     claims = decide_claims(tables)
     opening = Opening.of(run, parts_of(run).values(), claims)

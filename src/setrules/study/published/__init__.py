@@ -1,0 +1,1 @@
+"""The results of the default run, and comparing a run with them. See docs/reproducibility.md."""
