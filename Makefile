@@ -8,10 +8,15 @@ READY := .venv/.installed
 # This starts `snakemake --cores all`, once it has checked --configfile and --config.
 SNAKEMAKE := $(BIN)/python -m setrules run
 
-.PHONY: run test test-slurm lint bench clean lock
+.PHONY: run publish test test-slurm lint bench clean lock
 
 run: $(READY)
 	$(SNAKEMAKE) $(ARGS)
+
+# After a default run: renews the published results, and the manual's figures and pictures.
+# ARGS names the run's folder, if it is not this one.
+publish: $(READY)
+	$(BIN)/python -m scripts.publish $(ARGS)
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
