@@ -99,5 +99,7 @@ def test_perceptron_trains_and_stops_as_scikit_learn_does(blobs, spread, max_epo
     data = blobs(sizes=(200, 150, 100), spread=spread)
     peer = MLPClassifier((20,), max_iter=max_epochs, random_state=7).fit(data.features, data.labels)
     model = fit_perceptron(replace(sample_of(data), seed=7), hidden_units=20, max_epochs=max_epochs)
-    assert_allclose(model.predict(data.features), peer.predict_log_proba(data.features), atol=2e-3)
+    assert_allclose(
+        model.predict(data.features), peer.predict_log_proba(data.features), rtol=0, atol=1e-6
+    )
     assert (peer.n_iter_ < max_epochs) == converges == (not model.notes)

@@ -11,13 +11,13 @@ from setrules.study.classifiers.outputs import Task, TrainingRows
 from setrules.study.datasets.folds import inner_splits
 from setrules.study.datasets.readers import load_embedded
 
-# LIBSVM stops within 1e-3 of the optimality conditions, which moves values by a few times that.
-TOLERANCE = 5e-3
+# LIBSVM rounds the kernel to float32 for solving. We also do so for the values, and it does not.
+TOLERANCE = 2e-5
 
 
 def plain_values(features, labels, scored, gamma="scale", cost=10):
     machines = [
-        SVC(C=cost, gamma=gamma, tol=1e-6).fit(features, labels == label)
+        SVC(C=cost, gamma=gamma, tol=1e-9).fit(features, labels == label)
         for label in np.unique(labels)
     ]
     return np.column_stack([machine.decision_function(scored) for machine in machines])
@@ -58,6 +58,18 @@ def test_full_and_warm_started_inner_fits_equal_plain_ones(
         assert_allclose(ours.out_of_fold[split.scored], expected, atol=TOLERANCE)
 
 
+def test_the_values_depend_neither_on_the_path_nor_on_the_last_bits(blobs, monkeypatch):
+    data = blobs((250, 200, 100), spread=1)
+
+    def values(features):
+        task = Task(TrainingRows(features, data.labels, data.classes), [], features)
+        return decision_values(task, cost=10, gamma=None).scored
+
+    expected = values(data.features)
+    monkeypatch.setattr(working_sets, "_FIRST_ROWS", 10)
+    assert_allclose(values(np.nextafter(data.features, np.inf)), expected, rtol=0, atol=1e-7)
+
+
 @pytest.mark.parametrize("stored_rows", [0, 25, 80])
 def test_kernel_sums_are_right_whatever_fits_in_the_store(monkeypatch, stored_rows):
     monkeypatch.setattr("setrules.study.classifiers.kernel._TILE", 7)
@@ -79,4 +91,4 @@ def test_the_kernel_stays_accurate_between_far_outliers():
     features = np.random.default_rng(0).normal(size=(40, 5))
     features[:5] += 1000
     square = Kernel(features, gamma=0.3).square(np.arange(40))
-    assert_allclose(square, rbf_kernel(features, gamma=0.3), atol=1e-6)
+    assert_allclose(square, rbf_kernel(features, gamma=0.3), atol=1e-9)

@@ -1,17 +1,19 @@
-"""The Gaussian kernel by float32 matrix products, with a store of rows already computed."""
+"""The Gaussian kernel by matrix products, with a store of rows already computed.
+
+Its values are computed in float64 and then rounded to float32, as LIBSVM rounds them. So they are
+the same on any processor, and the store holds twice as many. Sums of them are in float64.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from setrules.base.arrays import Floats, Ints
 
-# With the data and one working set's matrix, this keeps a job on MNIST under 5 GB.
+# With the data and one working set's matrix, this keeps a job on MNIST at about 5 GB.
 STORE_BYTES = 3_400_000_000
-# Far outliers or a large gamma give terms of log K that cancel, which needs float64.
-_LARGEST_FLOAT32_TERM = 50
-_TILE = 1536  # rows and columns: enough for a fast product, few enough for the processor's cache
+_TILE = 1024  # rows and columns: enough for a fast product, few enough for the processor's cache
+_SUMMED_ROWS = 64  # of the store at a time, which keeps their float64 copy in that cache
 
 
 class Kernel:
@@ -20,9 +22,7 @@ class Kernel:
     def __init__(self, features: Floats, gamma: float, store_bytes: int = STORE_BYTES) -> None:
         self._mean = features.mean(axis=0)
         self._scale = float(np.sqrt(2 * gamma))
-        self._extended = self._extend(features, np.float32)
-        if -self._extended[:, -2].min() > _LARGEST_FLOAT32_TERM:
-            self._extended = self._extend(features, np.float64)
+        self._extended = self._extend(features)
         n = len(features)
         # Memory is taken only as rows are written.
         self._store = np.empty((min(n, store_bytes // (4 * n)), n), dtype=np.float32)
@@ -47,24 +47,29 @@ class Kernel:
     def on_training_rows(self, weights: Floats) -> Floats:
         """`weights @ K` for weights (models, n), computing only the rows of K that are new."""
         left_over = self._store_rows(np.flatnonzero(weights.any(axis=0)))
-        stored = weights[:, self._stored].astype(np.float32) @ self._store[: len(self._stored)]
-        return stored + self._combine(weights, left_over, self._extended)
+        values = self._combine(weights, left_over, self._extended)
+        places = np.flatnonzero(weights[:, self._stored].any(axis=0))
+        for some in _slices(len(places), _SUMMED_ROWS):
+            own_weights = weights[:, self._stored[places[some]]]
+            for other in _slices(values.shape[1], _TILE):
+                values[:, other] += own_weights @ self._store[places[some], other]
+        return values
 
     def on_new_rows(self, weights: Floats, features: Floats) -> Floats:
         """`weights @ K(training rows, features)`."""
-        others = self._extend(features, self._extended.dtype)
+        others = self._extend(features)
         return self._combine(weights, np.flatnonzero(weights.any(axis=0)), others)
 
-    def _extend(self, features: Floats, dtype: DTypeLike) -> Floats:
+    def _extend(self, features: Floats) -> Floats:
         """Rows (z, -|z|^2/2, 1), so that one product gives log K = z.z' - |z|^2/2 - |z'|^2/2.
 
         Centring keeps the three terms small, and so their rounding.
         """
-        extended = np.ones((len(features), features.shape[1] + 2), dtype=dtype)
+        extended = np.ones((len(features), features.shape[1] + 2))
         points = extended[:, :-2]
-        np.subtract(features, self._mean, out=points, casting="same_kind")
+        np.subtract(features, self._mean, out=points)
         points *= self._scale
-        extended[:, -2] = -np.einsum("ij,ij->i", points, points, dtype=np.float64) / 2
+        extended[:, -2] = -np.einsum("ij,ij->i", points, points) / 2
         return extended
 
     def _store_rows(self, needed: Ints) -> Ints:
@@ -81,7 +86,7 @@ class Kernel:
 
     def _combine(self, weights: Floats, rows: Ints, others: Floats) -> Floats:
         values = np.zeros((len(weights), len(others)))
-        weights = weights[:, rows].astype(np.float32)
+        weights = weights[:, rows]
         for own, other, tile in self._tiles(rows, others):
             values[:, other] += weights[:, own] @ tile
         return values
@@ -90,14 +95,15 @@ class Kernel:
         self, rows: Ints, others: Floats, lower_half: bool = False
     ) -> Iterator[tuple[slice, slice, Floats]]:
         """Pieces of the kernel between training rows and extended `others`, with their places."""
-        for own in _slices(len(rows)):
+        for own in _slices(len(rows), _TILE):
             left = self._extended[rows[own]]
             left[:, [-2, -1]] = left[:, [-1, -2]]
-            for other in _slices(own.stop if lower_half else len(others)):
+            for other in _slices(own.stop if lower_half else len(others), _TILE):
                 exponents = left @ others[other].T
                 # Below e^-60 nothing matters, and subnormal numbers would slow later products.
-                yield own, other, np.exp(exponents.clip(-60, 0, out=exponents), out=exponents)
+                exponents.clip(-60, 0, out=exponents)
+                yield own, other, np.exp(exponents, out=exponents).astype(np.float32)
 
 
-def _slices(length: int) -> list[slice]:
-    return [slice(start, start + _TILE) for start in range(0, length, _TILE)]
+def _slices(length: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, length, step)]

@@ -21,7 +21,9 @@ _FIRST_ROWS = 200  # of each sign
 _NEAR = 1.1  # rows with a margin below this may soon be support vectors
 _LARGEST_SQUARE = 8000  # rows; their kernel matrix takes 0.5 GB
 
-_TOLERANCE = 1e-3  # LIBSVM's, on the gap between the two worst violations
+# On the gap between the two worst violations. At LIBSVM's usual 1e-3, where the solver stops
+# depends on its path, and so on the processor.
+_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 This is the training of scikit-learn's `MLPClassifier` with its defaults, and a test holds it to
 the same result. On a network this small, that class spends most of its time on per-batch checks.
+Training magnifies rounding errors, so in float32 each processor would give another network.
 """
 
 import logging
@@ -43,7 +44,7 @@ def fit_perceptron(sample: TrainingRows, hidden_units: int, max_epochs: int) -> 
     n, n_features = sample.features.shape
     network = _Network(n_features, hidden_units, len(sample.classes), random)
     adam = _Adam(network.parameters)
-    inputs = np.ones((n, n_features + 1), dtype=np.float32)
+    inputs = np.ones((n, n_features + 1))
     inputs[:, :-1] = sample.features
 
     order = np.arange(n)
@@ -78,7 +79,7 @@ class _Network:
         for rows, columns in self._shapes:
             bound = math.sqrt(6 / (rows - 1 + columns))  # Glorot and Bengio (2010)
             draws.append(random.uniform(-bound, bound, rows * columns))
-        self.parameters = np.concatenate(draws).astype(np.float32)
+        self.parameters = np.concatenate(draws)
         self.gradient = np.zeros_like(self.parameters)
         self._first, self._second = self._layers(self.parameters)
         self._first_gradient, self._second_gradient = self._layers(self.gradient)
@@ -94,7 +95,7 @@ class _Network:
         """Set `gradient` to that of a batch's mean loss, and return its summed loss."""
         # Samples run along the columns, where NumPy's sums over a few classes are fastest.
         n = len(labels)
-        hidden = np.ones((len(self._second), n), dtype=np.float32)
+        hidden = np.ones((len(self._second), n))
         np.maximum((inputs @ self._first).T, 0, out=hidden[:-1])
         logits = self._second.T @ hidden
         logits -= logits.max(axis=0)
@@ -115,7 +116,6 @@ class _Network:
         return float(log_loss + decay @ self.parameters / 2)
 
     def log_probabilities(self, features: Floats) -> Floats:
-        """In float64, so that tiny posteriors keep their order."""
         hidden = np.maximum(features @ self._first[:-1] + self._first[-1], 0)
         return scipy.special.log_softmax(hidden @ self._second[:-1] + self._second[-1], axis=1)
 
