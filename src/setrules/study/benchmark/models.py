@@ -17,6 +17,10 @@ from setrules.study.datasets.readers import read_raw
 
 MOST_TRAINING_ROWS = 10_000
 MOST_CODES = 10  # PMLB does not say which columns are categories
+# Of a logistic regression. Short of the optimum, it depends on the processor and the libraries.
+_TOLERANCE = 1e-11
+# Of each row against the penalty. That is scikit-learn's C, which its versions name differently.
+_TEXT_WEIGHT = 20.0
 
 
 def scored_rows(entry: Entry, raw: Path, model: str, seed: int) -> tuple[Floats, Ints]:
@@ -33,8 +37,10 @@ def _score_texts(training: Texts, scored: Texts) -> tuple[Floats, Ints]:
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
-    model = make_pipeline(TfidfVectorizer(sublinear_tf=True), LogisticRegression(C=20))
-    model.fit(*zip(*training, strict=True))
+    regression = LogisticRegression(solver="newton-cg", tol=_TOLERANCE)
+    model = make_pipeline(TfidfVectorizer(sublinear_tf=True), regression)
+    weights = np.full(len(training), _TEXT_WEIGHT)
+    model.fit(*zip(*training, strict=True), logisticregression__sample_weight=weights)
     texts, classes = zip(*scored, strict=True)
     return model.predict_proba(texts), np.searchsorted(model.classes_, classes)
 
@@ -63,7 +69,8 @@ def _logistic(features: Floats, labels: Ints, seed: int) -> Any:
     columns = make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore"), coded), remainder=StandardScaler()
     )
-    return make_pipeline(columns, LogisticRegression(max_iter=1000)).fit(features, labels)
+    regression = LogisticRegression(solver="newton-cholesky", tol=_TOLERANCE)
+    return make_pipeline(columns, regression).fit(features, labels)
 
 
 def _boosting(features: Floats, labels: Ints, seed: int) -> Any:
