@@ -30,7 +30,9 @@ class Resamples:
 
     def means(self, values: ArrayLike) -> Floats:
         """Each replicate's mean of `values` (..., n), with shape (..., replicates)."""
-        rows = np.asarray(values, dtype=np.float32)
+        rows = np.asarray(values)
+        if rows.dtype.kind != "f":  # in float32 only sums of counts are the same on any processor
+            rows = rows.astype(np.float32)
         return np.concatenate([rows @ w for w in self._batches()], -1, dtype=np.float64) / self.n
 
     def areas(self, rows: ScoredRows) -> Floats:

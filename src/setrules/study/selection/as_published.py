@@ -25,6 +25,7 @@ Tables = dict[str, list[Row]]
 
 # The paper's range. Coarser steps miss its Letter cell by 2 points.
 HINDSIGHT_LAMBDAS = np.arange(-100, 101) / 10
+_TIED = 1e-12
 
 
 def lambda_sweep(rows: LabelledRows) -> list[Row]:
@@ -46,7 +47,9 @@ def lambda_rows(lambdas: list[float]) -> list[Row]:
 def pe_in_hindsight(rule: Rule, evaluator: Evaluator) -> tuple[Outcome, Tables]:
     """PE at the lambda that gives the scored rows the largest area."""
     sweep = lambda_sweep(evaluator.rows)
-    best = HINDSIGHT_LAMBDAS[np.argmax([row["nauc_grid"] for row in sweep])]
+    areas = np.array([row["nauc_grid"] for row in sweep])
+    # The first of those that tie, since rounding would decide otherwise on each processor.
+    best = HINDSIGHT_LAMBDAS[np.argmax(areas >= areas.max() - _TIED)]
     outcome = evaluator.outcome(rule.with_parameters(lam=best))
     return outcome, {"lambda_sweep": sweep, "lambdas": lambda_rows([best])}
 
