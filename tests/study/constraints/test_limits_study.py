@@ -95,7 +95,8 @@ def test_a_temperature_mends_overconfidence_and_the_split_tells_the_classifiers_
     error = table.set_index(["classifiers", "calibration"])["error"]
     assert error["raw", "plugin"] > 0.1
     assert error["raw", "recalibrated"] == pytest.approx(0.05, abs=0.015)
-    assert error["raw", "recalibrated"] == pytest.approx(error["mended", "recalibrated"])
+    # The temperature's penalty pulls it a little towards 1, so the two are not quite equal.
+    assert error["raw", "recalibrated"] == pytest.approx(error["mended", "recalibrated"], abs=0.002)
 
 
 @pytest.mark.parametrize("shape", [0.01, 1, 1000], ids=["always or never", "uneven", "alike"])

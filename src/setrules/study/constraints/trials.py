@@ -36,7 +36,7 @@ from setrules.fitting.limits.sample import CalibrationSample
 from setrules.fitting.limits.solvers import Fit, calibrator
 from setrules.fitting.limits.subsets import FLOOR, Prices
 from setrules.rules.draws import Draws
-from setrules.study.classifiers.score_maps import fit_temperature
+from setrules.rules.recalibration.learning import Learner
 from setrules.study.constraints.settings import Constraints
 
 WAYS_OF_FITTING = ("plugin", "recalibrated", "empirical", "certified")
@@ -103,17 +103,15 @@ def _fits(
 ) -> dict[str, tuple[Fit, Floats]]:
     """Each calibration on the drawn rows, and the judged rows' posteriors as its rules take them.
 
-    `recalibrated` is the plug-in after a temperature, fitted on the labels that its rivals get.
+    `recalibrated` is the plug-in after the library's temperature, fitted on its rivals' labels.
     """
     fits = {
         name: (calibrator(drawn, labels, name, confidence, seed), judged)
         for name in ("plugin", "empirical", "certified")
     }
-    temper = fit_temperature(np.log(drawn), labels)
-    drawn, judged = (
-        _in_blocks(lambda p: np.maximum(temper(np.log(p)), FLOOR), rows) for rows in (drawn, judged)
-    )
-    return fits | {"recalibrated": (calibrator(drawn, labels, "plugin", confidence, seed), judged)}
+    temper = Learner(drawn, labels).fit("temperature")
+    plugin = calibrator(np.maximum(temper(drawn), FLOOR), labels, "plugin", confidence, seed)
+    return fits | {"recalibrated": (plugin, np.maximum(temper(judged), FLOOR))}
 
 
 def _in_blocks(of_rows: Callable[[Floats], Any], table: Floats) -> Any:
