@@ -173,9 +173,7 @@ def test_a_gap_in_a_lone_column_is_no_row_to_skip(write):
         read_posteriors(write("p\n0.2\n\n0.4\n"), rule_classes=["0", "1"])
 
 
-@pytest.mark.parametrize(
-    "text", ["0.2\n0.4\n", "0\n0.4\n", "confidence\n0.9\n", "id,fold\n0.5,1\n"]
-)
+@pytest.mark.parametrize("text", ["0\n0.4\n", "confidence\n0.9\n", "id,fold\n0.5,1\n"])
 def test_a_saved_rule_does_not_take_any_lone_column(write, text):
     with pytest.raises(InputError, match=r"no column holds|its confidence"):
         read_posteriors(write(text), rule_classes=["0", "1"])

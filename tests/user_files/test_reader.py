@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import os
 import zipfile
 
@@ -44,7 +45,9 @@ def zipped(parts):
     return file.getvalue()
 
 
-PARQUET = pd.DataFrame(CELLS[1:], columns=CELLS[0]).to_parquet()
+FRAME = pd.DataFrame(CELLS[1:], columns=CELLS[0])
+PARQUET = FRAME.to_parquet()
+JSON_LINES = FRAME.to_json(orient="records", lines=True)
 XLSX = saved(workbook(data=CELLS))
 
 SAME = {
@@ -84,6 +87,16 @@ SAME = {
     "xlsx": XLSX,
     "xlsx with a cover and a title": saved(workbook(cover=[["Hello"]], data=[["Run"], [], *CELLS])),
     "gzipped xlsx": gzip.compress(XLSX),
+    "JSON": FRAME.to_json(orient="records", indent=2),
+    "JSON of columns": json.dumps(FRAME.to_dict("list")),
+    "JSON split by pandas": FRAME.to_json(orient="split"),
+    "JSON under a key": json.dumps({"model": "forest", "rows": FRAME.to_dict("records")}),
+    "JSON lines": JSON_LINES,
+    "JSON lines with gaps, in UTF-16": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
+    "JSON lines with old Mac line ends": JSON_LINES.replace("\n", "\r"),
+    "gzipped JSON lines with a mark": gzip.compress(JSON_LINES.encode("utf-8-sig")),
+    "a header that starts as JSON does": "[1],owl,cat,label\nx,0.75,0.25,owl\ny,0.4,0.6,cat\n",
+    "an embedding": 'owl,cat,label,probe\n0.75,0.25,owl,"[1, 0]"\n0.4,0.6,cat,"[0, 1]"\n',
     "Parquet": PARQUET,
     "gzipped Parquet": gzip.compress(PARQUET),
 }
@@ -165,8 +178,11 @@ REFUSED = {
     "row 3, column B: the formula": saved(workbook(data=[*CELLS[:2], [0.4, "=1-A3", "cat"]])),
     r"\(.xls\)": b"\xd0\xcf\x11\xe0" + bytes(100),
     "HTML": "<!DOCTYPE html><p>a,b</p>",
-    "JSON": '[{"owl": 1, "cat": 0}]',
-    "this is JSON lines": '{"owl": 1, "cat": 0}\r\n{"owl": 0, "cat": 1}\r\n'.encode("utf-16"),
+    "line 2, character 11: this is not valid JSON": '{"owl": 1, "cat": 0}\n{"owl": 0,',
+    "limit of 20 levels": "[" * 100_000,
+    "there are no rows": "[]",
+    'orient="records"': FRAME.to_json(),
+    "Strict Open XML": zipped({"xl/workbook.xml": "http://purl.oclc.org/ooxml/spreadsheetml/main"}),
     "an ARFF file": "% a, b\n" * 200 + "\n@RELATION birds\n@attribute a numeric\n@data\n1,2\n",
     "Weka's output": "\n\n=== Predictions on test data ===\n\n inst#  actual  predicted\n",
     "this is Weka's": "inst#,actual,predicted,error,distribution,\n1,1:a,1:a,,*0.9,0.1\n",
@@ -233,7 +249,9 @@ def test_parquet_columns_of_any_type_pass_through(write):
     }
 
 
-@pytest.mark.parametrize("content", [PLAIN, XLSX, PARQUET], ids=["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize(
+    "content", [PLAIN, XLSX, PARQUET, JSON_LINES], ids=["csv", "xlsx", "parquet", "json"]
+)
 @pytest.mark.parametrize(
     ("limit", "value"), [("MAX_CELLS", 5), ("MAX_COLUMNS", 2), ("MAX_BYTES", 9)]
 )

@@ -16,6 +16,9 @@ from setrules.base.arrays import Ints, as_array, column_names
 from setrules.base.errors import InputError, warn
 from setrules.base.names import some_of
 from setrules.base.probabilities import as_probabilities
+from setrules.base.records import are_rare_classes, classes_in, one_hot_columns, with_empty_classes
+from setrules.base.wording import stated_percent
+from setrules.inputs.forms import records_in, table_of_records
 from setrules.inputs.keys import Keys, with_keys
 from setrules.rules.rows import AnyRows, Classes, LabelledRows, Rows
 
@@ -26,10 +29,22 @@ SMALLEST_FRACTION = (
 
 def warn_of_absent_classes(rows: LabelledRows) -> None:
     counts = np.bincount(rows.labels, minlength=len(rows.classes))[: len(rows.classes)]
-    if absent := [repr(rows.classes[column]) for column in np.flatnonzero(counts == 0).tolist()]:
+    absent = [repr(rows.classes[column]) for column in np.flatnonzero(counts == 0).tolist()]
+    if absent:
         warn(
             f"No calibration row is of the class {some_of(absent)}. Its column stays, but nothing "
             "is known about its coverage."
+        )
+
+
+def warn_of_unlisted_labels(rows: LabelledRows, coverage: float) -> None:
+    """Rows that list only their likeliest classes may not reach the level with those."""
+    listed = np.mean(rows.probabilities[np.arange(len(rows)), rows.labels] > 0)
+    if listed < coverage:
+        warn(
+            f"The classes that the rows list cover only {listed:.1%} of the labels, which is below "
+            f"the level of {stated_percent(coverage)}. So sets also hold classes of probability 0. "
+            "List more classes, or lower the level."
         )
 
 
@@ -39,6 +54,9 @@ def checked_rows(
     softmax: bool = False,
     rescale: bool = False,
 ) -> Rows:
+    records = records_in(table)
+    if records is not None:
+        table = table_of_records(records, classes_in(records), softmax=softmax, rescale=rescale)
     probabilities = as_probabilities(table, softmax, rescale)
     return Rows(probabilities, checked_ids(ids, len(probabilities)))
 
@@ -107,9 +125,16 @@ def checked_labelled_rows(
     softmax: bool = False,
     rescale: bool = False,
 ) -> LabelledRows:
-    """Match labels to columns by name. Columns without names are named 0 ... c - 1."""
+    """Match labels to columns by name. Columns without names are named 0 ... c - 1.
+
+    A rare label that has no column becomes a last class, whose probability is 0.
+    """
     check_flags(softmax=softmax, rescale=rescale)
     refuse_other_row_order(probabilities, labels, ids, groups, by)
+    records = records_in(probabilities)
+    if records is not None:
+        classes = classes_in(records) if classes is None else list(classes)
+        probabilities = table_of_records(records, classes, softmax=softmax, rescale=rescale)
     rows = checked_rows(probabilities, ids, softmax, rescale)
     n, c = rows.probabilities.shape
     columns = column_names(probabilities) or []
@@ -117,14 +142,39 @@ def checked_labelled_rows(
     names = tuple(name.item() if isinstance(name, np.generic) else name for name in given)
     if len(names) != c:
         raise InputError(f"There are {c} columns of probabilities but {len(names)} classes.")
-    if repeated := [repr(name) for name, count in Counter(names).items() if count > 1]:
+    repeated = [repr(name) for name, count in Counter(names).items() if count > 1]
+    if repeated:
         raise InputError(f"Each class needs its own name, but {some_of(repeated)} is repeated.")
     _refuse_another_order(columns, names)
-    found = label_columns(labels, with_unknown(names, unknown_label), n)
+    known = with_unknown(names, unknown_label)
+    try:
+        found = label_columns(labels, known, n)
+    except InputError:
+        rare = _rare_classes(labels, known, are_positions=classes is None and not columns)
+        if not rare:
+            raise
+        names = (*names, *rare)
+        found = label_columns(labels, with_unknown(names, unknown_label), n)
+        rows = replace(rows, probabilities=with_empty_classes(rows.probabilities, len(rare)))
+        warn(f"No column holds the rare class {some_of(map(repr, rare))}, so its probability is 0.")
     doubt = misalignment(rows.probabilities, found, names)
     if doubt:
         warn(doubt)
     return with_keys(LabelledRows(**vars(rows), labels=found, classes=names), groups, by)
+
+
+def _rare_classes(labels: ArrayLike, known: Classes, are_positions: bool) -> list[Hashable]:
+    """The labels that have no column, if they are few and look like further classes."""
+    values = as_array(labels, object)
+    if values.ndim != 1 or not all(isinstance(label, str | Integral) for label in values):
+        return []
+    names = list(map(str, known))
+    counts = Counter(values.tolist())
+    strangers = sorted((label for label in counts if str(label) not in names), key=str)
+    share = sum(counts[label] for label in strangers) / max(len(values), 1)
+    if are_rare_classes(list(map(str, strangers)), share, names, are_positions=are_positions):
+        return strangers
+    return []
 
 
 def with_unknown(classes: Classes, label: Hashable) -> Classes:
@@ -175,6 +225,11 @@ def _refuse_another_order(columns: Iterable[Hashable], classes: Classes) -> None
 def label_columns(labels: ArrayLike, classes: Classes, n: int, others: bool = False) -> Ints:
     """The column of each of n labels. With `others`, a label of no class gets -1."""
     values = as_array(labels, None if hasattr(labels, "dtype") else object)
+    positions = one_hot_columns(values)
+    if positions is not None:
+        names = column_names(labels) or classes
+        if values.shape[1] in (len(names), len(names) - 1):  # the last may be the unknown label
+            values = np.array(names, dtype=object)[positions]
     if values.shape != (n,):
         raise InputError(f"For {n} rows the labels must have shape ({n},), not {values.shape}.")
     numbered = classes == tuple(range(len(classes)))

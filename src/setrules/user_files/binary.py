@@ -2,62 +2,101 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from setrules.user_files.class_columns import CLASSES_OPTION, ClassColumns, column_families
-from setrules.user_files.naming import NameIndex, is_id_name
+from setrules.user_files.labels import count_named
+from setrules.user_files.naming import NameIndex, distinct, is_id_name
 from setrules.user_files.numbers import NumberColumns
+from setrules.user_files.packed import Block
 from setrules.user_files.probabilities import Scale
-from setrules.user_files.table import Table, looks_numeric, quoted
+from setrules.user_files.table import looks_numeric, quoted
 
 _CONFIDENCE = re.compile(r"(^|[\W_])(conf|max|top|(un)?certain|entropy|margin|loss)", re.I)
+_ROWS_TO_JUDGE = 20
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two classes, of which `own` has the column. With `is_named`, the column's name says so."""
+
+    classes: Sequence[str]
+    own: str
+    column: int
+    is_named: bool
+
+    @property
+    def columns(self) -> ClassColumns:
+        return {name: self.column if name == self.own else None for name in self.classes}
 
 
 def one_column(
-    numbers: NumberColumns, free: Sequence[int], pair: Sequence[str], scale: Scale
-) -> ClassColumns | None:
+    numbers: NumberColumns,
+    free: Sequence[int],
+    block: Block | None,
+    classes: Sequence[str],
+    scale: Scale,
+) -> Pair | None:
     """If only one column can hold a probability: it is the class that it names, else the second."""
+    if len(classes) != 2 or scale is Scale.COUNTS or (block is not None and block.is_named):
+        return None
     table = numbers.table
-    if len(pair) != 2 or table.matrix_width > 1 or scale is Scale.COUNTS:
+    named = {}
+    if block is None:
+        names = NameIndex(classes)
+        family = column_families(table, free, classes)[0]
+        named = {column: names.find(name)[0] for column, name in family.items() if names.find(name)}
+        found = [c for c in free if c in named or _may_be_score(numbers, c, scale)]
+    else:
+        found = block.columns
+    # A number in a header is pandas' name for any column, or a list's first value.
+    if len(found) != 1 or (block is None and looks_numeric(table.names[found[0]])):
         return None
-    named = {} if table.matrix_width else named_class(table, free, pair)
-
-    def is_candidate(column: int) -> bool:
-        name, parsed = table.names[column], numbers[column]
-        is_flag = parsed.is_whole and not re.search("prob|score", name, re.I)
-        if is_flag or is_id_name(name):
-            return False
-        if scale is Scale.LOGITS:
-            return True
-        return bool(np.mean((parsed.values < 0) | (parsed.values > 1)) < 0.5)
-
-    found = [0] if table.matrix_width else [c for c in free if c in named or is_candidate(c)]
-    # A number in the header is pandas' name for any column, or a list's first value.
-    if len(found) != 1 or (not table.matrix_width and looks_numeric(table.names[found[0]])):
-        return None
-    own = pair[named.get(found[0], 1)]
+    (column,) = found
+    own = classes[named.get(column, 1)]
     table.note(
-        f"column {table.title(found[0])} was read as the probability of {quoted(own)}, and the "
+        f"column {table.title(column)} was read as the probability of {quoted(own)}, and the "
         "other class has the rest."
     )
-    return {name: found[0] if name == own else None for name in pair}
+    return Pair(classes, own, column, is_named=column in named)
 
 
-def named_class(table: Table, columns: Sequence[int], pair: Sequence[str]) -> dict[int, int]:
-    """For each column that is named after one of the two classes, which of them."""
-    names = NameIndex(pair)
-    family = column_families(table, columns, pair)[0]
-    return {column: names.find(name)[0] for column, name in family.items() if names.find(name)}
-
-
-def check_is_probability(numbers: NumberColumns, column: int, by_values: bool) -> None:
+def check_is_probability(
+    numbers: NumberColumns, pair: Pair, free: Sequence[int], *, listed: bool, is_new: bool
+) -> None:
     """Refuse a column that may describe the predicted class. A few new rows give no evidence."""
-    table, parsed = numbers.table, numbers[column]
+    table = numbers.table
+    parsed = numbers[pair.column]
     is_high = not (parsed.values < 0.5).any()
-    if _CONFIDENCE.search(table.names[column]) or (by_values and (parsed.is_whole or is_high)):
+    has_many_rows = len(table.rows) >= _ROWS_TO_JUDGE
+    if is_high and has_many_rows and not pair.is_named:
+        for column in free:
+            is_label = table.names[column].lower() == "label"
+            if is_label and count_named(distinct(table.text(column))[0], pair.classes) == 2:
+                raise table.error(
+                    "this is never below 0.5, so it may be the confidence of the class in column "
+                    f"{table.title(column)}. Save each class's probability or, from a Hugging "
+                    "Face pipeline, its output as JSON. If it is the probability of "
+                    f"{quoted(pair.own)}, put that name in the header.",
+                    column=pair.column,
+                )
+    is_suspect = not is_new and (parsed.is_whole or is_high)
+    if not listed and (is_suspect or _CONFIDENCE.search(table.names[pair.column])):
         raise table.error(
             "this may be the predicted class or its confidence. If it is one class's probability, "
             f"list both classes with {CLASSES_OPTION}, that one last.",
-            column=column,
+            column=pair.column,
         )
+
+
+def _may_be_score(numbers: NumberColumns, column: int, scale: Scale) -> bool:
+    name = numbers.table.names[column]
+    parsed = numbers[column]
+    is_flag = parsed.is_whole and not re.search("prob|score", name, re.IGNORECASE)
+    if is_flag or is_id_name(name):
+        return False
+    if scale is Scale.LOGITS:
+        return True
+    return bool(np.mean((parsed.values < 0) | (parsed.values > 1)) < 0.5)

@@ -97,6 +97,23 @@ def match_classes(
     return _best_reading(numbers, readings, scale, is_listed=True)
 
 
+def numbered_columns(
+    numbers: NumberColumns, free: Sequence[int], classes: Sequence[str], scale: Scale
+) -> list[int]:
+    """Columns such as `prob_0`, `prob_1` ..., one for each class, if none is named after one."""
+    table = numbers.table
+    names = NameIndex(classes)
+    named = column_families(table, free, classes)[0].values()
+    if len(classes) < 2 or any(map(names.find, named)):
+        return []
+    for first in (0, 1):
+        counting = [str(first + position) for position in range(len(classes))]
+        family = column_families(table, free, counting)[0]
+        if sorted(filter(str.isdigit, family.values())) == sorted(counting):
+            return list(match_classes(numbers, free, counting, scale))
+    return []
+
+
 def _splits(name: str) -> Iterator[tuple[Affix, str]]:
     """The ways to read a column's name as prefix, class and suffix."""
     starts = [0, *(match.start() for match in _AFTER_PREFIX.finditer(name))][:8]

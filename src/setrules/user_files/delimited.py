@@ -1,86 +1,78 @@
-"""CSV and TSV: from bytes to text, finding the separator, and splitting the text into cells."""
+"""CSV and TSV: finding the separator, and splitting the text into cells."""
 
 import csv
 import io
 import re
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from setrules.base.errors import InputError
 from setrules.user_files import sizes
-from setrules.user_files.records import SAMPLE_ROWS, Record, extent, find_header, usual_width
+from setrules.user_files.header import SAMPLE_ROWS, Record, extent, find_header, usual_width
 from setrules.user_files.table import Table, looks_numeric, quoted
 
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_ALPHABETS = ("cp1252", "mac_roman", "cp1250", "cp1251", "cp1253")
-_EAST_ASIAN = ("cp932", "gb18030", "cp949", "cp950")
-_detect = partial(
-    chardet.detect, include_encodings=_UNICODE + _ALPHABETS + _EAST_ASIAN, compat_names=False
-)
-_OPTION = "give the right one with --encoding (in settings, encoding)"
 # In order of preference where two fit equally well: a comma may be a decimal mark.
 _SEPARATORS = "\t;,|"
 _SAMPLE_BYTES = 1 << 20
+_SPARE_SPACES = re.compile(rb"(?<![^ \r\n]) ++| ++(?=[\r\n]|\Z)")
 _ENDLESS_ROW = (
     "a double quote opens a cell and does not close it, or the row has more than "
     f"{sizes.MAX_ROW_CHARACTERS:,} characters."
 )
 
 
-def read_delimited(source: str, data: bytes, encoding: str | None) -> Table:
-    data, doubt = _to_utf8(source, data.removesuffix(b"\x1a"), encoding)  # DOS's end of file
+def read_delimited(source: str, data: bytes) -> Table:
+    """The table in a text of UTF-8."""
     _check_row_lengths(source, data)
     csv.field_size_limit(sizes.MAX_ROW_CHARACTERS - 1)
     separator = _find_separator(data)
-    if f'{separator} "'.encode() in data[:_SAMPLE_BYTES]:  # a quote opens a cell only at its start
-        data = re.sub(rb'("[^"]*")|(?<=%s) +(?=")' % re.escape(separator).encode(), rb"\1", data)
-    data += b"" if data.endswith((b"\n", b"\r")) else b"\n"
+    data = _without_padding(data, separator)
     lines = data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
-    table, header = find_header(source, _records(source, data, separator), lines)
-    if doubt:
-        table.doubt = doubt
-        table.note(doubt[0].lower() + doubt[1:])
+    table, above = find_header(source, _records(source, data, separator), lines)
     cells, ragged = _split(source, data, separator, len(table.names))
     rows = len(cells) + len(ragged)
     if rows < lines:  # a cell of several lines may be a stray quote that has swallowed other rows
         deque(_records(source, data, separator, strict=True), maxlen=0)
+
     places = np.delete(np.arange(rows), list(ragged))
-    cells, places = cells[np.count_nonzero(places < header) :], places[places >= header]
-    if below := [row for row in ragged if row >= header]:
-        mended = [_full_width(table, row + 1, ragged[row], separator) for row in below]
+    cells = cells[np.count_nonzero(places < above) :]
+    ragged_places = [row for row in ragged if row >= above]
+    if ragged_places:
+        mended = [_full_width(table, row + 1, ragged[row], separator) for row in ragged_places]
         cells = pa.concat_tables([cells, pa.table(list(zip(*mended, strict=True)), cells.schema)])
-        cells = cells.take(np.argsort(np.append(places, below)))
-    table.columns, table.rows = cells.columns, table.rows[: len(cells)]
+        cells = cells.take(np.argsort(np.append(places[places >= above], ragged_places)))
+    table.columns = cells.columns
+    table.rows = table.rows[: len(cells)]
     return table
 
 
-def _to_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text as UTF-8 with no byte-order mark, and a note if its encoding was a guess."""
-    # chardet gives no encoding for a header such as `BMI,age`, which it takes for a bitmap.
-    codec = encoding or _detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
-    try:
-        text = data.decode(codec).removeprefix("\ufeff")
-        utf8 = text.encode()
-    except UnicodeDecodeError as error:
-        row = error.object[: error.start].decode(codec, "replace").count("\n") + 1
-        raise InputError(
-            f"{source}, row {row}: the text is not valid {codec.removesuffix('-sig')}. If this is "
-            f"a CSV or TSV file in another encoding, {_OPTION}."
-        ) from error
-    except (LookupError, ValueError) as error:
-        raise InputError(f"{source}: {codec!r} is not an encoding, such as cp1252.") from error
-    if encoding or utf8 == data or codec in ("utf-8-sig", "utf-16", "utf-32"):
-        return utf8, ""
-    word = re.search(r'[^\s,;|"]{0,20}[^\x00-\x7f][^\s,;|"]*', text)
-    shown = quoted(word[0] if word else text)
-    return utf8, f"The encoding was guessed as {codec}. If {shown} looks wrong, {_OPTION}."
+def _without_padding(data: bytes, separator: str) -> bytes:
+    """The text without spaces that only line up its cells, and with an end to its last line."""
+    head = data[:_SAMPLE_BYTES]
+    if separator == " ":
+        if b"#" in data:
+            data = _without_remarks(data)
+        if re.search(rb"  |^ | \r?$", head, re.MULTILINE):
+            data = _SPARE_SPACES.sub(b"", data)
+    elif f'{separator} "'.encode() in head:  # a quote opens a cell only at its start
+        data = re.sub(rb'("[^"]*")|(?<=%s) +(?=")' % re.escape(separator).encode(), rb"\1", data)
+    return data if data.endswith((b"\n", b"\r")) else data + b"\n"
+
+
+def _without_remarks(data: bytes) -> bytes:
+    """numpy.savetxt puts `#` before a remark, and before a header, which has a word a column."""
+    lines = data[:_SAMPLE_BYTES].splitlines()
+    is_row = [bool(line.strip()) and not line.lstrip().startswith(b"#") for line in lines]
+    first = is_row.index(True)
+    names = lines[first - 1].lstrip(b"# ") if first else b""
+    if len(names.split()) == len(lines[first].split()):
+        data = data.replace(lines[first - 1], names, 1)
+    return re.sub(rb"#[^\r\n]*", b"", data)
 
 
 def _check_row_lengths(source: str, data: bytes) -> None:
@@ -109,7 +101,8 @@ def _split(source: str, data: bytes, separator: str, width: int) -> tuple[pa.Tab
     reading = pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=False)
     reading.block_size = sizes.MAX_ROW_CHARACTERS
     parsing = pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=set_aside)
-    parsing.newlines_in_values, parsing.ignore_empty_lines = True, False
+    parsing.newlines_in_values = True
+    parsing.ignore_empty_lines = False
     as_text = pyarrow.csv.ConvertOptions(column_types=schema, check_utf8=False)
     try:
         return pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text), ragged
@@ -119,8 +112,10 @@ def _split(source: str, data: bytes, separator: str, width: int) -> tuple[pa.Tab
 
 def _full_width(table: Table, row: int, text: str, separator: str) -> Record:
     record = next(csv.reader([text], delimiter=separator))
-    width, named = len(table.names), extent(table.names)
-    if not extent(record) or (len(record) == 1 and record[0].startswith(("# ", "```"))):
+    width = len(table.names)
+    named = extent(table.names)
+    is_remark = text.startswith(("# ", "```")) and (len(record) == 1 or table.matrix_width)
+    if not extent(record) or is_remark:
         return [""] * width
     if len(record) < named:
         cause = "Is the row cut short, or a remark that is no part of the table?"
@@ -128,8 +123,9 @@ def _full_width(table: Table, row: int, text: str, separator: str) -> Record:
         cause = f"A value that holds {separator!r} must be in double quotes."
     else:
         return (record + [""] * width)[:width]
+    first = "first row" if table.matrix_width else "header"
     raise InputError(
-        f"{table.source}, row {row}: the header has {named} columns and this row has "
+        f"{table.source}, row {row}: the {first} has {named} columns and this row has "
         f"{len(record)}: {quoted(text)}. {cause}"
     )
 
@@ -147,9 +143,13 @@ def _records(source: str, data: bytes, separator: str, strict: bool = False) -> 
 
 
 def _find_separator(data: bytes) -> str:
-    if declared := re.match(rb'"?sep=([!#-~\t ])"?[\r\n]', data, re.IGNORECASE):
+    declared = re.match(rb'"?sep=([!#-~\t ])"?[\r\n]', data, re.IGNORECASE)
+    if declared:
         return declared[1].decode()
     head = data[:_SAMPLE_BYTES].decode(errors="ignore")
+
+    if _is_numbers_between_spaces(head):
+        return " "
 
     def fit(separator: str) -> tuple[int, float]:
         """The rows that it splits alike, then the share of numbers among the last one's cells."""
@@ -163,3 +163,14 @@ def _find_separator(data: bytes) -> str:
         return rows, sum(map(looks_numeric, cells)) / len(cells)
 
     return max((separator for separator in _SEPARATORS if separator in head), key=fit, default=",")
+
+
+def _is_numbers_between_spaces(head: str) -> bool:
+    """numpy.savetxt's default. Spaces separate nothing else, since names and labels hold them."""
+    lines = [line for line in head.splitlines()[:SAMPLE_ROWS] if line.strip()]
+    rows = [line for line in lines if not line.lstrip().startswith("#")]
+    if not rows or any(separator in row for row in rows for separator in _SEPARATORS):
+        return False
+    cells = rows[len(rows) // 2].split()
+    is_number = [looks_numeric(cell) or cell in ("nan", "-inf") for cell in cells]
+    return len(cells) > 1 and all(is_number)

@@ -9,9 +9,13 @@ import numpy as np
 
 from setrules.base.alignment import better_order, misalignment
 from setrules.base.arrays import Floats, Ints
-from setrules.user_files.binary import named_class
-from setrules.user_files.class_columns import ClassColumns
-from setrules.user_files.labels import LABEL_OPTION
+from setrules.user_files.class_choice import Choice
+from setrules.user_files.labels import (
+    LABEL_OPTION,
+    LABEL_OR_FILE_OPTION,
+    count_named,
+    count_positions,
+)
 from setrules.user_files.naming import LABEL_NAMES, TRUTH, NameIndex, distinct
 from setrules.user_files.table import Column, Table, quoted
 
@@ -42,7 +46,7 @@ def check_not_predicted(
     if len(labels) >= _ROWS_TO_REFUSE:
         raise table.error(
             f"{fact}, so it may be the prediction. Name the column of true classes with "
-            f"{LABEL_OPTION}, or their file with --labels. If it is this column, the model must "
+            f"{LABEL_OR_FILE_OPTION}. If it is this column, the model must "
             "not have been trained on these rows."
         )
     if len(labels) >= _ROWS_TO_NOTE:
@@ -50,16 +54,16 @@ def check_not_predicted(
 
 
 def check_aligned(
-    table: Table, truth: Column, classes: ClassColumns, probabilities: Floats, labels: Ints
+    table: Table, truth: Column, choice: Choice, probabilities: Floats, labels: Ints
 ) -> None:
     """Refuse columns in another order than their classes, or rows in another than their labels."""
-    names = list(classes)
+    names = list(choice.columns)
     cause = misalignment(probabilities, labels, names)
     if cause is None:
         return
     order = better_order(probabilities, labels, names)
     if order is not None:
-        advice = _how_to_reorder(table, classes, order)
+        advice = _how_to_reorder(table, truth, choice, order)
     elif truth.table is not table:
         advice = "Files are joined on a column of ids or file names that both have."
     else:
@@ -84,22 +88,24 @@ def _positions(column: Column, classes: Sequence[str]) -> Ints:
     return np.array([min(names.find(text), default=len(classes)) for text in texts])[codes]
 
 
-def _how_to_reorder(table: Table, classes: ClassColumns, order: Ints) -> str:
-    """--classes names columns that have no names. A header is believed, and so must be mended."""
-    names = list(classes)
-    columns = list(classes.values())
-    reordered = [names[position] for position in np.argsort(order)]
-    if None in columns:
-        (column,) = (column for column in columns if column is not None)
-        own = reordered[1 - columns.index(None)]
-        other = reordered[columns.index(None)]
-        condition = f"If column {table.title(column)} is the probability of {quoted(own)}"
-        if not table.matrix_width and named_class(table, [column], names):
-            return f"{condition}, rename it."
-        return f"{condition}, use {_classes_option([other, own])}."
-    if table.matrix_width:
-        return f"If that is their order, use {_classes_option(reordered)}."
-    return "If that is their order, rename them so in the header."
+def _how_to_reorder(table: Table, truth: Column, choice: Choice, order: Ints) -> str:
+    """--classes gives names to whichever of the columns and the labels has none."""
+    names = list(choice.columns)
+    labels = distinct(truth.text())[0]
+    labels_are_numbered = count_positions(labels, len(names)) > count_named(labels, names)
+    if labels_are_numbered and choice.by_position:
+        return "If the labels count the classes in another order, reorder the columns."
+    if labels_are_numbered:
+        option = _classes_option([names[position] for position in order])
+        return f"If the labels count the classes in another order, use {option}."
+    if not choice.by_position:
+        return "If that is their order, rename them so in the file."
+    option = _classes_option([names[position] for position in np.argsort(order)])
+    first, second, *_ = choice.columns.values()
+    if first is None and second is not None:
+        column = table.title(second)
+        return f"If column {column} is the probability of {quoted(names[0])}, use {option}."
+    return f"If that is their order, use {option}."
 
 
 def _classes_option(classes: Sequence[str]) -> str:

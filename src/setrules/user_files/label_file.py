@@ -7,9 +7,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from setrules.base.records import one_hot_columns
 from setrules.user_files.ids import names_groups
 from setrules.user_files.labels import LABEL_OPTION
-from setrules.user_files.naming import INDEX, LABEL_NAMES, NameIndex, distinct, find_label, tidy
+from setrules.user_files.naming import (
+    INDEX,
+    LABEL_NAMES,
+    NameIndex,
+    distinct,
+    find_label,
+    is_id_name,
+    tidy,
+    usual_label,
+)
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Column, Table, mask, quoted
@@ -20,12 +30,10 @@ def read_labels(
 ) -> Column:
     """The labels in an array, a list or a table, one for each row of the posteriors."""
     table = read_user_table(path, encoding, may_be_list=True)
-    if len(table.names) == table.matrix_width > 1:
-        raise table.error(
-            f"the array has {table.matrix_width} columns, and one label a row is needed. "
-            "Save one-hot labels after .argmax(axis=1)."
-        )
-    if len(table.names) == 1:
+    one_hot = _one_hot_labels(table, label)
+    if one_hot is not None:
+        labels = one_hot
+    elif len(table.names) == 1:
         labels = Column(_with_first_label(table, label, len(posteriors.rows)), 0)
     elif len(table.names) == 2 and INDEX.fullmatch(table.names[0]) and label is None:
         labels = Column(table, 1)
@@ -43,10 +51,48 @@ def read_labels(
     return labels
 
 
+def _one_hot_labels(table: Table, label: str | None) -> Column | None:
+    """The name of the column that holds each row's 1, as a new column of the table."""
+    if label is not None or usual_label(table) is not None:
+        return None
+    columns = [
+        column
+        for column, name in enumerate(table.names)
+        if not INDEX.fullmatch(name) and not is_id_name(name)
+    ]
+    if len(columns) < 2:
+        return None
+    texts = [pc.ascii_lower(table.text(column)) for column in columns]
+    values = NumberColumns(table).matrix(columns)
+    for position, cells in enumerate(texts):  # pandas' get_dummies gives truth values
+        values[mask(pc.equal(cells, "true")), position] = 1
+        values[mask(pc.equal(cells, "false")), position] = 0
+    positions = one_hot_columns(values)
+    if positions is None and table.matrix_width > 1:
+        raise table.error(
+            f"the array has {table.matrix_width} columns, and is not one-hot: each row needs one "
+            "label, or a single 1 among zeros."
+        )
+    if positions is None:
+        return None
+    names = pa.array(_without_prefix([table.names[column] for column in columns]))
+    table.keep_columns([column for column in range(len(table.names)) if column not in columns])
+    table.matrix_width = 0
+    return Column(table, table.add_column("", names.take(positions)))
+
+
+def _without_prefix(names: list[str]) -> list[str]:
+    """pandas' get_dummies names its columns after the labels' column, as in `label_owl`."""
+    for prefix in LABEL_NAMES:
+        if all(name.lower().startswith(f"{prefix}_") for name in names):
+            return [name[len(prefix) + 1 :] for name in names]
+    return names
+
+
 def _with_first_label(table: Table, label: str | None, wanted: int) -> Table:
     """A list often has no header, so that its first label was taken for one."""
     first = table.names[0]
-    if table.matrix_width or not pa.types.is_string(table.columns[0].type):
+    if not table.may_lack_header:
         return table
     if NameIndex(distinct(table.text(0))[0]).find(first):
         is_header = first == label
@@ -65,10 +111,11 @@ def _shared_columns(labels: Column, posteriors: Table) -> list[tuple[Column, Col
     """The columns of one name in both files. pandas' index is left out: it is often reset."""
     names = NameIndex(posteriors.names)
     pairs = []
-    for index, name in enumerate(labels.table.names):
-        twins = names.find(name)
-        if twins and index != labels.index and not INDEX.fullmatch(name):
-            pairs.append((Column(labels.table, index), Column(posteriors, twins[0])))
+    for index in range(labels.table.matrix_width, len(labels.table.names)):
+        column = Column(labels.table, index)
+        twins = names.find(column.name)
+        if twins and column != labels and not INDEX.fullmatch(column.name):
+            pairs.append((column, Column(posteriors, twins[0])))
     return pairs
 
 

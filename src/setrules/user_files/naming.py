@@ -11,10 +11,15 @@ import pyarrow as pa
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
 from setrules.base.names import loosely, some_of
+from setrules.base.records import natural_order
 from setrules.user_files.table import PADDING, Table, looks_numeric, quoted
 
 LABEL_NAMES = ("label", "y_true", "target", "class", "y")
-_RARER_LABEL_NAMES = ("labels", "targets", "y true")
+_USUAL_LABEL_NAMES = (
+    *LABEL_NAMES,
+    *("labels", "targets", "y true", "ground_truth", "ground truth", "gt", "truth", "actual"),
+    *("gold", "gold_label", "true_label", "true_labels", "true label", "true_class", "y_test"),
+)
 TRUTH = re.compile(
     r"(y[ _]?)?(true|truth|actual|gold|obs|observed|expected|reference|ground[ _]?truth|gt|test)"
     r"([ _.]?(class|label|y))?",
@@ -33,6 +38,10 @@ _NO_VALUE = ("", "nan", "n/a", "#n/a", "<na>", "null", "?")
 def is_id_name(name: str) -> bool:
     """An id of anything, such as `patient_id`, which several rows may share."""
     return bool(ROW_ID.fullmatch(name) or _ANY_ID.fullmatch(name))
+
+
+def is_label_name(name: str) -> bool:
+    return name.lower() in _USUAL_LABEL_NAMES
 
 
 def tidy(name: str) -> str:
@@ -92,7 +101,7 @@ def usual_label(table: Table, taken: Sequence[str] = ()) -> str | None:
     """The first usual name for labels that a column has, unless it is `taken` for another use."""
     columns = NameIndex(table.names)
     other_uses = NameIndex(taken)
-    for name in LABEL_NAMES + _RARER_LABEL_NAMES:
+    for name in _USUAL_LABEL_NAMES:
         if columns.find(name) and not other_uses.find(name):
             return name
     return None
@@ -103,7 +112,10 @@ def find_label(table: Table, name: str | None, option: str) -> int:
     if name is None:
         name = usual_label(table)
     if name is None and table.matrix_width == len(table.names):
-        raise table.error("it has no labels. Give their file with --labels (in settings, labels).")
+        raise table.error(
+            "it has no labels. Give their file with --labels (in settings, labels) or, if they are "
+            f"a column, its number from 0 with {option}."
+        )
     if name is None:
         raise table.error(
             f"no column is named {', '.join(LABEL_NAMES[:-1])} or {LABEL_NAMES[-1]}. "
@@ -156,11 +168,6 @@ def require_values(table: Table, column: int, role: str) -> None:
             found = f"missing ({quoted(text)})" if text else "empty"
             cause = f"the {role} is {found}. Fill it in or remove the row."
             raise table.error(cause, int(np.argmax(codes == code)), column)
-
-
-def natural_order(text: str) -> tuple[bool, float, str]:
-    is_number = re.fullmatch(r"[+-]?[0-9]+(\.[0-9]+)?", text) is not None
-    return not is_number, float(text) if is_number else 0.0, text
 
 
 def _columns(table: Table) -> str:

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from setrules.base.errors import InputError
 from setrules.base.names import some_of
+from setrules.base.records import one_hot_columns
 from setrules.user_files import sizes
+from setrules.user_files.naming import is_label_name
 from setrules.user_files.table import Table, numbers_or_text, quoted
 
 _PROBABILITIES = re.compile(r"(y_|pred_)?prob[a-z]*|softmax|smx|posteriors?", re.IGNORECASE)
-_CLASS_NAMES = ("classes", "classes_", "class_names")
+CLASS_NAMES = ("classes", "classes_", "class_names")
 
 
 def is_numpy(data: bytes) -> bool:
@@ -29,10 +31,12 @@ def read_numpy(source: str, data: bytes) -> Table:
     if not data.startswith(b"PK"):
         return _table(source, _array(source, io.BytesIO(data)), {})
     arrays = _members(source, data)
-    class_names = [arrays.pop(name) for name in _CLASS_NAMES if name in arrays]
-    matrices = [name for name, array in arrays.items() if array.ndim == 2 and array.shape[1] > 1]
+    class_names = [arrays.pop(name) for name in CLASS_NAMES if name in arrays]
+    _decode_one_hot_labels(arrays)
+    matrices = _matrices(arrays)
     usual = list(filter(_PROBABILITIES.fullmatch, matrices or arrays))
-    if len(chosen := usual or matrices or list(arrays)) != 1:
+    chosen = usual or matrices or list(arrays)
+    if len(chosen) != 1:
         raise InputError(
             f"{source}: it is not clear which array holds the probabilities. Name it "
             f"'probabilities', or save it alone. The arrays are {some_of(map(quoted, arrays))}."
@@ -43,17 +47,38 @@ def read_numpy(source: str, data: bytes) -> Table:
     table = _table(source, matrix, vectors)
     if class_names:
         table.matrix_names = _column(class_names[0].ravel()).cast(pa.string()).to_pylist()
-    if others := [f"{quoted(name)} {arrays[name].shape}" for name in arrays if name not in vectors]:
+    others = [f"{quoted(name)} {arrays[name].shape}" for name in arrays if name not in vectors]
+    if others:
         table.doubt = f"Not read: {some_of(others)}."
         table.note(f"read {quoted(chosen[0])} {matrix.shape}, and not {some_of(others)}.")
     return table
 
 
+def _matrices(arrays: dict[str, NDArray[Any]]) -> list[str]:
+    """The arrays that could be the probabilities. Labels are none, whatever their shape."""
+    return [
+        name
+        for name, array in arrays.items()
+        if array.ndim >= 2 and array.shape[-1] > 1 and not is_label_name(name)
+    ]
+
+
+def _decode_one_hot_labels(arrays: dict[str, NDArray[Any]]) -> None:
+    for name, array in arrays.items():
+        positions = one_hot_columns(array) if is_label_name(name) else None
+        if positions is not None:
+            arrays[name] = positions
+
+
 def _members(source: str, data: bytes) -> dict[str, NDArray[Any]]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         sizes.check_bytes(source, sum(part.file_size for part in archive.infolist()))
-        names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
-        return {n: _array(f"{source}, array {quoted(n)}", archive.open(f"{n}.npy")) for n in names}
+        arrays = {}
+        for member in archive.namelist():
+            if member.endswith(".npy"):
+                name = member.removesuffix(".npy")
+                arrays[name] = _array(f"{source}, array {quoted(name)}", archive.open(member))
+        return arrays
 
 
 def _array(source: str, file: IO[bytes]) -> NDArray[Any]:
@@ -63,8 +88,9 @@ def _array(source: str, file: IO[bytes]) -> NDArray[Any]:
         if "allow_pickle" not in str(error):
             raise
         raise InputError(
-            f"{source}: it holds Python objects, and loading those could run code. Save it "
-            "after .astype(str) or .astype(float)."
+            f"{source}: it holds Python objects, and loading those could run code. Save text "
+            "after .astype(str), a pandas column after .to_numpy().astype(str), and numbers after "
+            ".astype(float)."
         ) from error
     if array.dtype.kind not in "fiubUS" or array.dtype.char == "g":
         raise InputError(f"{source}: its type is {array.dtype}. Save it as float64 or as text.")
@@ -72,6 +98,13 @@ def _array(source: str, file: IO[bytes]) -> NDArray[Any]:
 
 
 def _table(source: str, matrix: NDArray[Any], vectors: dict[str, NDArray[Any]]) -> Table:
+    if matrix.ndim == 3:
+        raise InputError(
+            f"{source}: the array has three axes, {matrix.shape}, and must be (rows, classes). "
+            f"Save batches after .reshape(-1, {matrix.shape[2]}), with their labels after "
+            ".ravel(). Do the same for the tokens of sequences, and add each token's sequence as a "
+            "vector for --group. Average an ensemble over its members."
+        )
     if matrix.ndim not in (1, 2) or not matrix.size:
         raise InputError(f"{source}: the shape must be (rows, classes), not {matrix.shape}.")
     matrix = matrix.reshape(len(matrix), -1)

@@ -11,12 +11,11 @@ import pyarrow as pa
 
 from setrules.base.arrays import Floats, Ints
 from setrules.inputs.keys import INDEPENDENT
-from setrules.user_files.class_choice import choose_classes, in_rule_order
-from setrules.user_files.class_columns import ClassColumns
+from setrules.user_files.classes import read_classes
 from setrules.user_files.ids import refuse_repeated_ids, row_ids
-from setrules.user_files.label_checks import check_aligned, check_not_predicted
+from setrules.user_files.label_checks import check_not_predicted
 from setrules.user_files.label_file import read_labels
-from setrules.user_files.labels import LABEL_OPTION, class_labels, match_labels
+from setrules.user_files.labels import LABEL_OR_FILE_OPTION
 from setrules.user_files.naming import (
     INDEX,
     NameIndex,
@@ -26,7 +25,8 @@ from setrules.user_files.naming import (
     usual_label,
 )
 from setrules.user_files.numbers import NumberColumns
-from setrules.user_files.probabilities import Scale, read_probabilities
+from setrules.user_files.packed import join_labels_and_scores
+from setrules.user_files.probabilities import Scale
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Column, Table
 
@@ -88,7 +88,7 @@ def posteriors_in(
     encoding: str | None = None,
     features: Sequence[str] = (),
     keys: Mapping[str, str] | None = None,
-    expects_logits: bool = False,
+    empty_classes: int = 0,
     unknown_label: str | None = None,
     seeks_labels: bool = False,
 ) -> PosteriorFile:
@@ -101,6 +101,7 @@ def posteriors_in(
     classes : the class columns, or names for an array's, in the order of the labels 0, 1, 2 ...
     rule_classes : a saved rule's classes. They are returned in this order, and labels are read
         only if `label` or `labels` is given or, with `seeks_labels`, a column has a usual name.
+    empty_classes : how many of the rule's last classes need no column, as they had none.
     softmax, rescale : the columns are logits; they are to be divided by their sum.
     force : accept probabilities that seem not to belong to the labels.
     features : the columns for a rule that takes features.
@@ -108,7 +109,10 @@ def posteriors_in(
         independent, though an id repeats.
     unknown_label : the label of rows of no class.
     """
-    scale = Scale.of(softmax=softmax or expects_logits, rescale=rescale)
+    scale = Scale.of(softmax=softmax, rescale=rescale)
+    table = table.copy()
+    join_labels_and_scores(table)
+    file_width = len(table.names)
     keys = keys or {}
     label_is_guessed = label is None and labels is None
     if label_is_guessed and seeks_labels:
@@ -117,7 +121,7 @@ def posteriors_in(
     if labels is not None:
         truth = read_labels(labels, label=label, encoding=encoding, posteriors=table)
     elif rule_classes is None or label is not None:
-        truth = Column(table, find_label(table, label, LABEL_OPTION))
+        truth = Column(table, find_label(table, label, LABEL_OR_FILE_OPTION))
 
     feature_columns = [Column(table, index) for index in find_columns(table, features, "feature")]
     key_columns = _key_columns(table, keys, truth)
@@ -126,44 +130,35 @@ def posteriors_in(
     free = _columns_except(table, taken)
 
     numbers = NumberColumns(table)
-    listed = classes or table.matrix_names
-    as_listed = choose_classes(
+    read = read_classes(
         numbers,
         free,
-        listed=listed,
+        truth,
+        listed=classes or table.matrix_names,
         rule_classes=rule_classes,
-        labels=[] if truth is None else class_labels(truth, unknown_label),
+        empty_classes=empty_classes,
         scale=scale,
+        unknown_label=unknown_label,
+        force=force,
     )
-    found = as_listed if rule_classes is None else in_rule_order(table, as_listed, rule_classes)
-    class_columns = set(found.values())
-    unused = [Column(table, index) for index in free if index not in class_columns]
-
-    positions = None
-    if truth is not None:
-        positions = match_labels(truth, list(as_listed), bool(listed), unknown_label)
-        positions = _new_positions(as_listed, found)[positions]
-    values, probabilities = read_probabilities(numbers, list(found.values()), scale)
-
-    if truth is not None and positions is not None:
-        if label_is_guessed:
-            check_not_predicted(truth, unused, list(found), probabilities, positions)
-        if not force:
-            check_aligned(table, truth, found, probabilities, positions)
+    unused = [Column(table, index) for index in free if index not in read.columns]
+    if truth is not None and read.labels is not None and label_is_guessed:
+        check_not_predicted(truth, unused, read.names, read.probabilities, read.labels)
     if "groups" not in keys and (truth is not None or seeks_labels):
         refuse_repeated_ids(unused + feature_columns + _beside_labels(table, truth, taken))
 
     left_out = [column.index for column in unused if not INDEX.fullmatch(column.name)]
     if left_out and (rule_classes is None or scale is not Scale.PROBABILITIES):
         table.note(f"not taken as classes: {table.titles(left_out)}.")
+    others = [index for index in range(file_width) if index not in read.columns]
     return PosteriorFile(
-        classes=tuple(found),
-        probabilities=probabilities,
-        values=values,
-        labels=positions,
+        classes=read.names,
+        probabilities=read.probabilities,
+        values=read.values,
+        labels=read.labels,
         label_column=_label_name(truth),
         ids=row_ids(unused),
-        others=_other_columns(table, found, truth, label),
+        others=_as_text(table, others, truth, label),
         notes=tuple(table.notes),
         features=_features(numbers, feature_columns) if features else None,
         key_columns=key_columns,
@@ -210,22 +205,14 @@ def _beside_labels(
     return [Column(truth.table, index) for index in _columns_except(truth.table, taken)]
 
 
-def _new_positions(before: ClassColumns, after: ClassColumns) -> Ints:
-    """Where each class stands after the columns were reordered. No class stays last."""
-    position = {column: index for index, column in enumerate(after.values())}
-    return np.array([*(position[column] for column in before.values()), len(after)])
-
-
 def _label_name(truth: Column | None) -> str | None:
     if truth is None or not truth.name or len(truth.table.names) == 1:
         return None
     return truth.name
 
 
-def _other_columns(
-    table: Table, classes: ClassColumns, truth: Column | None, label: str | None
-) -> pa.Table:
-    kept = sorted(set(range(len(table.names))) - set(classes.values()))
+def _as_text(table: Table, kept: list[int], truth: Column | None, label: str | None) -> pa.Table:
+    """These columns, and the labels if they come from another file."""
     names = [table.names[index] for index in kept]
     cells = [table.raw_text(index) for index in kept]
     if truth is not None and truth.table is not table:

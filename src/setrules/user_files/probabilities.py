@@ -7,6 +7,7 @@ import numpy as np
 from setrules.base.arrays import Floats
 from setrules.base.errors import InputError
 from setrules.base.probabilities import NOISE, ProbabilityError, as_probabilities, sums_to_one
+from setrules.base.records import with_unlisted_filled
 from setrules.user_files.numbers import NumberColumns
 
 _SOFTMAX = "--softmax (in settings, softmax: true)"
@@ -36,14 +37,19 @@ class Scale(Enum):
 
 
 def read_probabilities(
-    numbers: NumberColumns, places: list[int | None], scale: Scale
+    numbers: NumberColumns, places: list[int | None], scale: Scale, *, are_records: bool
 ) -> tuple[Floats, Floats]:
     """The values as the file has them, and as probabilities.
 
     `places` are the columns of the classes. Of two classes one may have none, and has the rest.
+    Columns that come from records have gaps where a row does not list a class.
     """
     columns = [column for column in places if column is not None]
     values = numbers.matrix(columns)
+    softmax = scale is Scale.LOGITS
+    rescale = scale is Scale.COUNTS
+    if are_records:
+        values = with_unlisted_filled(values, softmax=softmax, rescale=rescale)
     _check_cells(numbers, columns, values, scale)
     if scale is Scale.LOGITS:
         _refuse_probabilities(numbers, columns, values)
@@ -56,9 +62,7 @@ def read_probabilities(
         values = _checked(numbers, columns, values)
         return values, values
     try:
-        return values, as_probabilities(
-            values, softmax=scale is Scale.LOGITS, rescale=scale is Scale.COUNTS
-        )
+        return values, as_probabilities(values, softmax=softmax, rescale=rescale)
     except InputError as error:
         raise InputError(f"{numbers.table.source}: {error}") from None
 

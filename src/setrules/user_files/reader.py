@@ -16,6 +16,8 @@ from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
 from setrules.user_files import sizes
 from setrules.user_files.delimited import read_delimited
+from setrules.user_files.encoding import to_utf8
+from setrules.user_files.json_files import is_json, read_json
 from setrules.user_files.naming import distinct
 from setrules.user_files.numpy_files import is_numpy, read_numpy
 from setrules.user_files.table import Table, looks_numeric, mask, trimmed
@@ -32,8 +34,6 @@ _OTHER_FORMATS = {
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|\x1f\x8b": "a packed file",
     rb"(?s).{257}ustar(\x00|  )": "a tar archive",
     rb"(?i)\s*<(!doctype|html|\?xml|table)": "an HTML or XML page",
-    rb'\s*(\{\s*".*\}|\[.*\])[ \r]*\n\s*[{\[]': "JSON lines",
-    rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[': "JSON",
     rb"(?i)(\s|%.*+)*+@relation\s": "an ARFF file",
     rb"(?ms).*^ {0,9}(=== (Run info|Predictions|Classifier)|inst#[ ,]+actual)": "Weka's output",
     rb"version https://git-lfs": "a Git LFS pointer, not the data",
@@ -44,7 +44,7 @@ _OTHER_FORMATS = {
 def read_user_table(
     path: str | os.PathLike[str], encoding: str | None = None, *, may_be_list: bool = False
 ) -> Table:
-    """Read CSV, TSV, xlsx, Parquet, .npy or .npz, gzipped or not, without empty rows and columns.
+    """Read CSV, JSON, xlsx, Parquet, .npy or .npz, gzipped or not, without empty rows and columns.
 
     One column of words is taken for a wrong separator, unless the file `may_be_list`.
     """
@@ -52,8 +52,8 @@ def read_user_table(
     table = _parse(source, _read_bytes(source), encoding)
     _drop_empty_columns(table)
     _drop_rows_without_data(table)
-    is_list = len(table.names) == 1 and not table.matrix_width
-    if is_list and not (may_be_list or (len(table.rows) and looks_numeric(table.cell(0, 0)))):
+    _drop_type_rows(table)
+    if len(table.names) == 1 and table.may_lack_header and not (may_be_list or _has_values(table)):
         raise table.error(
             "only one column was found. Separate the columns by commas, semicolons or tabs."
         )
@@ -81,7 +81,19 @@ def _parse(source: str, data: bytes, encoding: str | None) -> Table:
     for start, kind in _OTHER_FORMATS.items():
         if re.match(start, head) or re.match(start, as_ascii):
             raise InputError(f"{source}: this is {kind}. Give the table as CSV, xlsx or Parquet.")
-    return read_delimited(source, data, encoding)
+    return _read_text(source, data, encoding)
+
+
+def _read_text(source: str, data: bytes, encoding: str | None) -> Table:
+    text, doubt = to_utf8(source, data.removesuffix(b"\x1a"), encoding)  # DOS's end of file
+    if is_json(text):
+        table = _unpacked(read_json, "JSON file", source, text)
+    else:
+        table = read_delimited(source, text)
+    if doubt:
+        table.doubt = doubt
+        table.notes.insert(0, f"{source}: {doubt[0].lower()}{doubt[1:]}")
+    return table
 
 
 def _read_bytes(source: str) -> bytes:
@@ -124,9 +136,29 @@ def _gunzip(source: str, packed: bytes) -> bytes:
 
 def _drop_empty_columns(table: Table) -> None:
     kept = [c for c, name in enumerate(table.names) if name or any(distinct(table.text(c))[0])]
-    table.names = [table.names[column] for column in kept]
-    table.columns = [table.columns[column] for column in kept]
-    table.positions = [table.positions[column] for column in kept]
+    table.keep_columns(kept)
+
+
+def _drop_type_rows(table: Table) -> None:
+    """Orange writes each column's type below the header, and then its role."""
+    if len(table.rows) < 2:
+        return
+    types = [table.cell(0, column) for column in range(len(table.names))]
+    if "continuous" not in types or any(map(looks_numeric, types)):
+        return
+    if not looks_numeric(table.cell(-1, types.index("continuous"))):
+        return
+    roles = [table.cell(1, column) for column in range(len(table.names))]
+    count = 1 if any(map(looks_numeric, roles)) else 2
+    table.note("the rows of types and roles below the header were skipped.")
+    table.take_rows(np.arange(count, len(table.rows)))
+
+
+def _has_values(table: Table) -> bool:
+    """Whether the only column holds numbers, lists or records."""
+    if not len(table.rows):
+        return False
+    return looks_numeric(table.cell(0, 0)) or table.cell(0, 0).startswith(("[", "{"))
 
 
 def _drop_rows_without_data(table: Table) -> None:
@@ -135,9 +167,12 @@ def _drop_rows_without_data(table: Table) -> None:
     if len(table.names) < 2:
         # In a list a gap is a missing value, and dropping it would shift all later rows.
         kept[: np.flatnonzero(kept).max(initial=0)] = True
-    elif len(headers := _rows_equal_to(table, table.names)):
-        table.note(f"the header comes again in row {table.rows[headers[0]]}; repeats were skipped.")
-        kept[headers] = False
+    elif table.may_lack_header:
+        repeats = _rows_equal_to(table, table.names)
+        if len(repeats) and table.names != ["0", "1"]:  # which are also probabilities
+            kept[repeats] = False
+            row = table.rows[repeats[0]]
+            table.note(f"the header comes again in row {row}; repeats were skipped.")
     table.keep_rows(kept)
 
 

@@ -8,6 +8,9 @@ MAX_COLUMNS = 20_000
 MAX_ROW_CHARACTERS = 16_000_000
 MAX_SHEET_ROWS = 1_048_576
 MAX_WORKBOOK_BYTES = 200_000_000
+MAX_JSON_BYTES = 200_000_000
+MAX_NESTING = 20
+MAX_PRINTED_RECORD = 1_000_000  # characters in a cell that holds a dict as Python prints it
 
 # A gzipped file may always unpack to this size, and beyond it to MAX_RATIO times its own.
 FREE_UNPACKED_BYTES = 100_000_000

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -34,7 +35,8 @@ class Table:
     positions : the same for each column, from 1.
     notes : what the user should know about how the file was read.
     doubt : a guess that may be the cause of any fault, and so is added to each error.
-    matrix_width : how many of the first columns are those of a NumPy matrix.
+    may_lack_header : the names are a row of text or of a sheet, and so may be data.
+    matrix_width : how many of the first columns are those of an array, named 0, 1, 2 ...
     matrix_names : the class names stored beside that matrix, if any.
     """
 
@@ -45,6 +47,7 @@ class Table:
     positions: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     doubt: str = ""
+    may_lack_header: bool = False
     matrix_width: int = 0
     matrix_names: list[str] | None = None
 
@@ -59,6 +62,28 @@ class Table:
         self.rows = self.rows[order]
         for column, cells in enumerate(self.columns):  # one at a time, to hold no second table
             self.columns[column] = cells.take(order)
+
+    def keep_columns(self, kept: list[int]) -> None:
+        self.names = [self.names[column] for column in kept]
+        self.columns = [self.columns[column] for column in kept]
+        self.positions = [self.positions[column] for column in kept]
+
+    def add_column(self, name: str, cells: pa.Array) -> int:
+        """Add a column that the file does not have, and return its index."""
+        self.names.append(name)
+        self.columns.append(pa.chunked_array([cells]))
+        self.positions.append(len(self.names))
+        return len(self.names) - 1
+
+    def copy(self) -> Self:
+        """A table that shares the cells, but to which columns and notes can be added."""
+        return replace(
+            self,
+            names=list(self.names),
+            columns=list(self.columns),
+            positions=list(self.positions),
+            notes=list(self.notes),
+        )
 
     def raw_text(self, column: int) -> pa.ChunkedArray:
         return self.columns[column].cast(pa.string()).fill_null("")
@@ -116,12 +141,21 @@ def numbers_or_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return column.cast(pa.float32())
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return column
+    if _is_list_of_numbers(column.type):
+        values = pc.binary_join(column.cast(pa.list_(pa.string())), ", ")
+        return pc.binary_join_element_wise("[", values, "]", "").fill_null("")
     if not pa.types.is_boolean(column.type):
         with suppress(pa.ArrowException):
             return column.cast(pa.string()).fill_null("")
-    # Lists and bytes have no cast to text, and truth values are spelled as in a header from Python.
+    # Records and bytes have no cast to text. Truth values are spelled as in a header from Python.
     cells = ["" if value is None else str(value) for value in column.to_pylist()]
     return pa.chunked_array([cells], pa.string())
+
+
+def _is_list_of_numbers(kind: pa.DataType) -> bool:
+    if not isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        return False
+    return pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.Array:

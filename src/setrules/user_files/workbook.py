@@ -14,8 +14,10 @@ import pyarrow as pa
 from setrules.base.errors import InputError
 from setrules.base.names import some_of
 from setrules.user_files import sizes
-from setrules.user_files.records import Record, extent, find_header
+from setrules.user_files.header import Record, extent, find_header
 from setrules.user_files.table import Table, quoted
+
+_STRICT_NAMESPACE = b"purl.oclc.org/ooxml/spreadsheetml"
 
 
 def read_workbook(source: str, data: bytes) -> Table:
@@ -55,6 +57,12 @@ def _inspect(source: str, data: bytes) -> bool:
             raise InputError(
                 f"{source}: the workbook unpacks to {size / 1e6:,.0f} MB, over the limit of "
                 f"{sizes.MAX_WORKBOOK_BYTES / 1e6:,.0f} MB. Save the table as CSV or Parquet."
+            )
+        books = (name for name in archive.namelist() if name.endswith("workbook.xml"))
+        if any(_STRICT_NAMESPACE in archive.read(name) for name in books):
+            raise InputError(
+                f"{source}: this workbook is Strict Open XML, which is not read. Save it as an "
+                "ordinary Excel Workbook (.xlsx), or as CSV."
             )
         sheets = (name for name in archive.namelist() if "worksheets/" in name)
         return any(re.search(rb"[<:]f[ >]", archive.read(name)) for name in sheets)

@@ -1,5 +1,6 @@
 """Finding the header among the first rows of a text file or a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
@@ -15,27 +16,42 @@ Record = list[str]
 
 SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 1 << 15
+_WHOLE = re.compile(r"-?[0-9]{1,18}(\.0)?")
 
 
 def find_header(source: str, records: Iterable[Record], rows: int) -> tuple[Table, int]:
-    """The table in a file of `rows` records, still without its cells, and the header's row."""
-    sample, cells = [], 0
+    """The table in a file of `rows` records, still without its cells, and how many records
+    stand above its first row. Numbers with no header are an array.
+    """
+    sample = []
+    cells = 0
     for record in islice(records, SAMPLE_ROWS):
         sizes.check_shape(source, 1, len(record))
         sample.append(record)
-        if (cells := cells + len(record)) > _SAMPLE_CELLS and len(sample) > 20:
+        cells += len(record)
+        if cells > _SAMPLE_CELLS and len(sample) > 20:
             break
     if not any(map(extent, sample)):
         raise InputError(f"{source}: the file is empty, or its first rows are.")
-    head = sample[: _header_position(sample) + 1]
-    below = [record for record in sample[len(head) :] if extent(record)]
-    names = _column_names(head[-1], below)
+    position = _header_position(sample)
+    below = [record for record in sample[position + 1 :] if extent(record)]
+    first_numbers = _start_of_array(sample)
+    if first_numbers is not None and first_numbers <= position:
+        width = extent(sample[first_numbers])
+        sizes.check_shape(source, rows - first_numbers, width)
+        names = [str(column) for column in range(width)]
+        numbers = np.arange(first_numbers, rows) + 1
+        return Table(source, names, [], numbers, matrix_width=width), first_numbers
+
+    names = _column_names(sample[position], below)
     width = max(len(names), usual_width(below)[0])
-    sizes.check_shape(source, rows - len(head), width)
-    table = Table(source, names + [""] * (width - len(names)), [], np.arange(len(head), rows) + 1)
-    if any(map(extent, head[:-1])):
-        table.note(f"row {len(head)} was taken as the header, and those above it skipped.")
-    return table, len(head)
+    names += [""] * (width - len(names))
+    above = position + 1
+    sizes.check_shape(source, rows - above, width)
+    table = Table(source, names, [], np.arange(above, rows) + 1, may_lack_header=True)
+    if any(map(extent, sample[:position])):
+        table.note(f"row {above} was taken as the header, and those above it skipped.")
+    return table, above
 
 
 def usual_width(records: list[Record]) -> tuple[int, int]:
@@ -47,6 +63,30 @@ def usual_width(records: list[Record]) -> tuple[int, int]:
 def extent(record: Record) -> int:
     """The number of cells up to the last one that holds something."""
     return next((n for n in range(len(record), 0, -1) if record[n - 1].strip(PADDING)), 0)
+
+
+def _start_of_array(records: list[Record]) -> int | None:
+    """The position of the first row, if it is numbers that are not the names of classes."""
+    rows = {
+        position: [cell.strip(PADDING) for cell in record[: extent(record)]]
+        for position, record in enumerate(records)
+        if extent(record) and not record[0].startswith("# ")  # as numpy.savetxt writes remarks
+    }
+    if not rows:
+        return None
+    first, *others = rows.values()
+    if not all(looks_numeric(cell) or cell.lower() == "-inf" for cell in first):
+        return None
+    if not all(map(_WHOLE.fullmatch, first)) or len(set(first)) < len(first):
+        return min(rows)
+    values = [int(float(cell)) for cell in first]
+    if all(_WHOLE.fullmatch(cell) for row in others for cell in row):
+        # Above labels, votes or one-hot rows, only a count is a header. 0,1 is a one-hot row.
+        is_count = values in (list(range(len(values))), list(range(1, len(values) + 1)))
+        is_header = is_count and len(values) > 1 and values != [0, 1]
+    else:
+        is_header = values != [1, 0]
+    return None if is_header else min(rows)
 
 
 def _header_position(records: list[Record]) -> int:
