@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import setrules
-from setrules.fitting.limits.promises import _too_large
+from setrules.fitting.limits.promises import MeanSizeWithin
 
 pytestmark = pytest.mark.filterwarnings("ignore::setrules.InputWarning")
 
@@ -75,12 +75,17 @@ def test_rows_that_just_keep_a_certified_promise_raise_as_few_alarms_as_stated(f
     assert alarms(1.6 * share) == TRIALS
 
 
+def too_large(sizes, limit):
+    return MeanSizeWithin(measure="size", level=limit, values=sizes, share_of_alpha=1).p_value()
+
+
 def test_the_test_of_a_mean_size_holds_for_rare_large_sets_and_finds_an_excess():
     rng = np.random.default_rng(0)
     sizes = 1 + 20 * (rng.random((TRIALS, 400)) < 0.05)
-    assert sum(_too_large(x, 2.0) <= ALPHA for x in sizes) <= MOST_ALARMS
-    assert _too_large(rng.integers(1, 5, 400), 2.0) < 1e-6
-    assert (_too_large(np.array([1, 1]), 1.0), _too_large(np.array([1, 2]), 1.0)) == (1, 0)
+    assert sum(too_large(x, 2.0) <= ALPHA for x in sizes) <= MOST_ALARMS
+    assert too_large(rng.integers(1, 5, 400), 2.0) < 1e-6
+    assert too_large(np.array([1, 1]), 1.0) == pytest.approx(1)
+    assert too_large(np.array([1, 2]), 1.0) < 1e-9
 
 
 def test_a_marginal_promise_is_tested_against_the_beta_binomial():
@@ -199,3 +204,32 @@ def test_drift_is_of_the_classifiers_own_probabilities_for_every_kind():
         found = rule.check(sharp)["drift"]
         assert found["gap"] == 0
         assert found["median"] == pytest.approx(np.median(sharp.max(axis=1)), abs=0.01)
+
+
+def test_drift_names_a_class_that_grows_and_its_two_shares():
+    rng = np.random.default_rng(0)
+    rule = setrules.fit_rule(*draw(rng, 3000, c=100), coverage=0.9)
+    p, _ = draw(rng, 300, c=100)
+    assert rule.check(p)["drift"]["classes"] == []
+    for row in p[:30]:
+        row[[7, row.argmax()]] = row[[row.argmax(), 7]]
+    found = rule.check(p)["drift"]
+    (moved,) = found["classes"]
+    assert found["drifted"] and not found["top_probability_moved"]
+    assert (moved["class"], moved["share"]) == (7, np.mean(p.argmax(axis=1) == 7))
+    before = round(3000 * moved["calibration_share"])
+    now = round(300 * moved["share"])
+    table = [[now, 300 - now], [before, 3000 - before]]
+    one_side = stats.fisher_exact(table, alternative="greater").pvalue
+    assert found["p"] == moved["p"] == pytest.approx(2 * 100 * 2 * one_side, rel=1e-6, abs=0)
+
+
+def test_a_rule_for_a_class_mix_expects_that_mix():
+    rng = np.random.default_rng(0)
+    p, labels = draw(rng, 3000)
+    rule = setrules.fit_rule(p, labels, "lac", coverage=0.9, class_mix=[8, 1, 1])
+    p, labels = draw(rng, 3000)
+    assert rule.check(p)["drift"]["classes"][0]["class"] == 0
+    kept = (labels == 0) | (rng.random(3000) < 1 / 8)
+    result = rule.check(p[kept], labels[kept])
+    assert (result["broken"], result["drift"]["drifted"]) == (False, False)

@@ -15,13 +15,12 @@ from setrules.fitting.rule_file import Contents, read_rule, write_rule
 from setrules.fitting.selector import ACTIONS, Record, Selector
 from setrules.inputs.arguments import (
     check_flags,
-    checked_ids,
     checked_seed,
     label_columns,
     refuse_other_row_order,
     with_unknown,
 )
-from setrules.inputs.keys import Keys, checked_keys, named_keys
+from setrules.inputs.keys import Keys, named_keys
 from setrules.inputs.new_rows import ranked_names
 from setrules.inputs.reader import Needs, RowReader
 from setrules.rules.rows import Classes, Rows
@@ -195,6 +194,7 @@ class FittedRule:
         groups: Keys = None,
         by: Keys = None,
         unknown_label: str | int | None = None,
+        history: Mapping[str, Any] | None = None,
         alpha: float = 0.05,
         curves: bool = False,
         seed: int = 0,
@@ -213,12 +213,16 @@ class FittedRule:
             As for `fit_rule`. A rule that was fitted with groups needs them here.
         unknown_label : str or int, optional
             The label of rows of no class; by default the rule's own. Only triage counts them.
+        history : dict, optional
+            For checks that are repeated: {} at first, and then the last result's `history`, which
+            is plain JSON. `promises` and `broken` are then those of all checks together.
         alpha : float
             The most chance of a false alarm: over all promises together, and again for drift.
+            With a history, it is the chance of ever raising one.
         curves : bool
             Add the `curves` on which the rule is a point.
         """
-        from setrules.fitting.monitoring.check import Check  # serving needs no SciPy
+        from setrules.fitting.monitoring.check import Batch, Check  # serving needs no SciPy
 
         has_subgroup_cuts = self._selector.needs.subgroups is not None
         rows, alone = self._read(probabilities, ids, features, by if has_subgroup_cuts else None)
@@ -230,7 +234,6 @@ class FittedRule:
                 "This rule was fitted on groups, and rows of one group would raise false alarms. "
                 "Name the column with --group (in Python, pass groups=)."
             )
-        keys = checked_keys(len(rows), checked_ids(ids, len(rows)), groups, by)
         if unknown_label is None:
             unknown_label = self.goal.get("unknown_label")
         known = with_unknown(self.classes, unknown_label)
@@ -243,7 +246,8 @@ class FittedRule:
             with_curves=curves,
             seed=checked_seed(seed),
         )
-        return check.of(rows, columns, **keys)
+        batch = Batch.checked(rows, labels=columns, ids=ids, groups=groups, by=by)
+        return check.once(batch) if history is None else check.after(history, batch)
 
     def refit(
         self,

@@ -69,7 +69,7 @@ class Solution:
             goal=self.goal | given,
             guarantee=self.guarantee,
             expected=self.expected,
-            summary=summarise(rows, seed, self.units),
+            summary=summarise(rows, seed, self.units, self.goal.get("class_mix")),
         )
 
     def reader(self, before: RowReader, rows: LabelledRows) -> RowReader:

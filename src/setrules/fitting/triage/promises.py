@@ -6,26 +6,29 @@ from typing import Any
 import numpy as np
 
 from setrules.base.arrays import Bools, Floats
-from setrules.fitting.monitoring.evidence import Evidence, Promise, share_within
+from setrules.fitting.monitoring.evidence import Evidence, Promise, ShareWithin
 from setrules.fitting.selector import ANSWER, SHORTLIST
 from setrules.fitting.triage.certificate import counts_from
 from setrules.inputs.arguments import fraction
 
+_ACTION_OF = {"answer_error": ANSWER, "list_error": SHORTLIST}
 _POINTS = 200
 _FEWEST_ROWS = 20  # the error of fewer is all noise
 
 
 def triage_promises(evidence: Evidence, goal: Mapping[str, Any]) -> Iterator[Promise]:
-    """The limit of each action that some row got."""
+    """The limit of each action that has one. They share alpha equally."""
     assert evidence.actions is not None
     rows = evidence.independent()
-    for measure, action in (("answer_error", ANSWER), ("list_error", SHORTLIST)):
-        if measure not in goal:
-            continue
-        limit = fraction(f"The rule's {measure}", goal[measure])
+    limited = {measure: action for measure, action in _ACTION_OF.items() if measure in goal}
+    for measure, action in limited.items():
         taken = rows[evidence.actions[rows] == action]
-        if len(taken):
-            yield share_within(measure, limit, ~evidence.sets.covered[taken])
+        yield ShareWithin(
+            measure=measure,
+            level=fraction(f"The rule's {measure}", goal[measure]),
+            values=~evidence.sets.covered[taken],
+            share_of_alpha=1 / len(limited),
+        )
 
 
 def error_curve(scores: Floats, wrong: Bools, n: int) -> dict[str, list[float]]:
