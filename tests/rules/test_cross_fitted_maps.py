@@ -52,3 +52,9 @@ def test_the_method_none_gives_no_map(sample):
     rows = biased(*sample(300))
     assert Recalibrator("none").fit(rows, Aim(0.9)) == NO_MAP
     assert Recalibrator("none").cross_fit(rows, Aim(0.9)).map == NO_MAP
+
+
+def test_labels_that_run_in_a_cycle_of_three_are_in_every_fold(sample):
+    rows = labelled(sample(300)[0], np.arange(300) % 3)
+    folds = Recalibrator("none").cross_fit(rows, Aim(0.9)).folds
+    assert len(set(zip(folds, rows.labels, strict=True))) == 9

@@ -10,6 +10,7 @@ import numpy as np
 from setrules.base.arrays import Floats, Ints
 from setrules.base.errors import InputWarning
 from setrules.base.names import unknown_name
+from setrules.base.splits import count_groups, fold_masks
 from setrules.curves.scored_rows import ScoredRows
 from setrules.rules.aim import Aim
 from setrules.rules.builtin.papers import ha
@@ -30,6 +31,7 @@ _CANDIDATES = ("none", "temperature", "matrix", "spline", "spline+matrix")
 _FOLDS = 3
 _SLOW_CELLS = 200_000  # smaller fits are quick, and a study makes thousands
 _LEAST_POSTERIOR = 1e-6  # in the log loss, which one zero would make infinite
+_EQUAL_LOSSES = 1e-6  # a smaller gap may be rounding, which differs between processors
 # For cross-fitting: what a map must gain in mean log size, and the least (n + 1)(1 - level).
 _HEAD_START = 0.01
 _FEWEST_ERRORS = 1.5
@@ -159,14 +161,14 @@ def _try_maps(names: tuple[str, ...], rows: LabelledRows, folds: Ints) -> list[_
 
 
 def _best(trials: list[_Trial], rows: LabelledRows, aim: Aim, head_start: float) -> _Trial:
-    """The trial with the least loss. `head_start` is taken off the mean log size of no map."""
+    """The first trial with the least loss. No map gets `head_start` off its mean log size."""
     if aim.coverage is None and aim.mean_size is None:
         losses = np.array([trial.log_loss for trial in trials])
     else:
         weights = _nearness(len(rows), aim.level(scorer(resolve_rule(ha)).scored(rows)))
         losses = np.array([weights @ trial.log_sizes for trial in trials]) / weights.sum()
         losses[[trial.map == NO_MAP for trial in trials]] -= head_start
-    return trials[losses.argmin()]
+    return trials[np.flatnonzero(losses <= losses.min() + _EQUAL_LOSSES)[0]]
 
 
 def _out_of_fold(fold_maps: list[Map], p: Floats, folds: Ints) -> Floats:
@@ -177,12 +179,12 @@ def _out_of_fold(fold_maps: list[Map], p: Floats, folds: Ints) -> Floats:
 
 
 def _folds(rows: LabelledRows) -> Ints:
-    """The fold of each row. Groups stay whole if there are enough of them."""
-    if rows.groups is not None:
-        groups, numbers = np.unique(rows.groups, return_inverse=True)
-        if len(groups) >= _FOLDS:
-            return numbers % _FOLDS
-    return np.arange(len(rows)) % _FOLDS
+    """The fold of each row. Groups stay whole if there are enough of them.
+
+    They are dealt at random, since the labels of a file may run 0, 1, 2, 0, 1, 2.
+    """
+    groups = rows.groups if count_groups(len(rows), rows.groups) >= _FOLDS else None
+    return np.argmax(list(fold_masks(len(rows), seed=0, groups=groups, folds=_FOLDS)), axis=0)
 
 
 def _spread_over_folds(folds: Ints, most: int) -> Ints:
@@ -194,7 +196,7 @@ def _spread_over_folds(folds: Ints, most: int) -> Ints:
 
 def _too_few_to_cross_fit(rows: LabelledRows, aim: Aim) -> bool:
     """Whether there is too little to learn from, or the cut would rest on the lowest score."""
-    independent = len(rows) if rows.groups is None else len(np.unique(rows.groups))
+    independent = count_groups(len(rows), rows.groups)
     if len(rows) < FEWEST_TUNING_ROWS or independent < _FOLDS:
         return True
     if aim.coverage is None:

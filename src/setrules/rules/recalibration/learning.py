@@ -40,8 +40,9 @@ class Learner:
             case "temperature":
                 return self._temperature
             case "matrix":
-                b, p = self._temperature.inverse_temperature, self._temperature(self.p)
-                return Map(name=name, inverse_temperature=b, matrix=fit_matrix(p, self.labels))
+                matrix = fit_matrix(self._temperature(self.p), self.labels)
+                b = self._temperature.inverse_temperature
+                return Map(name=name, inverse_temperature=b, matrix=matrix)
             case "shape":
                 return Map(name=name, shape=self._shape(SHAPE_TERMS).tolist())
             case "spline":
@@ -78,12 +79,14 @@ def fit_temperature(p: Floats, labels: Ints) -> float:
     from scipy.optimize import minimize_scalar
 
     logs = exact_log(p / p.max(axis=1, keepdims=True))
-    own = logs[np.arange(len(labels)), labels]
-    logs, own_sum = logs[own > -np.inf], own[own > -np.inf].sum()
+    true_logs = logs[np.arange(len(labels)), labels]
+    counted = true_logs > -np.inf
+    true_sum = true_logs[counted].sum()
+    logs = _by_class(logs[counted])
 
     def loss(log_b: float) -> float:
         b = np.exp(log_b)
-        return np.log(np.exp(b * logs).sum(axis=1)).sum() - b * own_sum + log_b**2 / 2
+        return np.log(np.exp(b * logs).sum(axis=0)).sum() - b * true_sum + log_b**2 / 2
 
     best = minimize_scalar(loss, bounds=_LOG_INVERSE_TEMPERATURES, options={"xatol": 1e-3})
     return float(np.exp(best.x))
@@ -97,21 +100,35 @@ def fit_matrix(p: Floats, labels: Ints, second: bool = False) -> Matrix:
     """
     from scipy.optimize import minimize
 
-    (n, c), x = p.shape, smoothed_log(p, len(p))
-    start, centre = (exact_log(np.maximum(p, 1e-300)), x.mean()) if second else (x, 0.0)
-    own = c / n * (max(1, c / 10) if second else 1)
-    other = c * (c - 1) / n * (0.3 if second else 1)
+    n, c = p.shape
+    x = _by_class(smoothed_log(p, n))
+    p = _by_class(p)
+    start = x
+    centre = 0.0
+    on_diagonal = c / n
+    off_diagonal = c * (c - 1) / n
+    if second:
+        start = exact_log(np.maximum(p, 1e-300))
+        centre = x.mean()
+        x = x - centre
+        on_diagonal *= max(1, c / 10)
+        off_diagonal *= 0.3
     mixes = c <= _MOST_MIXED_CLASSES
-    penalty = np.where(np.eye(c), own, other) if mixes else np.full((1, c), own)
-    x, true = x - centre, (np.arange(n), labels)
+    if mixes:
+        penalty = np.where(np.eye(c), on_diagonal, off_diagonal)
+    else:
+        penalty = np.full((1, c), on_diagonal)
+    true = (labels, np.arange(n))
 
     def crossed(left: Floats, right: Floats) -> Floats:
         """The mean over the rows of each product that W has an entry for."""
-        return (left.T @ right if mixes else np.einsum("ij,ij->j", left, right)[None]) / n
+        if mixes:
+            return left @ right.T / n
+        return np.einsum("ij,ij->i", left, right)[None] / n
 
     # The search runs on centred and scaled weights, where it needs about ten steps.
     curvature = p * (1 - p)
-    of_bias = curvature.mean(axis=0) + 2 * own
+    of_bias = curvature.mean(axis=1) + 2 * on_diagonal
     means = crossed(x, curvature) / of_bias
     of_weights = crossed(x * x, curvature) - means**2 * of_bias + 2 * penalty
     scales = np.vstack([of_bias, of_weights]) ** -0.5
@@ -122,20 +139,27 @@ def fit_matrix(p: Floats, labels: Ints, second: bool = False) -> Matrix:
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         weights, bias = unpacked(flat)
-        logits = start + (x @ weights if mixes else x * weights) + bias
-        logits -= logits.max(axis=1, keepdims=True)
+        logits = weights.T @ x if mixes else weights.T * x
+        logits += start
+        logits += bias[:, None]
+        logits -= logits.max(axis=0)
         errors = np.exp(logits)
-        totals = errors.sum(axis=1)
-        errors /= totals[:, None]
+        totals = errors.sum(axis=0)
+        errors /= totals
         errors[true] -= 1
-        by_bias = errors.mean(axis=0) + 2 * own * bias
+        by_bias = errors.sum(axis=1) / n + 2 * on_diagonal * bias
         by_weights = crossed(x, errors) + 2 * penalty * weights - means * by_bias
-        penalties = np.sum(penalty * weights**2) + own * bias @ bias
+        penalties = (penalty * weights**2).sum() + on_diagonal * bias @ bias
         gradient = np.vstack([by_bias, by_weights]) * scales
-        return np.mean(np.log(totals) - logits[true]) + penalties, gradient.ravel()
+        return (np.log(totals) - logits[true]).sum() / n + penalties, gradient.ravel()
 
     options = {"maxiter": 100, "ftol": 1e-5}
     best = minimize(loss, np.zeros(scales.size), jac=True, method="L-BFGS-B", options=options)
     weights, bias = unpacked(best.x)
     bias = bias - centre * weights.sum(axis=0)
     return Matrix(weights=weights.tolist(), bias=bias.tolist(), rows=n, keeps_tail=second)
+
+
+def _by_class(table: Floats) -> Floats:
+    """As (c, n), in which sums over a few classes are several times quicker."""
+    return np.ascontiguousarray(table.T)
