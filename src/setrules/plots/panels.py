@@ -60,6 +60,6 @@ def with_legend(figure: Figure, columns: int = 5) -> Figure:
 
 @styled()
 def empty_figure(reason: str) -> Figure:
-    figure = Figure(figsize=(5, 0.8))
+    figure = Figure(figsize=(3, 0.8))
     figure.text(0.5, 0.5, reason, ha="center", va="center", color=GREY, wrap=True)
     return figure
