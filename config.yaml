@@ -41,8 +41,12 @@ guarantee: {coverage: 0.95, confidence: 0.95} # the levels at which guarantees a
 
 benchmark:
   datasets: null # null: `datasets`, and 22 more if those include all nine. See docs/datasets.md.
-  repeats: 2 # random splits of each model's scored rows
+  repeats: null # splits of each model's rows. null: 10,000 / the rows given, from 2 to 10
   more_rules: [prevalence, raps_tuned, saps_tuned] # besides `rules`
+  methods: null # those that are shown and tested, such as [mine, lac, raps+auto]. null: all
+  control: null # the method that the others are set against. null: ha
+  levels: [0.9, 0.95, 0.99] # the coverages
+figure_width: 6.75 # inches, for the benchmark's figures and LaTeX tables. A column has 3.25.
 
 simulation:
   # Two to five Gaussian classes in two dimensions. These stand in for the paper's, which it omits.

@@ -37,6 +37,8 @@ class Study:
     uses_datasets: bool = True
     # From the settings, the datasets that it chooses for itself.
     own_datasets: Callable[[Any], list[str]] = lambda settings: []
+    # Raises InputError if its settings do not fit the others.
+    check: Callable[[Any], None] = lambda settings: None
     # What its tables and paths use in a classifier's place, so that no classifier may be called so.
     reserved_names: Sequence[str] = ()
 

@@ -69,6 +69,7 @@ Whole = Annotated[int, BeforeValidator(not_boolean)]
 Number = Annotated[float, BeforeValidator(not_boolean)]
 Share = Annotated[Number, Field(gt=0, lt=1)]
 Names = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_distinct)]
+Shares = Annotated[list[Share], BeforeValidator(_listed), AfterValidator(_distinct)]
 Name = Annotated[str, AfterValidator(_usable_name)]
 File = Annotated[str, AfterValidator(_existing_file)]
 

@@ -20,7 +20,7 @@ from setrules.study.datasets.catalogue import BENCHMARK_ONLY, CATALOGUE, PAPER_D
 from setrules.study.datasets.settings import CustomDataset, CustomPosteriors
 from setrules.study.registry import STUDIES
 from setrules.study.rule_settings import CustomRule, RuleSettings
-from setrules.study.sections import Name, Names, Section, Whole, known
+from setrules.study.sections import Name, Names, Number, Section, Whole, known
 
 FORMAT_VERSION = 1
 
@@ -50,6 +50,7 @@ class Settings(_StudySettings):
     rule_settings: RuleSettings = RuleSettings()
     thresholds: Whole = Field(default=101, ge=2, le=100_001)
     bootstrap: Whole = Field(default=1000, ge=10, le=100_000)
+    figure_width: Number = Field(default=6.75, ge=3, le=20)
     custom_datasets: dict[Name, CustomDataset] = {}
     custom_classifiers: dict[Name, CustomClassifier] = {}
     custom_posteriors: dict[Name, CustomPosteriors] = {}
@@ -89,6 +90,8 @@ class Settings(_StudySettings):
         if self.uses_datasets and not self.cells(self.all_datasets):
             empty = "classifiers" if self.all_datasets else "datasets"
             raise InputError(f"{empty}: The list is empty, and only the simulation needs none.")
+        for study in STUDIES.values():
+            study.check(self)
         return self
 
     @property

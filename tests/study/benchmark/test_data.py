@@ -3,15 +3,17 @@
 import gzip
 import io
 import json
+import warnings
 import zipfile
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from setrules.base.errors import InputError
+from setrules.base.errors import InputError, InputWarning
 from setrules.study.benchmark import models
 from setrules.study.benchmark.models import scored_rows
+from setrules.study.benchmark.own_models import scored_by_own_classifier
 from setrules.study.benchmark.settings import chosen_datasets, models_of, source_of
 from setrules.study.datasets.catalogue import BENCHMARK_ONLY, CATALOGUE, PAPER_DATASETS
 from setrules.study.settings import parse_settings
@@ -90,7 +92,14 @@ def test_a_table_is_scored_out_of_fold_and_may_have_a_class_of_one(tmp_path, mon
     assert p.sum(axis=1) == pytest.approx(1)
     assert np.mean(p.argmax(axis=1) == labels) < 0.6
     monkeypatch.setattr(models, "MOST_TRAINING_ROWS", 50)
-    assert len(scored_rows(entry, tmp_path, model, seed=0)[1]) == 100
+    labels = scored_rows(entry, tmp_path, model, seed=0)[1]
+    assert len(labels) == 100
+    nearest = {"estimator": "sklearn.neighbors.KNeighborsClassifier", "params": {"n_neighbors": 1}}
+    options = {"model": nearest["estimator"], "settings": nearest, "inner_folds": 2}
+    with warnings.catch_warnings(action="ignore", category=InputWarning):  # of the class of one
+        p, own_labels = scored_by_own_classifier(entry, tmp_path, 0, **options, model_seed=0)
+    assert own_labels.tolist() == labels.tolist()
+    assert np.mean(p.argmax(axis=1) == labels) < 0.7
 
 
 def test_the_default_run_has_31_datasets_and_the_papers_tables_nine():

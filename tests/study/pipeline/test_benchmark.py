@@ -54,7 +54,11 @@ def test_it_runs_on_what_it_has_and_a_new_rule_trains_nothing(project, sample):
         assert text in page
     assert "Your rule my_rules.halves in the benchmark" in project.read("reports/summary.txt")
 
-    project.configure(rules=["lac", "cr"])
+    chosen = {"methods": ["my_rules.halves+auto", "lac"], "levels": [0.9]}
+    project.configure(benchmark=project.settings["benchmark"] | chosen, figure_width=3.25)
+    assert project.plan().steps == {"benchmark_tables", "benchmark_figures", "report"}
+
+    project.configure(rules=["lac", "cr", "my_rules.halves"])
     assert project.plan().steps == {"compete", "benchmark_tables", "benchmark_figures", "report"}
     planned = project.plan("selection").jobs
     assert "evaluate/vowel/lb" in planned

@@ -118,9 +118,11 @@ def test_users_names_stay_text(run, page):
     assert run.tables["nauc"]["dataset"].iloc[0] == NAME
 
 
-def test_the_page_needs_no_other_file_and_every_image_has_a_text(page):
+def test_the_page_links_only_to_its_tables_and_every_image_has_a_text(page):
     links = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert all(link.startswith(("data:", "#")) for link in links)
+    files = [link for link in links if not link.startswith(("data:", "#"))]
+    assert len(files) == page.count("<table")
+    assert {f"reports/{link}" for link in files} <= set(STUDY.table_files)
     assert all(f'id="{link[1:]}"' in page for link in links if link.startswith("#"))
     images = re.findall(r"<img[^>]*>", page)
     assert len(images) > 15 and all(re.search(r'alt="[^"]{20}', image) for image in images)
@@ -139,12 +141,6 @@ def test_latex_tables_have_distinct_labels_and_display_names_but_keep_a_users_ow
     assert re.findall(r"label\{(.*)\}", source) == ["tab:cells-a-b-svm", "tab:cells-a-b-svm-1"]
     for text in ("PE{*} on letter data.", "Rule & USPS", "PE{*} & 1", "my svm & 2"):
         assert text in source
-
-
-def test_a_benchmark_method_gets_its_rules_display_name():
-    table = TextTable("Sizes.", ["Method", "Size"], [["raps+top+auto", "+1"], ["pe+mine", "2"]])
-    source = latex("leaderboard", {None: table}, DISPLAY_NAMES | {"pe+mine": "pe+mine"})
-    assert "RAPS+top+auto & +1" in source and "pe+mine & 2" in source
 
 
 def test_the_runs_rules_are_listed_with_their_references_and_a_variant_with_its_parameters(run):
@@ -169,7 +165,7 @@ def test_a_term_is_defined_where_it_is_first_used(page, term):
 
 def test_a_run_on_the_users_own_data_opens_with_its_results(run):
     own = with_settings(run, custom_datasets={NAME: {}})
-    header = html.unescape(page_of(own).split("<header>")[1].split("<details>")[0])
+    header = html.unescape(page_of(own).split("<header>")[1].split("other findings")[0])
     accuracy = f"{100 * run.tables['classifiers']['accuracy'].item():.1f}%"
     assert f"Your dataset {NAME}" in header and accuracy in header
     assert header.index("Your dataset") < header.index("Use the rule")

@@ -1,4 +1,4 @@
-"""The recommendation and its costs, in sentences that the run's tables decide."""
+"""The recommendations and their costs, in sentences that the run's tables decide."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,97 +11,253 @@ from setrules.base.wording import counted, listed, number, p_is, percent, stated
 from setrules.study.benchmark.names import (
     ALL_LEVELS,
     ALPHA,
-    CONTROLS,
     RECALIBRATED,
     RECALIBRATION,
     REFERENCE,
-    SCOPES,
     TOP,
 )
+from setrules.study.benchmark.standings import Standings
 from setrules.study.report.part import Run
 from setrules.study.report.verdicts import Tables
 
-MIDDLE_SCOPE = list(SCOPES)[1]
+Sentences = Iterator[tuple[str, str]]  # each under a heading
 
 
-def can_test(tables: Tables) -> bool:
-    """Whether a method that wins on every dataset would pass the Holm-corrected test."""
-    board = _board(tables)
-    return len(board) > 0 and (len(board) - 1) * 2 * 0.5 ** board["datasets"].max() < ALPHA
+def advice(run: Run) -> Sentences:
+    """One recommendation for those who need a proof of coverage, and one for those who do not.
+
+    With too few datasets for a test it recommends nothing, and only gives two results.
+    """
+    standings = Standings(run.tables)
+    for proven in _kinds(standings):
+        method = standings.recommended(proven)
+        if not standings.can_test:
+            method = standings.untested(proven)
+            heading = f"{'With' if proven else 'Without'} a proof of coverage"
+        elif proven:
+            heading = f"{_command(standings, method)} for a proven coverage"
+        elif _gains_without_proof(standings):
+            heading = f"{_command(standings, method)} if you need no proof"
+        else:
+            heading = "Cross-fitting, which has no proof, gains nothing here"
+        yield heading, f"{_gain(standings, method)} {_coverages(standings, method)}"
 
 
-def leader(tables: Tables) -> str:
-    """The smallest sets over all levels. An empty set is always wrong, so none may gain by it."""
-    return where(_board(tables), never_empty=True)["size_ratio"].idxmin()
-
-
-def recommended(tables: Tables) -> str:
-    """The simplest of the controls that the leader does not clearly beat, or else the leader."""
-    best = leader(tables)
-    return next((name for name in CONTROLS if not _clearly_beats(tables, best, name)), best)
-
-
-def advice(run: Run) -> Iterator[tuple[str, str]]:
-    if not can_test(tables := run.tables):
-        return
-    method = recommended(tables)
-    variant = method.removesuffix(RECALIBRATED)
-    rule = variant.removesuffix(TOP)
-    options = ["--keep-top"] * (rule != variant)
-    options += [f"--recalibrate {RECALIBRATION}"] * (variant != method)
-    heading = f"Use the rule {rule}" + f" with {' '.join(options)}" * bool(options)
-    sentences = [*_reasons(tables, method), *_costs(tables, method)]
-    if rule == REFERENCE:
-        first = "Recalibrate the posteriors, then keep" if variant != method else "Keep"
-        sentences.insert(0, f"{first} the top class and every other above a threshold.")
-    yield heading, " ".join(sentences)
-
-
-def findings(tables: Tables, settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    board = _board(tables)
-    if board.empty:
+def findings(tables: Tables, settings: Mapping[str, Any]) -> Sentences:
+    standings = Standings(tables)
+    if standings.board().empty:
         yield "The benchmark", "It has no dataset with enough rows for a guaranteed coverage."
-    elif not can_test(tables):
-        best, datasets = leader(tables), counted(board["datasets"].max(), "dataset")
-        gain = f", {against(board['size_ratio'][best])} than {REFERENCE}'s" * (best != REFERENCE)
-        yield (
-            "The benchmark",
-            f"Among methods that never give an empty set, {best} has the smallest sets at a "
-            f"guaranteed coverage{gain}. That rests on {datasets}, too few for a corrected test.",
-        )
+    elif not standings.can_test:
+        yield "The benchmark", _leaders(standings)
     else:
-        yield from _where_recalibration_pays(where(tables["benchmark_tasks"], measured=True))
-    if can_test(tables) and len(open_ended := where(board, never_empty=False)):
-        method, best = recommended(tables), open_ended["size_ratio"].idxmin()
-        ratio = board["size_ratio"][best] / board["size_ratio"][method]
-        yield (
-            "If an empty set will do",
-            f"The best method that allows one is {best}. Its sets are {against(ratio)} than those "
-            f"of {method}, and {percent(board['empty'][best])}% of them are empty.",
-        )
+        yield "What that costs", " ".join(_costs(standings))
+        yield "Why these", " ".join(_reasons(standings))
+        yield from _if_empty_will_do(standings)
+        if shows_recalibration(tables):
+            yield "Where recalibration pays", _where_recalibration_pays(tables)
 
 
-def own_findings(run: Run) -> Iterator[tuple[str, str]]:
+def own_findings(run: Run) -> Sentences:
     for dataset in run.own("dataset"):
         yield f"Your dataset {dataset} in the benchmark", _on_dataset(run.tables, dataset)
-    board = _board(run.tables)
-    for rule in board.index.intersection(run.own("rule")):
-        place = 1 + (board["size_ratio"] < board["size_ratio"][rule]).sum()
-        yield (
-            f"Your rule {rule} in the benchmark",
-            f"At a guaranteed coverage its sets are {against(board['size_ratio'][rule])} than "
-            f"{REFERENCE}'s, which is place {place} of {counted(len(board), 'method')}.",
-        )
+    standings = Standings(run.tables)
+    for rule in where(standings.board(), own=True)["rule"].unique():
+        yield f"Your rule {rule} in the benchmark", " ".join(_own_rule(standings, rule))
 
 
-def short_of_level(tables: Tables) -> list[str]:
-    """The methods whose mean coverage is below its level beyond noise."""
-    board = where(tables["benchmark_leaderboard"], scope=tuple(SCOPES))
-    return [f"{row.method} at {row.scope}" for row in board.itertuples() if row.surplus_high < 0]
+def shows_recalibration(tables: Tables) -> bool:
+    return {REFERENCE, REFERENCE + RECALIBRATED} <= set(tables["benchmark"]["method"])
+
+
+def exact_cuts(tables: Tables) -> str:
+    """How often ties or rounding made the default cut the exact one, and for which rules."""
+    results = where(tables["benchmark"], proven=True)  # cross-fitting always cuts exactly
+    affected = results[results["exact_cuts"] > 0]
+    fits = results["repeats"].sum()
+    text = f"That happened in {affected['exact_cuts'].sum():,} of {fits:,} fits with a proof"
+    if affected.empty:
+        return f"{text}."
+    tasks = affected.drop_duplicates(["dataset", "classifier", "level", "rule"])["rule"]
+    counts = tasks.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    return f"{text}. Tasks affected, by rule: {listed(f'{x} {n}' for x, n in counts.items())}."
+
+
+def options_of(method: pd.Series) -> list[str]:
+    """The options of `setrules fit` that turn a rule into this row of the leaderboard."""
+    options = []
+    if str(method.name).removeprefix(method["rule"]).startswith(TOP):
+        options.append("--keep-top")
+    if not method["proven"]:
+        options.append("--cross-fit")
+    elif method["recalibrated"]:
+        options.append(f"--recalibrate {RECALIBRATION}")
+    return options
 
 
 def against(ratio: float) -> str:
     return f"{percent(abs(ratio - 1))}% {'larger' if ratio > 1 else 'smaller'}"
+
+
+def _kinds(standings: Standings) -> list[bool]:
+    """The values of `proven` that some method has."""
+    return [proven for proven in (True, False) if len(standings.field(proven))]
+
+
+def _command(standings: Standings, method: str) -> str:
+    row = standings.board().loc[method]
+    options = options_of(row)
+    if not options:
+        return f"Use the rule {row['rule']}"
+    return f"Use the rule {row['rule']} with {' '.join(options)}"
+
+
+def _gains_without_proof(standings: Standings) -> bool:
+    if standings.field(proven=True).empty:
+        return True
+    sizes = standings.board()["size_ratio"]
+    return sizes[standings.recommended(False)] < sizes[standings.recommended(True)]
+
+
+def _gain(standings: Standings, method: str) -> str:
+    if method == standings.control:
+        return f"No method has clearly smaller sets than the control, {method}."
+    return f"The sets of {method} are {_against_control(standings, method)}."
+
+
+def _against_control(standings: Standings, method: str) -> str:
+    row = standings.board().loc[method]
+    text = f"{against(row['size_ratio'])} than {standings.control}'s"
+    if np.isnan(row["size_ratio_low"]):
+        return text
+    ends = (percent(row[end] - 1, signed=True) for end in ("size_ratio_low", "size_ratio_high"))
+    return f"{text} (95% interval {' to '.join(ends)}%)"
+
+
+def _coverages(standings: Standings, method: str) -> str:
+    measured = (percent(standings.board(scope)["coverage"][method]) for scope in standings.levels)
+    asked = (scope.removesuffix("%") for scope in standings.levels)
+    return f"It covers {listed(measured)}% for {listed(asked)}%."
+
+
+def _leaders(standings: Standings) -> str:
+    """What can be said where there are too few datasets for a test."""
+    sentences = []
+    for proven in _kinds(standings):
+        leader = standings.leader(proven)
+        text = f"{'With' if proven else 'Without'} a proof of coverage, {leader} leads"
+        if leader != standings.control:
+            ratio = standings.board()["size_ratio"][leader]
+            text += f", with sets {against(ratio)} than {standings.control}'s"
+        sentences.append(f"{text}.")
+    datasets = counted(standings.datasets, "dataset")
+    return f"{' '.join(sentences)} That rests on {datasets}, too few for a corrected test."
+
+
+def _costs(standings: Standings) -> Iterator[str]:
+    methods = [standings.recommended(proven) for proven in _kinds(standings)]
+    for method in methods:
+        row = standings.board().loc[method]
+        if row["tasks_larger"]:
+            yield (
+                f"{method} has larger sets than {standings.control} in {row['tasks_larger']} of "
+                f"{row['tasks']} tasks, {row['tasks_lost']} of them beyond noise, and by "
+                f"{percent(row['worst_ratio'] - 1)}% at worst."
+            )
+    yield _hard_rows(standings, methods[0])
+
+
+def _hard_rows(standings: Standings, method: str) -> str:
+    scope = standings.middle_level
+    board = standings.board(scope)
+    hard = board["hard_coverage"]
+    text = f"At {scope}, {method} covers {percent(hard[method])}% of the hardest fifth of rows"
+    level = board["coverage"][method] - board["surplus"][method]
+    # The cheapest method with a proof that makes up half of the shortfall.
+    fairer = board["size_ratio"][board["proven"] & (hard >= (hard[method] + level) / 2)]
+    if hard[method] < level and len(fairer):
+        other = fairer.idxmin()
+        ratio = fairer[other] / board["size_ratio"][method]
+        text += f"; {other} covers {percent(hard[other])}%, with sets {against(ratio)}"
+    return f"{text}."
+
+
+def _reasons(standings: Standings) -> Iterator[str]:
+    for proven in _kinds(standings):
+        method = standings.recommended(proven)
+        leader = standings.leader(proven)
+        field = standings.field(proven)
+        rivals = f"{counted(len(field), 'method')} {'with' if proven else 'without'} a proof"
+        if field["never_empty"].all():
+            rivals += " that never give an empty set"
+        if leader == method:
+            yield f"Of the {rivals}, {method} has the smallest sets."
+        else:
+            pair = standings.pair(leader, method)
+            yield (
+                f"Of the {rivals}, none clearly beats {method}: the sets of the leader, {leader}, "
+                f"are {against(pair['size_ratio'])} (Holm's {p_is(pair['p_wilcoxon_holm'])})."
+            )
+        if method != standings.control:
+            yield _significance(standings, method)
+
+
+def _significance(standings: Standings, method: str) -> str:
+    p_values = {
+        scope: standings.pair(method, standings.control, scope)["p_wilcoxon_holm"]
+        for scope in [*standings.levels, ALL_LEVELS]
+    }
+    text = f"Against {standings.control}, over all levels, Holm's {p_is(p_values[ALL_LEVELS])}."
+    unsure = [scope for scope in standings.levels if p_values[scope] >= ALPHA]
+    if unsure:
+        text += f" At {listed(unsure)} alone, the gap is not significant."
+    return text
+
+
+def _if_empty_will_do(standings: Standings) -> Sentences:
+    board = standings.board()
+    can_be_empty = where(board, never_empty=False, proven=True)
+    if can_be_empty.empty or not standings.field(proven=True)["never_empty"].all():
+        return
+    best = can_be_empty.index[0]
+    method = standings.recommended(proven=True)
+    ratio = board["size_ratio"][best] / board["size_ratio"][method]
+    yield (
+        "If an empty set will do",
+        f"The best method with a proof that allows one is {best}. Its sets are {against(ratio)} "
+        f"than those of {method}, and {percent(board['empty'][best])}% of them are empty.",
+    )
+
+
+def _where_recalibration_pays(tables: Tables) -> str:
+    tasks = where(tables["benchmark_tasks"], measured=True)
+    logs = np.log(tasks["size_ratio"]).groupby(tasks["source"]).mean()
+    ratios = np.exp(logs).sort_values(kind="stable")
+    changes = listed(f"{against(ratio)} for {source}" for source, ratio in ratios.items())
+    return f"Over all levels, it makes the sets of {REFERENCE} {changes}."
+
+
+def _own_rule(standings: Standings, rule: str) -> Iterator[str]:
+    """Its best form beside the control, and beside the best of the other rules."""
+    board = standings.board()
+    proven = where(board, rule=rule)["proven"].any()
+    alike = where(board, proven=proven)
+    best = where(alike, rule=rule).index[0]
+    kind = "with a proof" if proven else "without a proof"
+    if best == standings.control:
+        yield f"Its best form {kind}, {best}, is the control."
+    else:
+        yield f"Its best form {kind}, {best}, has sets {_against_control(standings, best)}."
+    if not board["never_empty"][best]:
+        yield f"{percent(board['empty'][best])}% of them are empty."
+    place = 1 + (alike["size_ratio"] < alike["size_ratio"][best] - 1e-9).sum()
+    yield f"That is place {place} of {counted(len(alike), 'method')}."
+    others = alike[alike["rule"] != rule]
+    if len(others) and others.index[0] != standings.control:
+        ratio = others["size_ratio"].iloc[0]
+        yield (
+            f"The best of another rule is {others.index[0]}, with sets {against(ratio)} than "
+            f"{standings.control}'s."
+        )
 
 
 def _on_dataset(tables: Tables, dataset: str) -> str:
@@ -110,85 +266,15 @@ def _on_dataset(tables: Tables, dataset: str) -> str:
     if tasks.empty:
         return "It has too few rows for a guaranteed coverage."
     model = tasks.loc[tasks["accuracy"].idxmax(), "classifier"]
-    own = where(tasks, classifier=model)
-    which = f" with the most accurate classifier, {model}," * (len(own) < len(tasks))
-    before, after = (listed(map(number, own[size])) for size in ("size", "recalibrated_size"))
+    of_model = where(tasks, classifier=model)
+    text = f"To guarantee {listed(map(stated_percent, of_model['level']))} coverage,"
+    if len(of_model) < len(tasks):
+        text += f" with the most accurate classifier, {model},"
     return (
-        f"To guarantee {listed(map(stated_percent, own['level']))} coverage,{which} {REFERENCE} "
-        f"needs a mean set size of {before}. After recalibration it needs {after}."
+        f"{text} {REFERENCE} needs a mean set size of {_sizes(of_model['size'])}. After "
+        f"recalibration it needs {_sizes(of_model['recalibrated_size'])}."
     )
 
 
-def _where_recalibration_pays(tasks: pd.DataFrame) -> Iterator[tuple[str, str]]:
-    logs = np.log(tasks["recalibrated_size"] / tasks["size"])
-    ratios = np.exp(logs.groupby(tasks["source"]).mean()).sort_values(kind="stable")
-    changes = listed(f"{against(ratio)} for {source}" for source, ratio in ratios.items())
-    worst = tasks.loc[logs.idxmax()]
-    yield (
-        "Where recalibration pays",
-        f"Over all levels, it makes the sets of {REFERENCE} {changes}. It does worst on "
-        f"{worst['dataset']} at {stated_percent(worst['level'])}, with {worst['given_rows']:,} "
-        "labelled rows.",
-    )
-
-
-def _board(tables: Tables, scope: str = ALL_LEVELS) -> pd.DataFrame:
-    return where(tables["benchmark_leaderboard"], scope=scope).set_index("method")
-
-
-def _pair(tables: Tables, first: str, second: str) -> pd.Series:
-    return where(tables["benchmark_pairs"], scope=ALL_LEVELS, first=first, second=second).iloc[0]
-
-
-def _clearly_beats(tables: Tables, method: str, control: str) -> bool:
-    if method == control:
-        return False
-    pair = _pair(tables, method, control)
-    return pair["p_wilcoxon_holm"] < ALPHA and pair["p_first_smaller"] > pair["p_equivalent"]
-
-
-def _reasons(tables: Tables, method: str) -> Iterator[str]:
-    board, best = where(_board(tables), never_empty=True), leader(tables)
-    field = f"{len(board)} methods that never give an empty set"
-    datasets = counted(board["datasets"].max(), "dataset")
-    if best == method:
-        yield f"At a guaranteed coverage on {datasets}, it has the smallest sets of {field}."
-    else:
-        pair = _pair(tables, best, method)
-        yield (
-            f"At a guaranteed coverage on {datasets}, none of {field} is clearly better: those of "
-            f"the leader, {best}, are {against(pair['size_ratio'])} (Holm's "
-            f"{p_is(pair['p_wilcoxon_holm'])}, practically equivalent with probability "
-            f"{pair['p_equivalent']:.2f})."
-        )
-    if method != REFERENCE:
-        own = where(tables["benchmark_leaderboard"], method=method, scope=tuple(SCOPES))
-        gains = listed(f"{against(row.size_ratio)} at {row.scope}" for row in own.itertuples())
-        p = _pair(tables, method, REFERENCE)["p_wilcoxon_holm"]
-        yield f"Against plain {REFERENCE} its sets are {gains} (over all levels, Holm's {p_is(p)})."
-        tests = where(
-            tables["benchmark_pairs"], first=method, second=REFERENCE, scope=tuple(SCOPES)
-        )
-        if unsure := tests["scope"][tests["p_wilcoxon_holm"] >= ALPHA].tolist():
-            yield f"At {listed(unsure)} alone, the gap is not significant."
-
-
-def _costs(tables: Tables, method: str) -> Iterator[str]:
-    if method != REFERENCE:
-        sizes = tables["benchmark"].set_index(["method", "dataset", "classifier", "level"])
-        ratios = sizes["mean_size"][method] / sizes["mean_size"][REFERENCE]
-        if larger := (ratios > 1).sum():
-            yield (
-                f"The cost: its sets are larger in {larger} of {len(ratios)} tasks, by "
-                f"{percent(ratios.max() - 1, 0)}% at worst."
-            )
-    if len(board := _board(tables, MIDDLE_SCOPE)):
-        hard, level = board["hard_coverage"], SCOPES[MIDDLE_SCOPE]
-        text = f"At {MIDDLE_SCOPE} it covers {percent(hard[method])}% of the hardest fifth of rows"
-        # The cheapest method that makes up half of the shortfall.
-        fairer = board["size_ratio"][hard >= (hard[method] + level) / 2]
-        if hard[method] < level and len(fairer):
-            ratio = fairer.min() / board["size_ratio"][method]
-            other = fairer.idxmin()
-            text += f"; {other} covers {percent(hard[other])}%, with sets {against(ratio)}"
-        yield f"{text}."
+def _sizes(sizes: pd.Series) -> str:
+    return listed(map(number, sizes))

@@ -18,7 +18,8 @@ def below_within_above(differences: Floats, margin: float) -> Floats:
     """For each of three regions, the probability that it is the likeliest to hold a difference:
     below -margin, within the margin, and above it.
     """
-    values, weights = np.r_[0, differences], _weights(len(differences))
+    values = np.r_[0, differences]
+    weights = _weights(len(differences), SAMPLES)
     pair_means = np.add.outer(values, values) / 2
     below, above = (
         np.einsum("ij,ij->i", weights @ np.heaviside(side - margin, 0.5), weights)
@@ -28,6 +29,6 @@ def below_within_above(differences: Floats, margin: float) -> Floats:
 
 
 @cache
-def _weights(datasets: int) -> Floats:
+def _weights(datasets: int, samples: int) -> Floats:
     """The samples only stand in for an integral, so they need not follow the run's seed."""
-    return np.random.default_rng(0).dirichlet([PRIOR, *[1] * datasets], SAMPLES)
+    return np.random.default_rng(0).dirichlet([PRIOR, *[1] * datasets], samples)

@@ -1,28 +1,49 @@
-"""The methods that compete: each rule, with and without its top class and a recalibration."""
+"""The methods that compete: each rule, with and without its top class, in three forms."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-from setrules.base.errors import InputError
 from setrules.rules.ranked import PhiRule
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rule import Rule
-from setrules.study.benchmark.names import RECALIBRATED, TOP
-
-_UNTUNED = {"raps": "raps_tuned", "saps": "saps_tuned"}
+from setrules.study.benchmark.names import CROSS_FITTED, FORMS, PLAIN, TOP
 
 
-class Method(NamedTuple):
-    """`arguments` are those of `fit_rule`. `variant` is the name without the recalibration."""
+@dataclass(frozen=True)
+class Method:
+    """One way to run a rule.
 
-    variant: str
+    Attributes
+    ----------
+    rule : the rule's name in the settings.
+    arguments : those of `resolve_rule` and `fit_rule`.
+    top : "+top" if the benchmark makes it keep the top class, and else "".
+    form : one of `FORMS`.
+    own : the rule is the user's.
+    """
+
+    rule: str
     arguments: Mapping[str, Any]
+    top: str
+    form: str
     never_empty: bool
-    recalibrated: bool
+    own: bool
 
     @property
     def name(self) -> str:
-        return self.variant + RECALIBRATED * self.recalibrated
+        return self.rule + self.top + self.form
+
+    @property
+    def traits(self) -> dict[str, Any]:
+        """The columns that describe it in the tables."""
+        return {
+            "never_empty": self.never_empty,
+            "recalibrated": self.form != PLAIN,
+            "proven": self.form != CROSS_FITTED,
+            "own": self.own,
+            "rule": self.rule,
+        }
 
 
 def takes_part(rule: Rule) -> bool:
@@ -30,27 +51,25 @@ def takes_part(rule: Rule) -> bool:
     return rule.has_threshold and not rule.needs_features
 
 
-def methods_of(choices: Iterable[Mapping[str, Any]]) -> list[Method]:
-    """`choices` hold the arguments of `resolve_rule`.
-
-    A rule whose tuned version takes part runs only as it is, to show what the tuning gains.
-    """
-    entered, methods = {choice["name"]: choice for choice in choices}, []
-    for name, choice in entered.items():
-        plain = list(_variants(**choice))
-        recalibrated = [method._replace(recalibrated=True) for method in plain]
-        methods += (
-            plain[:1] if name in _UNTUNED and _UNTUNED[name] in entered else plain + recalibrated
-        )
-    names = [method.name for method in methods]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"custom_rules: The benchmark uses the name {twice!r}. Choose another.")
-    return methods
-
-
-def _variants(name: str, **arguments: Any) -> Iterator[Method]:
+def methods_of(name: str, own: bool, **arguments: Any) -> Iterator[Method]:
+    """Every way in which the benchmark can run a rule. `arguments` are those of `resolve_rule`."""
     rule = resolve_rule(**arguments)
+    if not takes_part(rule):
+        return
     never_empty = rule.keep_top or isinstance(rule, PhiRule)
-    yield Method(name, arguments, never_empty, recalibrated=False)
-    if not never_empty and arguments["rule"] != "lac":  # lac with its top class is the reference
-        yield Method(name + TOP, arguments | {"keep_top": True}, True, recalibrated=False)
+    for form in FORMS:
+        yield Method(name, arguments, top="", form=form, never_empty=never_empty, own=own)
+    if not never_empty:
+        with_top = arguments | {"keep_top": True}
+        for form in FORMS:
+            yield Method(name, with_top, top=TOP, form=form, never_empty=True, own=own)
+
+
+def runs_by_default(method: Method) -> bool:
+    """Whether a method is measured even if `benchmark.methods` does not name it."""
+    if method.own:
+        return True
+    if method.rule == "lac" and method.top:  # which is ha
+        return False
+    # Cross-fitting tunes a rule four times.
+    return method.form != CROSS_FITTED or not resolve_rule(**method.arguments).learns

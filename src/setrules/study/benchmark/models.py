@@ -45,13 +45,17 @@ def _score_texts(training: Texts, scored: Texts) -> tuple[Floats, Ints]:
     return model.predict_proba(texts), np.searchsorted(model.classes_, classes)
 
 
+def table_folds(dataset: Dataset, seed: int) -> Ints:
+    """The fold of each row. A large table has more than two, of which only 0 and 1 are used."""
+    count = max(2, -(-len(dataset.labels) // MOST_TRAINING_ROWS))
+    return assign_folds(dataset.labels, dataset.groups, count, np.random.default_rng(seed))
+
+
 def _score_table(dataset: Dataset, model: str, seed: int) -> tuple[Floats, Ints]:
-    """Two folds, each scored by a model trained on the other. A large table has further folds,
-    which are not used.
-    """
-    features, labels = dataset.features, dataset.labels
-    count = max(2, -(-len(labels) // MOST_TRAINING_ROWS))
-    folds = assign_folds(labels, dataset.groups, count, np.random.default_rng(seed))
+    """Two folds, each scored by a model trained on the other."""
+    features = dataset.features
+    labels = dataset.labels
+    folds = table_folds(dataset, seed)
     probabilities = np.zeros((len(labels), len(dataset.classes)))
     for training, scored in ((folds == 0, folds == 1), (folds == 1, folds == 0)):
         fitted = _TABLE_MODELS[model](features[training], labels[training], seed)

@@ -1,12 +1,13 @@
 """The study's settings, and the datasets and models that follow from them."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, field_validator
 
 from setrules.rules.registry import built_in_rules
+from setrules.study.benchmark.names import LEVELS
 from setrules.study.datasets.catalogue import BENCHMARK_ONLY, CATALOGUE, PAPER_DATASETS
-from setrules.study.sections import Names, Section, Whole, known
+from setrules.study.sections import Names, Section, Shares, Whole, known
 
 if TYPE_CHECKING:
     from setrules.study.settings import Settings
@@ -22,8 +23,11 @@ _SOURCES = {
 
 class Benchmark(Section):
     datasets: Names | None = None
-    repeats: Whole = Field(default=2, ge=1, le=1000)
+    repeats: Annotated[Whole, Field(ge=1, le=1000)] | None = None
     more_rules: Names = ["prevalence", "raps_tuned", "saps_tuned"]
+    methods: Annotated[Names, Field(min_length=1)] | None = None
+    control: str | None = None
+    levels: Annotated[Shares, Field(min_length=1, max_length=6)] = list(LEVELS)
 
     @field_validator("more_rules")
     @classmethod
@@ -45,9 +49,11 @@ def chosen_datasets(settings: "Settings") -> list[str]:
 
 
 def models_of(settings: "Settings", dataset: str) -> list[str]:
+    """The user's own classifiers take part on every dataset that has features."""
     if settings.is_shared(dataset):
         return [classifier for _, classifier in settings.cells([dataset])]
-    return CATALOGUE[dataset].models
+    own = settings.custom_classifiers if CATALOGUE[dataset].reader == "table" else ()
+    return list(dict.fromkeys([*CATALOGUE[dataset].models, *own]))
 
 
 def source_of(settings: "Settings", dataset: str) -> str:

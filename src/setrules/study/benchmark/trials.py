@@ -2,99 +2,107 @@
 
 import hashlib
 import logging
-import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from setrules.api.fitting import fit_rule
-from setrules.base.arrays import Bools, Floats, Ints
-from setrules.base.errors import InputWarning, TooFewRows
+from setrules.base.arrays import Floats, Ints
 from setrules.base.seeds import derive_seed
-from setrules.curves.metrics import METRICS, Sets, even_coverage
 from setrules.rules.registry import resolve_rule
+from setrules.study.benchmark.contest import MEASURES, Contest, halves
 from setrules.study.benchmark.methods import Method
-from setrules.study.benchmark.names import LEVELS, MOST_GIVEN_ROWS, MOST_JUDGED_ROWS, RECALIBRATION
-from setrules.study.benchmark.sharing import SharedRecalibrator
 from setrules.study.runner.kept import Kept
 
-_OF_SETS = ("coverage", "mean_size", "empty", "single")
+_GIVEN_OVER_ALL_SPLITS = 10_000
+_FEWEST_SPLITS = 2
+_MOST_SPLITS = 10
+_BITS = 32
 
 
-def halves(n: int, seed: int) -> tuple[Ints, Ints]:
-    """The rows that a method is given, and those that judge it. No label has a say."""
-    given, judged = np.split(np.random.default_rng(seed).permutation(n), [n // 2])
-    return given[:MOST_GIVEN_ROWS], judged[:MOST_JUDGED_ROWS]
+def default_repeats(given_rows: int) -> int:
+    """Small tasks are noisy and cheap, so they get more splits."""
+    wanted = _GIVEN_OVER_ALL_SPLITS // max(given_rows, 1)
+    return min(max(wanted, _FEWEST_SPLITS), _MOST_SPLITS)
 
 
-def judged_sets(
-    probabilities: Floats, labels: Ints, method: Method, seed: int, shared: SharedRecalibrator
-) -> Iterator[tuple[float, str | None, Bools]]:
-    """For each level, the recalibration's map and the sets for the judged half.
+def rounded(probabilities: Floats) -> Floats:
+    """To 32 significant bits, or about ten digits.
 
-    A level for which the method has too few rows is passed over.
+    Whether two posteriors tie, as those of equal rows or at 1 do, then does not depend on the last
+    bits, in which processors differ.
     """
-    given, judged = halves(len(labels), seed)
-    rows, new = (probabilities[given], labels[given]), probabilities[judged]
-    options: Any = {**method.arguments, "recalibrate": shared if method.recalibrated else None}
-    for level in LEVELS:
-        try:
-            # They advise a user who fits one rule. Here the measures show what they warn of.
-            with warnings.catch_warnings(action="ignore", category=InputWarning):
-                fitted = fit_rule(*rows, coverage=level, seed=seed, **options)
-        except TooFewRows:
-            continue
-        yield level, fitted.recalibration, fitted.predict_set(new)
+    mantissas, exponents = np.frexp(probabilities)
+    return np.ldexp(np.rint(mantissas * 2.0**_BITS), exponents - _BITS)
 
 
 def run_trials(
     probabilities: Floats,
     labels: Ints,
     methods: Sequence[Method],
-    repeats: int,
+    levels: Sequence[float],
+    repeats: int | None,
     seed: int,
     kept: Kept,
 ) -> Iterator[dict[str, Any]]:
-    """For each level, the measures of each repeat and method.
-
-    If one method has too few rows, the level has no trials at all, so that all face the same tasks.
-    """
-    trials: dict[float, list[dict[str, Any]]] = {level: [] for level in LEVELS}
-    hashes = [hashlib.sha256(x.tobytes()).digest() for x in (probabilities, labels)]
-    top = probabilities.max(axis=1)
-
-    def measure(method: Method, split: int, shared: SharedRecalibrator) -> list[Any]:
-        measured = []
-        for level, chosen, mask in judged_sets(probabilities, labels, method, split, shared):
-            sets = Sets.from_mask(mask, labels[judged])
-            trial = {
-                "method": method.name,
-                "never_empty": method.never_empty,
-                "recalibrated": method.recalibrated,
-                "map": chosen,
-                **{name: METRICS[name].measure(sets) for name in _OF_SETS},
-                **even_coverage(sets, top[judged], level),
-            }
-            measured.append((level, trial))
-        return measured
-
+    """A task for each level. Its `trials` lack a method that had too few rows in any split."""
+    given, judged = halves(len(labels), seed)
+    repeats = repeats or default_repeats(len(given))
+    data = [hashlib.sha256(array.tobytes()).digest() for array in (probabilities, labels)]
+    by_rule = defaultdict(list)
+    for method in methods:
+        by_rule[method.rule].append(method)
+    splits = defaultdict(list)
     for repeat in range(repeats):
-        split, shared = derive_seed(seed, repeat), SharedRecalibrator(RECALIBRATION, kept)
-        given, judged = halves(len(labels), split)
-        for method in methods:
-            logging.getLogger(__name__).info("Split %d of %d: %s", repeat + 1, repeats, method.name)
-            compute = partial(measure, method, split, shared)
-            code = resolve_rule(**method.arguments).module
-            for level, trial in kept.value(compute, hashes, method, split, code=code):
-                trials[level].append(trial)
-    for level, own in trials.items():
+        contest = Contest(probabilities, labels, derive_seed(seed, repeat))
+        for rule, forms in by_rule.items():
+            logging.getLogger(__name__).info("Split %d of %d: %s", repeat + 1, repeats, rule)
+            measure = partial(_measure, contest, forms, levels)
+            code = resolve_rule(**forms[0].arguments).module
+            part = kept.value(measure, data, forms, levels, contest.seed, code=code)
+            for level, name, *result in part:
+                splits[level, name].append(result)
+    for level in levels:
+        results = {method.name: splits[level, method.name] for method in methods}
         yield {
             "level": level,
             "classes": probabilities.shape[1],
             "given_rows": len(given),
             "judged_rows": len(judged),
+            "repeats": repeats,
             "accuracy": np.mean(probabilities.argmax(axis=1) == labels),
-            "trials": own if len(own) == repeats * len(methods) else [],
+            "trials": {name: _over_splits(x) for name, x in results.items() if len(x) == repeats},
         }
+
+
+def _measure(contest: Contest, methods: list[Method], levels: Sequence[float]) -> list[Any]:
+    """For each method and level: both of these, the map, the kind of cut, and the measures."""
+    rows = []
+    for method in methods:
+        for outcome in contest.outcomes(method, levels):
+            values = contest.measures(outcome.sets)
+            rows.append([outcome.level, method.name, outcome.map, outcome.exact_cut, values])
+    return rows
+
+
+def _over_splits(results: list[Any]) -> dict[str, Any]:
+    """A measure's mean is over the splits in which it is defined."""
+    maps, exact_cuts, measured = zip(*results, strict=True)
+    values = np.array(measured)
+    with np.errstate(invalid="ignore"):
+        means = np.nansum(values, axis=0) / np.sum(~np.isnan(values), axis=0)
+    sizes, coverages = values.T[:2]
+    return {
+        **dict(zip(MEASURES, means, strict=True)),
+        "mean_size_sd": _deviation(sizes),
+        "coverage_sd": _deviation(coverages),
+        "sizes": sizes.tolist(),
+        "exact_cuts": sum(exact_cuts),
+        "maps": dict(Counter(maps).most_common()),
+    }
+
+
+def _deviation(values: Floats) -> float:
+    return values.std(ddof=1) if len(values) > 1 else np.nan

@@ -90,6 +90,7 @@ def exchangeability_failures(tables: Tables) -> list[str]:
 PART = Part(
     sections={"limits": "Limits on real data", "parzen": "The second paper's rule on real data"},
     exhibits=lambda run: {"limits": limits(run.tables), "parzen": parzen_exhibit(run.tables)},
+    sources={"limits": "constraints", "parzen": "constraints_parzen"},
     findings=findings,
     helpers={
         "exchangeability_failures": exchangeability_failures,

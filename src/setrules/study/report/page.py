@@ -1,24 +1,25 @@
 """The report as one HTML file, with its figures and styles inside."""
 
-import base64
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, PrefixLoader, StrictUndefined
+from jinja2 import PackageLoader, PrefixLoader
 from PIL import Image
 
 from setrules.base import wording
+from setrules.base.pages import data_url, page_environment
 from setrules.base.storage import damaged
 from setrules.base.tables import where
 from setrules.base.text_table import TextTable
 from setrules.study.datasets.missing import shown_reasons
 from setrules.study.registry import STUDIES
+from setrules.study.report.latex import is_heading
 from setrules.study.report.opening import Opening
 from setrules.study.report.part import Part, Run
 from setrules.study.report.verdicts import Tables, Verdict
@@ -63,6 +64,17 @@ def parts_of(run: Run) -> dict[str, Part]:
     return {name: part for name, part in PARTS.items() if name in run.settings["studies"]}
 
 
+def _sources(
+    run: Run, exhibits: Mapping[str, Mapping[Any, TextTable]]
+) -> Callable[[TextTable], str | None]:
+    """A function that gives the stem of the CSV file behind a table of the page."""
+    stems = {name: name for name in run.tables}
+    for part in parts_of(run).values():
+        stems |= part.sources
+    by_table = {id(x): stems.get(name) for name in exhibits for x in exhibits[name].values()}
+    return lambda table: by_table[id(table)]
+
+
 def _sections(parts: Mapping[str, Part]) -> list[tuple[str, str, str]]:
     """The folder, template and title of each section."""
     sections = [(name, *section) for name in parts for section in parts[name].sections.items()]
@@ -78,13 +90,7 @@ def render(
     exhibits: Mapping[str, Mapping[Any, TextTable]],
 ) -> str:
     folders = {name: PackageLoader(f"setrules.study.{name}") for name in ("report", *STUDIES)}
-    environment = Environment(
-        loader=PrefixLoader(folders),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment(PrefixLoader(folders))
     parts = parts_of(run)
     environment.globals.update(
         run=run,
@@ -98,6 +104,8 @@ def render(
         references=[part.reference for part in PARTS.values() if part.reference],
         claims=claims,
         exhibits=exhibits,
+        source_of=_sources(run, exhibits),
+        is_heading=is_heading,
         image=lambda path: _embedded(path, run.figures[path]),
         captions={path: x for study in STUDIES.values() for path, x in study.figures.items()},
         Verdict=Verdict,
@@ -108,6 +116,7 @@ def render(
         listed=wording.listed,
         counted=wording.counted,
         percent=wording.percent,
+        stated_percent=wording.stated_percent,
         pretty=lambda value: json.dumps(value, indent=2, ensure_ascii=False),
     )
     return environment.get_template("report/report.html.jinja").render()
@@ -122,7 +131,7 @@ def _embedded(path: str, png: bytes) -> dict[str, Any]:
     packed = io.BytesIO()
     image.save(packed, format="webp", lossless=True, quality=10, method=1)
     return {
-        "src": f"data:image/webp;base64,{base64.b64encode(packed.getvalue()).decode()}",
+        "src": data_url(packed.getvalue(), "webp"),
         "width": round(image.width * _CSS_PIXELS_PER_PIXEL),
         "height": round(image.height * _CSS_PIXELS_PER_PIXEL),
     }

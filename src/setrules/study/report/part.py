@@ -73,6 +73,12 @@ class Part:
     exhibits: Callable[[Run], Exhibits]
     # For the opening, from the tables and the settings. The first also ends a run on the terminal.
     findings: Callable[[Tables, Mapping[str, Any]], Findings]
+    # The stem of the CSV file behind each exhibit, unless it is the exhibit's own name.
+    sources: Mapping[str, str] = field(default_factory=dict)
+    # Whether a reader has to open its sections.
+    folded: bool = True
+    # The stem of a template for the top of the page. It must show the advice.
+    first_screen: str | None = None
     # What a reader should do. It is set off above the findings.
     advice: Callable[[Run], Findings] = field(default=lambda run: ())
     # What the user's own datasets, classifiers and rules gave.

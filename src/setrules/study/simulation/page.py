@@ -102,6 +102,11 @@ PART = Part(
         "jrad_table1_bagged": table_1(run.tables, bagging=True),
         "repeated_draws": repeated_draws(run.tables),
     },
+    sources={
+        "jrad_table1": "simulation",
+        "jrad_table1_bagged": "simulation",
+        "repeated_draws": "simulation_summary",
+    },
     findings=findings,
     claims=CLAIMS,
     helpers={"number": number, "stated_percent": stated_percent},

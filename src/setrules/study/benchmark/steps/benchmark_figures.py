@@ -8,7 +8,7 @@ from setrules.plots.style import save_figure
 from setrules.study.benchmark.figures import all_figures
 
 
-def main(*, tables: list[Path], figures: list[Path]) -> None:
-    drawn = all_figures({path.stem: read_table(path) for path in tables})
-    for path in figures:
+def main(*, tables: list[Path], width: float, figures: list[Path], ranks: list[Path]) -> None:
+    drawn = all_figures({path.stem: read_table(path) for path in tables}, width)
+    for path in [*figures, *ranks]:
         save_figure(drawn.get(path.stem) or empty_figure("No dataset has enough rows here."), path)

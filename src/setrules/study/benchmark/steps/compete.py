@@ -6,11 +6,12 @@ from typing import Any
 
 from setrules.base.seeds import derive_seed
 from setrules.base.storage import read_arrays, write_json
-from setrules.study.benchmark.methods import methods_of
-from setrules.study.benchmark.trials import run_trials
+from setrules.study.benchmark.examples import example_rows
+from setrules.study.benchmark.methods import Method
+from setrules.study.benchmark.trials import rounded, run_trials
 from setrules.study.runner.kept import Kept
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def main(
@@ -19,18 +20,25 @@ def main(
     source: str,
     classifiers: list[str],
     posteriors: list[Path],
-    rules: list[dict[str, Any]],
-    repeats: int,
+    methods: list[dict[str, Any]],
+    levels: list[float],
+    repeats: int | None,
     seed: int,
     trials: Path,
     kept: Kept,
 ) -> None:
-    methods, tasks = methods_of(rules), []
+    entrants = [Method(**method) for method in methods]
+    tasks = []
+    examples = []
     for classifier, path in zip(classifiers, posteriors, strict=True):
-        logging.getLogger(__name__).info("Trying %d methods on %s", len(methods), classifier)
-        probabilities, labels = read_arrays(path, ("probabilities", "labels")).values()
-        cell = {"dataset": dataset, "classifier": classifier, "source": source}
+        logging.getLogger(__name__).info("Trying %d methods on %s", len(entrants), classifier)
+        arrays = read_arrays(path, ("probabilities", "labels", "classes"))
+        probabilities, labels, classes = arrays.values()
+        probabilities = rounded(probabilities)
+        cell = {"dataset": dataset, "classifier": classifier}
         cell_seed = derive_seed(seed, dataset, classifier, "benchmark")
-        own = run_trials(probabilities, labels, methods, repeats, cell_seed, kept)
-        tasks += [cell | task for task in own]
-    write_json(trials, {"format_version": FORMAT_VERSION, "tasks": tasks})
+        for task in run_trials(probabilities, labels, entrants, levels, repeats, cell_seed, kept):
+            tasks.append({**cell, "source": source, **task})
+        for row in example_rows(probabilities, labels, classes.tolist(), cell_seed):
+            examples.append(cell | row)
+    write_json(trials, {"format_version": FORMAT_VERSION, "tasks": tasks, "examples": examples})

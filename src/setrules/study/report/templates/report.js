@@ -18,6 +18,18 @@ for (const picker of document.querySelectorAll(".picker")) {
   update();
 }
 
+// A link into something folded opens it.
+const reveal = (hash) => {
+  const target = document.getElementById(hash.slice(1));
+  if (!target) return;
+  for (const details of document.querySelectorAll("details")) {
+    if (details.contains(target) || details.parentElement === target) details.open = true;
+  }
+  target.scrollIntoView();
+};
+for (const link of document.querySelectorAll('a[href^="#"]')) link.addEventListener("click", () => reveal(link.hash));
+reveal(location.hash);
+
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("header details, section:not(#run) details")) details.open = true;
+  for (const details of document.querySelectorAll("header details, .section, section:not(#run) details:not(.dataset)")) details.open = true;
 });
