@@ -26,6 +26,7 @@ from setrules.study.settings import Settings
 PICTURES = {
     "coverage.png": "coverage/mnist/mlp.png",
     "leaderboard.png": "benchmark/leaderboard.png",
+    "overview.png": "benchmark/overview.png",
     "ranks.png": "ranks/extended/dataset_means.png",
     "stages.png": "selection/stages.png",
 }
