@@ -55,7 +55,9 @@ class Handler(BaseHTTPRequestHandler):
         body = {"html": b"\n<!DOCTYPE html><p>Log in", "altered": body[::-1]}.get(fault or "", body)
         if fault == "packs on request" and "gzip" in self.headers["Accept-Encoding"]:
             body, fault = gzip.compress(body), "encoding"
-        self.send_response(int(fault) if fault in ("404", "503") else 200)
+        self.send_response(int(fault) if fault in ("404", "429", "503") else 200)
+        if fault == "429":
+            self.send_header("Retry-After", self.server.retry_after)
         self.send_header("Content-Type", "text/html" if fault == "html" else "text/plain")
         self.send_header("Content-Length", str(len(body)))
         if fault == "encoding":
@@ -207,7 +209,43 @@ def test_passing_faults_are_retried_and_a_404_is_not(server, run):
     assert run.raw_files() == {"toy.trn": FILES["toy.trn"]}
 
 
+@pytest.fixture
+def pauses(monkeypatch):
+    seconds = []
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=seconds.append))
+    return seconds
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("60", [60, 60]), ("Wed, 21 Oct 2015 07:28:00 GMT", []), ("soon", [])],
+)
+def test_a_busy_server_gets_the_pause_that_it_asks_for(server, run, pauses, header, expected):
+    server.retry_after = header
+    server.faults["/up/toy.trn"] = ["429", "429"]
+    assert run.fetch()["available"]
+    assert pauses == expected
+
+
+@pytest.mark.parametrize(("dataset", "header"), [("toy", "3600"), ("dna", "60")])
+def test_a_pause_that_is_too_long_or_needless_ends_the_tries(server, run, pauses, dataset, header):
+    server.retry_after = header
+    server.faults = dict.fromkeys(["/toy/toy.trn", "/dna/dna.scale"], "429")
+    assert run.fetch(dataset, server.url, offline=True)["source"] != "mirror"
+    assert (pauses, len(server.requests)) == ([], 1)
+
+
+def test_a_copy_under_another_name_is_the_second_source(server, run, monkeypatch):
+    files = {"old-name.trn": CATALOGUE["toy"].files["toy.trn"]}
+    entry = Entry("toy", [server.url], "", "table", files, copy_url=f"{server.url}/new/toy.trn")
+    monkeypatch.setitem(CATALOGUE, "toy", entry)
+    server.faults["/old-name.trn"] = "404"
+    assert run.fetch()["source"] == "upstream"
+    assert run.raw_files() == {"old-name.trn": FILES["toy.trn"]}
+
+
 def test_an_unreachable_host_is_tried_once(server, run, closed_url, caplog):
+    caplog.set_level(logging.INFO)
     assert run.fetch(mirror=closed_url)["source"] == "upstream"
     assert caplog.text.count("cannot be reached") == 1
 
@@ -260,9 +298,11 @@ def test_a_failed_write_is_an_error_and_leaves_no_partial_file(server, run, from
 
 
 def test_the_embedded_copy_is_the_last_resort(server, run, monkeypatch, closed_url, caplog):
+    caplog.set_level(logging.INFO)
     monkeypatch.setitem(CATALOGUE, "vowel", replace(CATALOGUE["vowel"], urls=[closed_url]))
     assert run.fetch("vowel", strict=True)["source"] == "embedded"
     assert "cannot be reached" in caplog.text
+    assert {record.levelname for record in caplog.records} == {"INFO"}
     assert not run.needs_fetch("vowel")
     assert run.prepare("vowel")[1]["testing"] == 462
 

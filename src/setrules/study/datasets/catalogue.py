@@ -27,6 +27,7 @@ class Entry:
     Attributes
     ----------
     urls : upstream folders, tried in order.
+    copy_url : for a dataset of one file, the address of a copy, which is tried last.
     files, test_files : SHA-256 by file name, in the order of reading. That of a `.Z` file is of
         its unpacked content, because compressors differ in how they pack it.
     reader, options : one of those in `readers.read_raw`, and that reader's keyword arguments.
@@ -47,6 +48,7 @@ class Entry:
     is_image: bool = False
     components: int = 0
     models: list[str] = field(default_factory=list)
+    copy_url: str | None = None
 
     @property
     def checksums(self) -> dict[str, str]:
@@ -93,6 +95,7 @@ class Entry:
     def fingerprint(self) -> str:
         """A hash of all in this definition that shapes the prepared dataset."""
         shaping = vars(self) | {"urls": None, "credit": None, "test_rows": self.listed_test_rows()}
+        del shaping["copy_url"]
         return hashlib.sha256(json.dumps(shaping).encode()).hexdigest()
 
 

@@ -3,13 +3,15 @@
 import itertools
 import logging
 import os
+import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import pooch
 import requests
-from urllib3.exceptions import ProtocolError, ReadTimeoutError
+from urllib3.exceptions import InvalidHeader, ProtocolError, ReadTimeoutError
+from urllib3.util import Retry
 
 from setrules.base.storage import replacing, write_text
 from setrules.study.datasets.catalogue import Entry
@@ -18,6 +20,7 @@ from setrules.study.datasets.sources import SILENT_HOSTS, Source, host_of
 CONNECT_SECONDS = 3.0
 STALL_SECONDS = 15.0
 RETRIES = 2
+LONGEST_WAIT_SECONDS = 120.0  # of a busy server's Retry-After
 MOST_FAILURES = 2  # datasets for which a host may be down before a run stops asking it
 CHUNK_BYTES = 2**16
 PROGRESS_BYTES = 2**21
@@ -35,6 +38,14 @@ class SourceError(Exception):
 
 class TransientError(SourceError, ValueError):
     """A fault that may pass. pooch tries again after a ValueError."""
+
+
+class BusyError(TransientError):
+    """The server asks for this many seconds before the next try."""
+
+    def __init__(self, cause: str, seconds: float) -> None:
+        super().__init__(cause, is_down=True)
+        self.seconds = seconds
 
 
 class _Progress:
@@ -55,13 +66,24 @@ class _Progress:
 
 def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
     """Put a good copy of `file` in `raw`. An OSError is a fault of that folder."""
-    is_folder, is_packed = isinstance(source.base, Path), file.endswith(".Z")
+    is_folder = isinstance(source.base, Path)
+    is_packed = file.endswith(".Z")
+    wait = 0.0
 
     def transfer(origin: str, target: str, _: Any) -> None:
-        if is_folder:
-            _copy(Path(origin), Path(target))
-        else:
-            _download(origin, Path(target), entry)
+        nonlocal wait
+        if wait:
+            logger.info("Waiting %.0f s, as the server asks", wait)
+            time.sleep(wait)
+            wait = 0.0
+        try:
+            if is_folder:
+                _copy(Path(origin), Path(target))
+            else:
+                _download(origin, Path(target), entry)
+        except BusyError as busy:
+            wait = busy.seconds
+            raise
         with Path(target).open("rb") as received:
             if received.read(200).lstrip().lower().startswith((b"<!doctype html", b"<html")):
                 raise TransientError("it is a web page, such as an error or login page")
@@ -71,6 +93,7 @@ def get_file(source: Source, entry: Entry, file: str, raw: Path) -> None:
 
     pooch.get_logger().setLevel(logging.WARNING)  # its messages would show a URL's password
     with replacing(raw / file) as partial:
+        partial.unlink(missing_ok=True)  # pooch would take an empty file for the download
         store = pooch.create(
             path=partial.parent,
             base_url="",
@@ -125,7 +148,8 @@ def _download(url: str, target: Path, entry: Entry) -> None:
     record = _host_record(url, entry)
     if (record / "silent").exists():
         raise SourceError("the host did not answer earlier in this run", is_down=True)
-    if len(failures := sorted(record.glob("*.down"))) >= MOST_FAILURES:
+    failures = sorted(record.glob("*.down"))
+    if len(failures) >= MOST_FAILURES:
         raise SourceError(failures[0].read_text("utf-8"), is_down=True)
 
     def keep_packed(response: requests.Response, **_: Any) -> None:
@@ -154,13 +178,11 @@ def _explain(error: requests.RequestException, has_copy: bool) -> SourceError:
     """Name the fault. A host that is out of reach or lacks the file gets no second try."""
     cause = error.args[0] if error.args else None
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        code = error.response.status_code
-        answer = f"the server answered {code} {error.response.reason}"
-        is_busy = code >= 500 or code == 429
-        return TransientError(answer, is_down=True) if is_busy else SourceError(answer)
+        return _explain_answer(error.response, has_copy)
     # A timeout in mid-body arrives as a ConnectionError that wraps urllib3's own.
     if isinstance(cause, ReadTimeoutError):
-        return (SourceError if has_copy else TransientError)("the download stalled", is_down=True)
+        kind = SourceError if has_copy else TransientError
+        return kind("the download stalled", is_down=True)
     if isinstance(cause, ProtocolError):
         return TransientError("the download was cut short")
     if isinstance(error, requests.exceptions.SSLError):
@@ -168,3 +190,17 @@ def _explain(error: requests.RequestException, has_copy: bool) -> SourceError:
     if isinstance(error, requests.ConnectionError):
         return SourceError("the host cannot be reached", is_down=True)
     return SourceError(f"the request failed with {type(error).__name__}", is_down=True)
+
+
+def _explain_answer(response: requests.Response, has_copy: bool) -> SourceError:
+    """A busy server gets the pause it asks for, unless that is long or the package has a copy."""
+    answer = f"the server answered {response.status_code} {response.reason}"
+    if response.status_code < 500 and response.status_code != requests.codes.too_many_requests:
+        return SourceError(answer)
+    try:
+        seconds = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        seconds = 0
+    if seconds > (CONNECT_SECONDS if has_copy else LONGEST_WAIT_SECONDS):
+        return SourceError(f"{answer}, and asked to be left alone for a while", is_down=True)
+    return BusyError(answer, seconds)

@@ -25,9 +25,12 @@ class Source:
 
     kind: str
     base: Path | str
+    is_the_file: bool = False  # the URL is that of the dataset's only file, under any name
 
     def locate(self, file: str) -> str:
-        return str(self.base / file) if isinstance(self.base, Path) else f"{self.base}/{file}"
+        if isinstance(self.base, Path):
+            return str(self.base / file)
+        return self.base if self.is_the_file else f"{self.base}/{file}"
 
     def __str__(self) -> str:
         # This reaches logs and the report, so it leaves out any password.
@@ -36,13 +39,20 @@ class Source:
 
 def sources(entry: Entry, mirror: str | None, offline: bool) -> list[Source]:
     """The mirror, then upstream. Being offline rules out upstream only."""
-    upstream = [] if offline else [Source("upstream", url.rstrip("/")) for url in entry.urls]
+    upstream = [] if offline else _upstream(entry)
     if not mirror:
         return upstream
     if mirror.lower().startswith(("http://", "https://")):
         return [Source("mirror", f"{mirror.rstrip('/')}/{entry.name}"), *upstream]
     folder = unquote(urlsplit(mirror).path) if mirror.startswith("file://") else mirror
     return [Source("mirror", Path(folder).expanduser() / entry.name), *upstream]
+
+
+def _upstream(entry: Entry) -> list[Source]:
+    folders = [Source("upstream", url.rstrip("/")) for url in entry.urls]
+    if entry.copy_url is None:
+        return folders
+    return [*folders, Source("upstream", entry.copy_url, is_the_file=True)]
 
 
 def host_of(url: str) -> str:
@@ -93,7 +103,8 @@ def _is_worth_trying(url: str, mute_hosts: dict[str, bool]) -> bool:
     """Whether a host offers the file, or takes the connection and may only be slow."""
     import requests
 
-    if (host := host_of(url)) in mute_hosts:
+    host = host_of(url)
+    if host in mute_hosts:
         return mute_hosts[host]
     mute_hosts[host] = False  # which stands if the name lookup hangs
     try:

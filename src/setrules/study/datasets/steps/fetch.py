@@ -10,22 +10,35 @@ from setrules.study.datasets.download import SourceError, get_file
 from setrules.study.datasets.sources import Source, sources
 
 logger = logging.getLogger(__name__)
+_NO_SOURCE = "the run is offline and has no mirror"
+
+
+class LackingFileError(Exception):
+    """No source gave this file. `faults` holds why each of them failed."""
+
+    def __init__(self, entry: Entry, file: str, faults: dict[str, str]) -> None:
+        in_full = "; ".join(f"{place}: {fault}" for place, fault in faults.items()) or _NO_SOURCE
+        super().__init__(f"Cannot get {file} of {entry.name} ({in_full}).")
+        self.cause = "; ".join(dict.fromkeys(faults.values())) or _NO_SOURCE
 
 
 def main(
     *, dataset: str, raw: Path, mirror: str | None, offline: bool, strict: bool, status: Path
 ) -> None:
     entry = find_entry(dataset)
-    source, files, reason = None, {}, None
+    source = reason = cause = None
+    files = {}
     try:
         source = _fill(raw, entry, sources(entry, mirror, offline))
         files = {file: raw / file for file in entry.checksums}
-    except SourceError as lacking:
+    except LackingFileError as lacking:
         if entry.embedded_path.exists():
             logger.info("%s Using the package's copy of %s, which is the same.", lacking, dataset)
-            source, files = "embedded", {entry.embedded_path.name: entry.embedded_path}
+            source = "embedded"
+            files = {entry.embedded_path.name: entry.embedded_path}
         else:
             reason = f"{lacking} {_way_on(entry, raw, offline)}"
+            cause = lacking.cause
             if strict:
                 raise InputError(f"{reason} Without `strict`, the run leaves it out.") from None
             logger.info("%s", reason)  # the run announces the missing datasets together
@@ -40,6 +53,7 @@ def main(
         "source": source,
         "files": {file: sha256_of(path) for file, path in files.items()},
         "reason": reason,
+        "cause": cause,
         "definition": entry.fingerprint(),
     }
     write_json(status, content, indent=2)
@@ -52,31 +66,34 @@ def _fill(raw: Path, entry: Entry, candidates: list[Source]) -> str:
     for file in entry.checksums:
         if entry.is_published(raw / file, file):
             kinds.append("raw")
-            continue
-        faults = []
-        if (raw / file).exists():
-            faults.append(f"{raw / file} is damaged or is not the published file")
-        for source in candidates:
-            if source in down:
-                faults.append(down[source])
-                continue
-            try:
-                get_file(source, entry, file, raw)
-            except SourceError as error:
-                faults.append(f"{source}: {error}")
-                logger.warning("Could not get %s from %s", file, faults[-1])
-                if error.is_down:
-                    down[source] = faults[-1]
-            else:
-                logger.info("Got %s from %s", file, source)
-                kinds.append(source.kind)
-                break
         else:
-            if (raw / file).exists():
-                logger.warning("%s. It is not used.", faults[0])
-            causes = "; ".join(faults) or "the run is offline and has no mirror"
-            raise SourceError(f"Cannot get {file} of {entry.name} ({causes}).")
+            kinds.append(_get_from_any(candidates, entry, file, raw, down).kind)
     return "+".join(dict.fromkeys(kinds))
+
+
+def _get_from_any(
+    candidates: list[Source], entry: Entry, file: str, raw: Path, down: dict[Source, str]
+) -> Source:
+    """Get a file from the first source that has it. `down` gathers those not worth another try."""
+    faults = {}
+    for source in candidates:
+        if source in down:
+            faults[str(source)] = down[source]
+            continue
+        try:
+            get_file(source, entry, file, raw)
+        except SourceError as error:
+            faults[str(source)] = str(error)
+            logger.info("Could not get %s from %s: %s", file, source, error)
+            if error.is_down:
+                down[source] = str(error)
+        else:
+            logger.info("Got %s from %s", file, source)
+            return source
+    if (raw / file).exists():
+        faults[str(raw)] = f"{file} is damaged or is not the published file"
+        logger.warning("%s is damaged or is not the published file, and is not used.", raw / file)
+    raise LackingFileError(entry, file, faults)
 
 
 def _way_on(entry: Entry, raw: Path, offline: bool) -> str:
