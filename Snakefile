@@ -1,23 +1,34 @@
 # The whole study. `snakemake --list-target-rules` names its parts; see docs/pipeline.md.
 
-import sys
 from pathlib import Path
 
 from setrules.study.configuration import check_overrides, config_files, validated
+from setrules.study.datasets.availability import Availability
 from setrules.study.registry import STUDIES
+from setrules.study.runner.archive import complete_archive
+from setrules.study.runner.engine import Engine
+from setrules.study.runner.folders import DEFAULT_FOLDERS, set_folders, set_own_folders
 from setrules.study.runner.supervisor import Supervisor
 
-supervisor = Supervisor(workflow, report="reports/report.html", summary="reports/summary.txt")
-supervisor.attach()
-
-check_overrides(workflow.overwrite_configfiles, workflow.config_settings.config_args)
+engine = Engine(workflow)
+check_overrides(engine.config_files, engine.config_assignments)
 CONFIG_FILES = config_files(Path(workflow.snakefile).parent)
 for path in CONFIG_FILES:
 
     configfile: path
 
 
-settings = validated(config, [*CONFIG_FILES, *workflow.overwrite_configfiles])
+pathvars:
+    results="data",
+    resources="<results>/raw",
+
+
+set_folders({name: engine.pathvar(name) for name in DEFAULT_FOLDERS})
+set_own_folders([*CONFIG_FILES, *engine.config_files])
+settings = validated(config, [*CONFIG_FILES, *engine.config_files])
+available = Availability(settings, checkpoints, engine.is_main_process)
+supervisor = Supervisor(engine, available)
+supervisor.attach()
 
 
 include: "workflow/functions/common.smk"
@@ -45,9 +56,7 @@ rule all:
         rules.posteriors.input if settings.uses_datasets else [],
 
 
-onsuccess:
-    if not sys.stderr.isatty():  # on a terminal the first notice still stands above the bar
-        available.announce_missing()
+complete_archive(engine, OWN_DATA)
 
 
 onerror:

@@ -14,9 +14,14 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def table_files(study):
+    """The caption of each of a study's tables, by its path."""
+    return {f"<reports>/tables/{name}.csv": text for name, text in STUDIES[study].tables.items()}
+
+
 def tables_of(study):
     """A study's tables as a rule's outputs."""
-    return all_captioned(STUDIES[study].table_files, study.capitalize())
+    return all_captioned(table_files(study), study.capitalize())
 
 
 def figures_of(study, paths=None):

@@ -1,10 +1,13 @@
 # What rules/datasets.smk computes from the settings and the wildcards.
 
+from setrules.study.configuration import FILE_KEYS
 from setrules.study.datasets.catalogue import CATALOGUE, SHARED
-from setrules.study.datasets.availability import RAW, STATUS, Availability
+from setrules.study.datasets.availability import raw_folder
 from setrules.study.classifiers.demands import DATA_PRIORITY
+from setrules.study.runner.options import asks_to_stop_early
 
-available = Availability(settings, checkpoints, workflow.is_main_process)
+RAW = str(raw_folder("{dataset}"))
+STATUS = "<results>/sources/{dataset}.json"
 
 
 def status_files(datasets):
@@ -38,8 +41,12 @@ def for_cells(pattern, **others):
 
 
 def own_files(definition):
-    paths = (getattr(definition, key, None) for key in ("path", "test_path", "labels"))
+    paths = (getattr(definition, key, None) for key in FILE_KEYS)
     return list(filter(None, paths))
+
+
+OWN_DEFINITIONS = [*settings.custom_datasets.values(), *settings.custom_posteriors.values()]
+OWN_DATA = [path for definition in OWN_DEFINITIONS for path in own_files(definition)]
 
 
 def own_file_memory(definitions, per_byte):

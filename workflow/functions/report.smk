@@ -3,13 +3,13 @@
 from setrules.study.classifiers.settings import DESCRIPTIONS
 from setrules.study.report.rules import described_rules
 
-STUDY_TABLES = [path for name in settings.studies for path in STUDIES[name].table_files]
+STUDY_TABLES = [path for name in settings.studies for path in table_files(name)]
 STUDY_STATUS = status_files(settings.datasets_of_run)
 
 
 def study_descriptions(wildcards):
     prepared = filter(settings.is_shared, available.among(settings.datasets_of_run))
-    return expand("data/prepared/{dataset}.json", dataset=list(prepared))
+    return expand("<results>/prepared/{dataset}.json", dataset=list(prepared))
 
 
 def study_figures(wildcards):

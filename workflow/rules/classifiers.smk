@@ -14,12 +14,12 @@ use rule run_step as train with:
             code=model_code,
             **FOLDS,
         ),
-        prepared="data/prepared/{dataset}.npz",
+        prepared="<results>/prepared/{dataset}.npz",
     output:
-        paper="data/posteriors/{dataset}/{classifier}/paper.npz",
-        heldout="data/posteriors/{dataset}/{classifier}/heldout.npz",
+        paper="<results>/posteriors/{dataset}/{classifier}/paper.npz",
+        heldout="<results>/posteriors/{dataset}/{classifier}/heldout.npz",
     log:
-        "logs/train/{dataset}/{classifier}.log",
+        "<logs>/train/{dataset}/{classifier}.log",
     priority: lambda wildcards: training_priority(wildcards.dataset, model(wildcards))
     resources:
         mem_mb=lambda wildcards, input: training_memory(
@@ -30,12 +30,12 @@ use rule run_step as train with:
 use rule run_step as neighbours with:
     input:
         recipe=step("classifiers.neighbours", **FOLDS),
-        prepared="data/prepared/{dataset}.npz",
+        prepared="<results>/prepared/{dataset}.npz",
     output:
-        paper="data/neighbours/{dataset}/paper.npz",
-        heldout="data/neighbours/{dataset}/heldout.npz",
+        paper="<results>/neighbours/{dataset}/paper.npz",
+        heldout="<results>/neighbours/{dataset}/heldout.npz",
     log:
-        "logs/neighbours/{dataset}.log",
+        "<logs>/neighbours/{dataset}.log",
     priority: lambda wildcards: training_priority(wildcards.dataset)
     resources:
         mem_mb=lambda wildcards, input: neighbours_memory(
@@ -47,4 +47,4 @@ rule posteriors:
     """Train every classifier on every dataset, and cache the posteriors."""
     input:
         STATUS_FILES,
-        for_cells("data/posteriors/{dataset}/{classifier}/{protocol}.npz", protocol=PROTOCOLS),
+        for_cells("<results>/posteriors/{dataset}/{classifier}/{protocol}.npz", protocol=PROTOCOLS),

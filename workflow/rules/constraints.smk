@@ -12,16 +12,16 @@ use rule run_step as constrain with:
             seed=settings.seed,
             settings=settings.constraints.model_dump(),
         ),
-        prepared="data/prepared/{dataset}.npz",
+        prepared="<results>/prepared/{dataset}.npz",
         posteriors=lambda wildcards: expand(
-            "data/posteriors/{dataset}/{classifier}/heldout.npz",
+            "<results>/posteriors/{dataset}/{classifier}/heldout.npz",
             dataset=wildcards.dataset,
             classifier=classifiers_of(wildcards),
         ),
     output:
-        trials="data/constraints/{dataset}.json",
+        trials="<results>/constraints/{dataset}.json",
     log:
-        "logs/constrain/{dataset}.log",
+        "<logs>/constrain/{dataset}.log",
     priority: 2
     resources:
         mem_mb=memory(lambda size: 500 + 3 * size.input_bytes + 60 * size.posteriors),
@@ -30,11 +30,11 @@ use rule run_step as constrain with:
 use rule run_step as fit_parzen with:
     input:
         recipe=step("constraints.fit_parzen", seed=settings.seed),
-        prepared="data/prepared/{dataset}.npz",
+        prepared="<results>/prepared/{dataset}.npz",
     output:
-        result="data/constraints/parzen/{dataset}.json",
+        result="<results>/constraints/parzen/{dataset}.json",
     log:
-        "logs/fit_parzen/{dataset}.log",
+        "<logs>/fit_parzen/{dataset}.log",
     priority: 2
     resources:
         mem_mb=700,
@@ -43,23 +43,23 @@ use rule run_step as fit_parzen with:
 use rule run_step as constraint_tables with:
     input:
         recipe=step("constraints.constraint_tables", version=available_cells),
-        trials=for_datasets("data/constraints/{dataset}.json"),
+        trials=for_datasets("<results>/constraints/{dataset}.json"),
         parzen=parzen_results,
     output:
         tables=tables_of("constraints"),
     log:
-        "logs/constraint_tables.log",
+        "<logs>/constraint_tables.log",
 
 
 use rule run_step as constraint_figures with:
     input:
         recipe=step("constraints.constraint_figures", version=available_cells),
-        trials=for_datasets("data/constraints/{dataset}.json"),
+        trials=for_datasets("<results>/constraints/{dataset}.json"),
     output:
         figures=figures_of("constraints"),
         pdfs=pdfs(STUDIES["constraints"].figures),
     log:
-        "logs/constraint_figures.log",
+        "<logs>/constraint_figures.log",
 
 
 rule constraints:

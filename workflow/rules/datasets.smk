@@ -11,7 +11,7 @@ checkpoint fetch:
     output:
         status=STATUS,
     log:
-        "logs/fetch/{dataset}.log",
+        "<logs>/fetch/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(CATALOGUE),
     priority: DATA_PRIORITY
@@ -24,6 +24,11 @@ checkpoint fetch:
         RUN_STEP
 
 
+# After a checkpoint Snakemake plans anew, and then forgets the missing outputs of the last jobs.
+if asks_to_stop_early():
+    engine.make_plain_rule(rules.fetch)
+
+
 use rule run_step as prepare with:
     input:
         recipe=step(
@@ -34,10 +39,10 @@ use rule run_step as prepare with:
         # Every source gives the same arrays, so a new source is no reason to rerun.
         status=ancient(STATUS),
     output:
-        prepared="data/prepared/{dataset}.npz",
-        description="data/prepared/{dataset}.json",
+        prepared="<results>/prepared/{dataset}.npz",
+        description="<results>/prepared/{dataset}.json",
     log:
-        "logs/prepare/{dataset}.log",
+        "<logs>/prepare/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(SHARED),
     priority: DATA_PRIORITY
@@ -49,7 +54,7 @@ use rule prepare as prepare_custom with:
     input:
         recipe=own_file_step("datasets.prepare_custom", settings.custom_datasets),
     log:
-        "logs/prepare_custom/{dataset}.log",
+        "<logs>/prepare_custom/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(settings.custom_datasets),
     resources:
@@ -60,7 +65,7 @@ use rule prepare as prepare_posteriors with:
     input:
         recipe=own_file_step("datasets.prepare_posteriors", settings.custom_posteriors),
     log:
-        "logs/prepare_posteriors/{dataset}.log",
+        "<logs>/prepare_posteriors/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(settings.custom_posteriors),
     resources:
@@ -71,4 +76,4 @@ rule datasets:
     """Get and prepare the datasets."""
     input:
         STATUS_FILES,
-        for_datasets("data/prepared/{dataset}.npz"),
+        for_datasets("<results>/prepared/{dataset}.npz"),

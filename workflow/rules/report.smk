@@ -43,14 +43,14 @@ use rule run_step as write_report with:
         statuses=STUDY_STATUS,
         descriptions=study_descriptions,
     output:
-        page="reports/report.html",
-        claims=captioned("reports/tables/claims.csv", "A verdict on each claim.", "Report"),
-        summary="reports/summary.txt",
-        origin="reports/provenance.json",
+        page="<reports>/report.html",
+        claims=captioned("<reports>/tables/claims.csv", "A verdict on each claim.", "Report"),
+        summary="<reports>/summary.txt",
+        origin="<reports>/provenance.json",
         latex_tables=[
-            f"reports/latex/{name}.tex"
+            f"<reports>/latex/{name}.tex"
             for study in settings.studies
             for name in STUDIES[study].exhibits
         ],
     log:
-        "logs/report.log",
+        "<logs>/report.log",

@@ -7,13 +7,15 @@ include: "../functions/selection.smk"
 use rule run_step as learn with:
     input:
         recipe=rules_step("selection.learn", learns=True),
-        posteriors=by_protocol("data/posteriors/{dataset}/{classifier}/{protocol}.npz"),
-        neighbours=if_needed("neighbours", by_protocol("data/neighbours/{dataset}/{protocol}.npz")),
-        prepared=if_needed("features", ["data/prepared/{dataset}.npz"]),
+        posteriors=by_protocol("<results>/posteriors/{dataset}/{classifier}/{protocol}.npz"),
+        neighbours=if_needed(
+            "neighbours", by_protocol("<results>/neighbours/{dataset}/{protocol}.npz")
+        ),
+        prepared=if_needed("features", ["<results>/prepared/{dataset}.npz"]),
     output:
-        learned="data/learned/{dataset}/{classifier}.json",
+        learned="<results>/learned/{dataset}/{classifier}.json",
     log:
-        "logs/learn/{dataset}/{classifier}.log",
+        "<logs>/learn/{dataset}/{classifier}.log",
     resources:
         mem_mb=memory(measuring_memory),
 
@@ -21,13 +23,13 @@ use rule run_step as learn with:
 use rule run_step as evaluate with:
     input:
         recipe=rules_step("selection.evaluate", learns=False, order=[r.name for _, r in CHOSEN]),
-        posteriors=by_protocol("data/posteriors/{dataset}/{classifier}/{protocol}.npz"),
+        posteriors=by_protocol("<results>/posteriors/{dataset}/{classifier}/{protocol}.npz"),
         learned=rules.learn.output.learned,
     output:
-        result="data/results/{dataset}/{classifier}.json",
-        curves="data/curves/{dataset}/{classifier}.csv",
+        result="<results>/results/{dataset}/{classifier}.json",
+        curves="<results>/curves/{dataset}/{classifier}.csv",
     log:
-        "logs/evaluate/{dataset}/{classifier}.log",
+        "<logs>/evaluate/{dataset}/{classifier}.log",
     resources:
         mem_mb=memory(measuring_memory),
 
@@ -40,12 +42,12 @@ use rule run_step as tabulate with:
             watch=[PACKAGE / "study/printed/le-capitaine-table2.csv"],
             version=available_cells,
         ),
-        results=for_cells("data/results/{dataset}/{classifier}.json"),
-        descriptions=for_datasets("data/prepared/{dataset}.json"),
+        results=for_cells("<results>/results/{dataset}/{classifier}.json"),
+        descriptions=for_datasets("<results>/prepared/{dataset}.json"),
     output:
         tables=tables_of("selection"),
     log:
-        "logs/tabulate.log",
+        "<logs>/tabulate.log",
     priority: 3
 
 
@@ -53,7 +55,7 @@ rule selection_tables:
     """Evaluate every rule and run the rank tests, without figures."""
     input:
         STATUS_FILES,
-        for_cells("data/curves/{dataset}/{classifier}.csv"),
+        for_cells("<results>/curves/{dataset}/{classifier}.csv"),
         rules.tabulate.output.tables,
 
 
@@ -64,7 +66,7 @@ use rule run_step as illustrate with:
         figures=figures_of("selection", shown.ILLUSTRATIONS),
         pdfs=pdfs(shown.ILLUSTRATIONS),
     log:
-        "logs/illustrate.log",
+        "<logs>/illustrate.log",
     resources:
         mem_mb=memory(lambda size: 600 + 20 * size.input_bytes),
 
@@ -77,19 +79,19 @@ use rule illustrate as draw_summaries with:
         figures=figures_of("selection", shown.SUMMARY_FIGURES),
         pdfs=pdfs(shown.SUMMARY_FIGURES),
     log:
-        "logs/draw_summaries.log",
+        "<logs>/draw_summaries.log",
 
 
 use rule illustrate as draw_ranks with:
     input:
         recipe=step("selection.draw_ranks", rankings=list(RANK_FIGURES.values())),
-        ranks="reports/tables/ranks.csv",
-        tests="reports/tables/rank_tests.csv",
+        ranks="<reports>/tables/ranks.csv",
+        tests="<reports>/tables/rank_tests.csv",
     output:
         figures=all_captioned(dict.fromkeys(RANK_FIGURES, shown.RANKS_FIGURE.text), "Ranks"),
         pdfs=pdfs(RANK_FIGURES),
     log:
-        "logs/draw_ranks.log",
+        "<logs>/draw_ranks.log",
 
 
 # One job draws all of a dataset's classifiers, since Matplotlib takes a second to start.
@@ -100,7 +102,7 @@ use rule run_step as draw_coverage with:
     output:
         **coverage_figures(settings.all_classifiers),
     log:
-        "logs/draw_coverage/{dataset}.log",
+        "<logs>/draw_coverage/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(TRAINED),
 
@@ -122,7 +124,7 @@ use rule run_step as draw_reliability with:
     output:
         **reliability_figures(settings.all_classifiers),
     log:
-        "logs/draw_reliability/{dataset}.log",
+        "<logs>/draw_reliability/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(TRAINED),
     resources:

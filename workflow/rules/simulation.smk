@@ -14,9 +14,9 @@ use rule run_step as simulate with:
             sampling=SAMPLING,
         ),
     output:
-        result="data/simulation/draws/{draw}.npz",
+        result="<results>/simulation/draws/{draw}.npz",
     log:
-        "logs/simulate/{draw}.log",
+        "<logs>/simulate/{draw}.log",
     resources:
         mem_mb=simulation_memory(settings.simulation.replicates),
 
@@ -30,9 +30,9 @@ use rule run_step as simulate_bagging with:
             sampling=SAMPLING,
         ),
     output:
-        result="data/simulation/bagging/{family}.npz",
+        result="<results>/simulation/bagging/{family}.npz",
     log:
-        "logs/simulate_bagging/{family}.log",
+        "<logs>/simulate_bagging/{family}.log",
     priority: 5
     resources:
         mem_mb=lambda wildcards: simulation_memory(bagging_replicates(wildcards)),
@@ -48,19 +48,19 @@ use rule run_step as simulation_tables with:
     output:
         tables=tables_of("simulation"),
     log:
-        "logs/simulation_tables.log",
+        "<logs>/simulation_tables.log",
 
 
 use rule run_step as simulation_figures with:
     input:
         recipe=step("simulation.simulation_figures", scenario=SIMULATED),
-        first_draw="data/simulation/draws/0.npz",
+        first_draw="<results>/simulation/draws/0.npz",
         tables=rules.simulation_tables.output.tables,
     output:
         figures=figures_of("simulation"),
         pdfs=pdfs(STUDIES["simulation"].figures),
     log:
-        "logs/simulation_figures.log",
+        "<logs>/simulation_figures.log",
 
 
 rule simulation:

@@ -5,7 +5,7 @@ rule run_step:
     output:
         "data/jobs/{never}",
     log:
-        "logs/{never}.log",
+        "<logs>/{never}.log",
     wildcard_constraints:
         never=one_of([]),
     resources:

@@ -1,5 +1,6 @@
 """Finding the config files and checking their settings before any job starts."""
 
+import copy
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,10 +12,12 @@ from snakemake.utils import update_config
 
 from setrules.base.errors import InputError
 from setrules.study.runner.faults import stopping_on_faults
+from setrules.study.runner.folders import find_own
 from setrules.study.settings import Settings, parse_settings
 
 MOST_CHARACTERS = 200_000  # as typed, and with each alias written out
 MOST_LEVELS = 20
+FILE_KEYS = ("path", "test_path", "labels")  # of `custom_datasets` and `custom_posteriors`
 
 
 def config_files(workflow_folder: Path) -> list[Path]:
@@ -102,7 +105,7 @@ def validated(config: Mapping[str, Any], files: Sequence[Path]) -> Settings:
     """
     with stopping_on_faults():
         try:
-            settings = parse_settings(config)
+            settings = _parsed(config)
         except InputError as error:
             sources = " and ".join(_sources_of(str(error), files))
             raise InputError(f"{error}\nMend this in {sources}.") from None
@@ -112,14 +115,36 @@ def validated(config: Mapping[str, Any], files: Sequence[Path]) -> Settings:
         return settings
 
 
+def _parsed(config: Mapping[str, Any]) -> Settings:
+    """The settings, with each of the user's files looked for beside the config files too."""
+    config = copy.deepcopy(dict(config))
+    config.pop("pathvars", None)  # Snakemake's own
+    _locate(config, ["mirror"])
+    for section in ("custom_datasets", "custom_posteriors"):
+        if isinstance(config.get(section), dict):
+            for definition in config[section].values():
+                _locate(definition, FILE_KEYS)
+    return parse_settings(config)
+
+
+def _locate(section: Any, keys: Iterable[str]) -> None:
+    """Replace the paths under these keys. A value of the wrong type is left to the settings."""
+    if not isinstance(section, dict):
+        return
+    for key in keys:
+        if section.get(key) and isinstance(section[key], str):
+            section[key] = find_own(section[key])
+
+
 def _sources_of(message: str, files: Sequence[Path]) -> list[str]:
     """For each line of an error, the source with which it first appears as they are merged."""
-    unexplained, sources = set(message.splitlines()), []
+    unexplained = set(message.splitlines())
+    sources = []
     merged: dict[str, Any] = {}
     for path in files:
         update_config(merged, _read(path))
         try:
-            parse_settings(merged)
+            _parsed(merged)
         except InputError as error:
             heading, *problems = str(error).splitlines()
             if unexplained & set(problems or [heading]):

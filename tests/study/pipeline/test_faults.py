@@ -130,7 +130,7 @@ def test_failed_downloads_are_explained_and_picked_up_later(fresh, server):
 
     notice = fresh.run("datasets").output.rpartition("Missing datasets")[2].splitlines()
     for fault, cause in CAUSES.items():
-        (line,) = [line for line in notice if f"To add with_{fault}" in line]
+        (line,) = [line for line in notice if line.startswith(f"  with_{fault}: ")]
         assert cause in line
     files = [path for path in (fresh.folder / "data/raw").rglob("*") if path.is_file()]
     assert files == [fresh.folder / "data/raw/good/blobs.dat"]
@@ -166,7 +166,9 @@ def test_without_network_or_mirror_the_seven_embedded_datasets_remain(fresh, can
     else:
         command = fresh.command("datasets", "--config", "offline=true")
     output = fresh.execute(command).output
-    assert "Missing datasets, left out: usps, mnist." in output
+    others = [line for line in output.splitlines() if line and "Done in" not in line]
+    assert others[-3] == "Missing datasets, left out: usps, mnist."
+    assert (output.count("Missing datasets"), output.count("Could not get")) == (1, 0)
     assert len(list(fresh.folder.glob("data/prepared/*.npz"))) == 7
 
 

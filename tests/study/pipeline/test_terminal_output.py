@@ -13,7 +13,7 @@ def test_a_pipe_gets_a_line_for_each_job_and_at_last_the_report(base):
     assert {total for _, total in counts} == {"?", str(jobs)}
     before, _, last = output.rpartition(f"The report: {base.folder.resolve()}/reports/report.html")
     assert last.strip() == base.read("reports/summary.txt").strip()
-    assert len(before.partition("Missing datasets")[0].splitlines()) < jobs
+    assert before.count("Missing datasets") == 1
     assert max(map(len, output.splitlines())) < 1000
 
 

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from snakemake.shell import shell
 
-from setrules.study.runner import fingerprint, recipes
+from setrules.study.runner import commands, fingerprint, recipes
 
 STEP = """
 import importlib
@@ -98,3 +99,11 @@ def test_a_job_refuses_code_or_data_that_is_not_its_recipes(name):
 def test_an_edit_after_the_job_has_started_is_seen_at_the_import():
     Path("edits.py").write_text("def rule():\n    open('plain.py', 'a').write('\\nx = 1')")
     assert "plain.py has changed since the run began" in run(plan("edits", "plain"))
+
+
+def test_a_job_takes_more_files_than_fit_into_one_argument():
+    many = [f"data/results/dataset-{number}/classifier.json" for number in range(5000)]
+    named = {"recipe": plan("plain"), "results": many}
+    params = commands.files(None, named, {"result": "result.txt"})
+    shell(commands.RUN_STEP, params=params, log="logs/job.log")
+    assert Path("result.txt").read_text() == "plain"

@@ -1,4 +1,13 @@
+import json
+
+import pytest
+
 from setrules.study.runner.terminal import Display, shortened
+
+
+@pytest.fixture(autouse=True)
+def logs_in_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("SETRULES_FOLDERS", json.dumps({"logs": str(tmp_path)}))
 
 
 def test_long_lists_of_files_are_cut_and_every_reason_stays():

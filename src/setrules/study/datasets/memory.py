@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from setrules.base.errors import InputError
 from setrules.base.storage import read_json
+from setrules.study.runner.folders import folder
 
 _MOST_READING_MB = 12_000  # enough for the largest file that the reader accepts
 
@@ -27,7 +28,7 @@ def size_of(wildcards: Any, input: Iterable[str]) -> Size:
     """Snakemake asks again once the inputs are made, so a file that is missing counts as empty."""
     megabytes = sum(path.stat().st_size for path in map(Path, input) if path.is_file()) / 1e6
     try:
-        shape = read_json(Path(f"data/prepared/{wildcards.dataset}.json"))
+        shape = read_json(folder("results") / f"prepared/{wildcards.dataset}.json")
         rows = (shape["training"] + shape["testing"]) / 1e6
         return Size(megabytes, rows, rows * shape["classes"], rows * shape["features"])
     except (AttributeError, KeyError, TypeError, OSError, InputError):

@@ -23,6 +23,7 @@ from typing import Any
 from setrules.base.storage import partial_files, read_json, write_json
 from setrules.study.runner.edits import check_files, checking_code
 from setrules.study.runner.faults import explain
+from setrules.study.runner.folders import import_from_own_folders
 from setrules.study.runner.kept import keeping, kept_file
 from setrules.study.runner.logs import log_error, start_log
 from setrules.study.runner.opened import Hashes, noting_opened, with_earlier
@@ -40,7 +41,7 @@ def run_job(log: Path, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
     recipe_path = Path(inputs.pop("recipe"))
     recipe = read_json(recipe_path)
     start_log(log)
-    sys.path.append(str(Path.cwd()))  # last, so that a user's module cannot hide a library
+    import_from_own_folders()
     with (
         checking_code(recipe.get("code", {})),
         _noting_opened(recipe, inputs) as opened,

@@ -8,6 +8,7 @@ from snakemake.io import report
 from setrules.base.storage import write_text
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.fingerprint import short_hash
+from setrules.study.runner.folders import folder
 
 
 def captioned(path: str, caption: str, category: str) -> str:
@@ -19,7 +20,8 @@ def captioned(path: str, caption: str, category: str) -> str:
         with stopping_on_faults():
             write_text(file, template)
     kind = "Figures" if path.startswith("figures/") else "Tables"
-    return report(path, str(file), category, subcategory=kind, labels={"file": path})
+    label = path.replace("<reports>", str(folder("reports")))
+    return report(path, str(file), category, subcategory=kind, labels={"file": label})
 
 
 def all_captioned(captions: Mapping[str, str], category: str) -> list[str]:

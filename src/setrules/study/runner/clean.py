@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from setrules.base.storage import partial_files
+from setrules.study.runner.folders import folder
 from setrules.study.runner.kept import KEPT
-from setrules.study.runner.logs import LOGS
 from setrules.study.runner.ownership import WRITTEN, is_ours, written_files
 from setrules.study.runner.records import JOBS, RECORD
 
@@ -21,8 +21,9 @@ def clean() -> None:
     for output in written:
         for partial in partial_files(output):
             _delete(partial)
+    logs = list(folder("logs").rglob("*.log"))
     # The lists go last, so that an interrupted clean can be repeated.
-    for path in [*written, *LOGS.rglob("*.log"), *JOBS.rglob(RECORD), *JOBS.rglob(WRITTEN)]:
+    for path in [*written, *logs, *JOBS.rglob(RECORD), *JOBS.rglob(WRITTEN)]:
         if is_ours(path, written):
             _delete(path)
         elif path in written and path.exists():
@@ -33,9 +34,9 @@ def clean() -> None:
 
 def _delete(path: Path) -> None:
     path.unlink()
-    for folder in path.parents[:-1]:
+    for parent in path.parents[:-1]:
         with suppress(OSError):
-            folder.rmdir()  # only if it is empty now
+            parent.rmdir()  # only if it is empty now
 
 
 if __name__ == "__main__":

@@ -36,7 +36,8 @@ def stopping_on_faults() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if (message := explain(error)) is None:
+        message = explain(error)
+        if message is None:
             raise
         print(f"Error: {printable(message)}", file=sys.stderr)
         raise SystemExit(2) from None
@@ -44,7 +45,8 @@ def stopping_on_faults() -> Iterator[None]:
 
 def log_signal(status: int, log: Path) -> int:
     """Name the signal that killed a job. The shell reports signal n as the status 128 + n."""
-    if (number := status - 128) in signal.valid_signals():
+    number = status - 128
+    if number in signal.valid_signals():
         message = f"The job was killed by signal {number}."
         if number == signal.SIGKILL:
             message += " If you did not do that, memory probably ran out: use fewer --cores."

@@ -20,15 +20,18 @@ import numpy as np
 from setrules.base.errors import InputError
 from setrules.base.storage import partial_files, read_arrays, replacing, write_arrays
 from setrules.study.runner.fingerprint import content_hash
+from setrules.study.runner.logs import job_name
 
 KEPT = Path(".snakemake/kept")
 
 
 @dataclass(frozen=True)
 class Kept:
-    """`recipes` holds the hash for the parts that run each path in `code`, and under "" for others.
+    """A job's cache of parts: those of `earlier` runs, and those `used` in this one.
 
-    The `data` of a part must hold all that it reads, besides the job's settings and wildcards.
+    A part's key is made of a hash from `recipes` and of its `data`. `recipes` has one hash for each
+    dotted path in the step's `code`, and one under "" for the parts that run none of them.
+    `data` must hold all that the part reads, besides the job's settings and wildcards.
     An item that is a path stands for the file's content.
     """
 
@@ -39,9 +42,11 @@ class Kept:
     def value(self, compute: Callable[[], Any], *data: Any, code: str = "") -> Any:
         """What `compute` returns, as it reads back from JSON."""
         key = self._key(data, code)
-        if (part := self.used.get(key) or self.earlier.get(key)) is None:
+        part = self.used.get(key) or self.earlier.get(key)
+        if part is None:
             part = json.dumps(compute(), default=lambda array: array.tolist()).encode()
-        return json.loads(self.used.setdefault(key, part))
+        self.used[key] = part
+        return json.loads(part)
 
     def files(self, write: Callable[[], None], paths: list[Path], *data: Any) -> None:
         """Call `write`, or put back the files that it wrote."""
@@ -55,7 +60,8 @@ class Kept:
         self.used.update(zip(keys, map(Path.read_bytes, paths), strict=True))
 
     def _key(self, data: tuple[Any, ...], code: str) -> str:
-        pickler = pickle.Pickler(buffer := io.BytesIO())  # only to hash: nothing loads it
+        buffer = io.BytesIO()
+        pickler = pickle.Pickler(buffer)  # only to hash: nothing loads it
         pickler.fast = True  # equal values give equal bytes, even if some are one object
         contents = [content_hash(item) if isinstance(item, Path) else item for item in data]
         pickler.dump((self.recipes[code] if self.recipes else None, contents))
@@ -64,22 +70,24 @@ class Kept:
 
 def kept_file(log: Path) -> Path:
     """Where the job with this log keeps its parts."""
-    return KEPT.joinpath(*log.with_suffix(".npz").parts[1:])
+    return KEPT / f"{job_name(log)}.npz"
 
 
 @contextmanager
 def keeping(path: Path, recipes: Mapping[str, str]) -> Iterator[Kept]:
-    """Offer the parts in this file, and then store those used, and as many of the latest others."""
+    """Load the kept parts. On exit, save those used and at most as many unused ones."""
     earlier = {}
     with suppress(FileNotFoundError, InputError):
         earlier = {key: array.tobytes() for key, array in read_arrays(path).items()}
-    yield (kept := Kept(recipes, earlier))
+    kept = Kept(recipes, earlier)
+    yield kept
     if not kept.used:
         return
-    others = [(key, part) for key, part in earlier.items() if key not in kept.used]
-    if reused := len(earlier) - len(others):
+    unused = [(key, part) for key, part in earlier.items() if key not in kept.used]
+    reused = len(earlier) - len(unused)
+    if reused:
         logging.getLogger(__name__).info("Reused %d of %d parts", reused, len(kept.used))
     for partial in partial_files(path):
         partial.unlink(missing_ok=True)
-    parts = kept.used | dict(others[: len(kept.used)])
+    parts = kept.used | dict(unused[: len(kept.used)])
     write_arrays(path, {key: np.frombuffer(part, np.uint8) for key, part in parts.items()})

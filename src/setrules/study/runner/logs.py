@@ -9,15 +9,16 @@ import time
 import warnings
 from pathlib import Path
 
-LOGS = Path("logs")
+from setrules.study.runner.folders import folder
+
 _TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 _TIME = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
-_ENTRY = re.compile(rf"^{_TIME} (INFO|WARNING|ERROR) (.*)", re.MULTILINE)
+_ENTRY = re.compile(rf"^{_TIME} (?P<level>INFO|WARNING|ERROR) (?P<message>.*)", re.MULTILINE)
 
 
 def job_name(log: Path) -> str:
     """Such as train/vowel/nb for logs/train/vowel/nb.log."""
-    return "/".join(log.with_suffix("").parts[1:])
+    return log.relative_to(folder("logs")).with_suffix("").as_posix()
 
 
 def _first_message(log: Path) -> str:
@@ -26,7 +27,7 @@ def _first_message(log: Path) -> str:
 
 def is_job_log(log: Path) -> bool:
     """Whether a job wrote this file. A log grows, so its first line tells, and not a hash."""
-    if not log.is_file():
+    if not log.is_file() or not log.is_relative_to(folder("logs")):
         return False
     with log.open(encoding="utf-8", errors="replace") as file:
         first_line = file.readline(2000)
@@ -74,14 +75,16 @@ def log_error(log: Path, message: str) -> None:
 
 def messages(log: Path, level: str) -> list[str]:
     """The first line of each message at this level."""
-    return [entry[2] for entry in _ENTRY.finditer(_read(log)) if entry[1] == level]
+    return [entry["message"] for entry in _ENTRY.finditer(_read(log)) if entry["level"] == level]
 
 
 def cause_of_failure(log: Path) -> str:
     """The log from its last error onwards, or its last lines if it names no error."""
     text = _read(log).rstrip()
-    errors = [entry for entry in _ENTRY.finditer(text) if entry[1] == "ERROR"]
-    return text[errors[-1].start(2) :] if errors else "\n".join(text.splitlines()[-10:])
+    errors = [entry for entry in _ENTRY.finditer(text) if entry["level"] == "ERROR"]
+    if errors:
+        return text[errors[-1].start("message") :]
+    return "\n".join(text.splitlines()[-10:])
 
 
 def _read(log: Path) -> str:

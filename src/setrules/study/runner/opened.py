@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from setrules.study.runner.fingerprint import LIBRARY_FOLDERS, PACKAGE, current_hash, short_hash
+from setrules.study.runner.folders import own_folders
 from setrules.study.runner.records import JOBS
 
 Hashes = dict[str, str | None]  # by path, with None for a file that is absent
@@ -53,7 +54,7 @@ def noting_opened(known_files: Iterable[str], known_modules: Collection[str]) ->
     A module that is imported by a computed name counts as such a file.
     """
     opened: Hashes = {}
-    seen = set(map(_portable, known_files))
+    seen = set(map(_portable, [*known_files, *sys.path]))
     is_listening = True
 
     def note(name: str) -> None:
@@ -77,22 +78,32 @@ def noting_opened(known_files: Iterable[str], known_modules: Collection[str]) ->
         yield opened
     finally:
         is_listening = False  # Python has no way to remove a hook
-    for name, module in list(sys.modules.items()):
-        source = getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(source, str) and name not in known_modules:
+    for name, source in users_modules().items():
+        if name not in known_modules:
             note(_portable(source))
 
 
+def users_modules() -> dict[str, str]:
+    """The file of each imported module that is part of no library, by the module's name."""
+    sources = {}
+    for name, module in list(sys.modules.items()):
+        source = getattr(module, "__dict__", {}).get("__file__")
+        if isinstance(source, str) and not name.startswith("__") and _is_users(source):
+            sources[name] = source
+    return sources
+
+
 def _portable(name: str) -> str:
-    """A path within the working folder is made relative, so that the folder can be moved."""
+    """A path within one of the user's folders is made relative, so that they can be moved."""
     path = Path(name).absolute()
-    if path.is_relative_to(Path.cwd()):
-        path = path.relative_to(Path.cwd())
+    for own in own_folders():
+        if path.is_relative_to(own):
+            return str(Path(os.path.relpath(own), path.relative_to(own)))
     return str(path)
 
 
 def _is_users(name: str) -> bool:
     if not (LIBRARY_FOLDERS | _CACHES).isdisjoint(Path(name).parts):
         return False
-    path = Path(name).absolute()
-    return not any(path.is_relative_to(Path(folder).absolute()) for folder in _NOT_THE_USERS)
+    path = Path(name).resolve()
+    return not any(path.is_relative_to(Path(folder).resolve()) for folder in _NOT_THE_USERS)

@@ -4,6 +4,7 @@ Snakemake's --quiet hides a failed job and a dry run's reasons as well. Its logg
 draws a bar for each rule, and its total grows at each checkpoint, so that progress falls.
 """
 
+import logging
 import re
 import sys
 from pathlib import Path
@@ -25,11 +26,24 @@ def shortened(text: str) -> str:
 
     def first_three(match: re.Match[str]) -> str:
         items = match[0].split(", ")
-        is_list = sum("/" in item for item in items) > 4
-        return f"{', '.join(items[:3])} and {len(items) - 3} more" if is_list else match[0]
+        paths = [item for item in items if "/" in item]
+        if len(paths) <= 4:
+            return match[0]
+        return f"{', '.join(items[:3])} and {len(items) - 3} more"
 
     text = re.sub(rf"(?<![^;\n])[^;\n]{{{_LONGEST_LIST},}}", first_three, text)
     return re.sub(rf"(?m)^(.{{{_LONGEST_LINE}}}).+", r"\1 ...", text)
+
+
+class ShortLines(logging.Formatter):
+    """Another formatter's text, shortened."""
+
+    def __init__(self, formatter: logging.Formatter | None) -> None:
+        super().__init__()
+        self._formatter = formatter or logging.Formatter()
+
+    def format(self, record: logging.LogRecord) -> str:
+        return shortened(self._formatter.format(record))
 
 
 def say(text: str) -> None:
@@ -58,7 +72,11 @@ class _Bar(Progress):
 
 
 def _latest(log: Path) -> str:
-    return ": ".join([job_name(log), *messages(log, "INFO")[1:][-1:]])
+    """The job's name and its latest message. The first one only says that it has started."""
+    progress = messages(log, "INFO")[1:]
+    if not progress:
+        return job_name(log)
+    return f"{job_name(log)}: {progress[-1]}"
 
 
 class Display:
