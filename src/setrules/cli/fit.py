@@ -1,6 +1,7 @@
 """`setrules fit`: choose a rule's threshold, and save the rule."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +9,7 @@ import typer
 
 from setrules.base.errors import InputError
 from setrules.cli import options, outputs, saved_rule
-from setrules.cli.console import diverting_prints, note, print_json
+from setrules.cli.console import diverting_prints, note
 from setrules.cli.fit_options import GoalOptions, LimitOptions, Request, TriageOptions
 from setrules.cli.options import RuleOptions, option
 from setrules.cli.reading import LABELLED_FILE, FileOptions
@@ -16,13 +17,13 @@ from setrules.cli.reading import LABELLED_FILE, FileOptions
 logger = logging.getLogger(__name__)
 
 if TYPE_CHECKING:
-    from setrules.user_files.posteriors import PosteriorFile
+    pass
 
 _RULE = (
     "A rule such as ha or lac, the dotted path of your own, limits for the least-cost rule under "
     "several limits, or triage to answer, shortlist or hand off."
 )
-_IN_JSON = ("classes", "parameters", "threshold", "goal", "guarantee", "expected", "recalibration")
+_CLASS_MIX = "The share or count of each class among the rows to come, if it differs from now."
 
 
 @options.with_option_groups()
@@ -33,6 +34,7 @@ def fit(
     out: Annotated[Path, option("RULE.json", "Where to save the rule.")],
     report: Annotated[Path | None, option("PAGE.html", "Also describe it on a page.")] = None,
     goal: GoalOptions,
+    class_mix: Annotated[Path | None, option("FILE", _CLASS_MIX)] = None,
     rule_options: RuleOptions,
     parameter: options.Parameters = None,
     limits: LimitOptions,
@@ -44,10 +46,11 @@ def fit(
 ) -> None:
     """Fit a rule for one goal, save it, and say what to expect of it."""
     from setrules.base.storage import write_text
-    from setrules.cli.fit_text import describe
+    from setrules.cli.fit_text import print_fit
 
     source = file_options.source(file, unknown_label=triage.unknown_label, force=force)
-    _check_outputs(out, report, source.files, force)
+    inputs = source.files if class_mix is None else [*source.files, class_mix]
+    _check_outputs(out, report, inputs, force)
     request = Request(
         rule=rule,
         goal=goal,
@@ -56,11 +59,18 @@ def fit(
         triage=triage,
         parameters=parameter,
         has_features=bool(source.features),
+        has_class_mix=class_mix is not None,
     )
     with diverting_prints():
         fitter = request.fitter()
         found = source.read()
         rows = source.arguments(found)
+        if class_mix is not None:
+            from setrules.user_files.class_mix import read_class_mix
+
+            fitter = partial(
+                fitter, class_mix=read_class_mix(class_mix, found.classes, source.encoding)
+            )
         logger.info("Fitting %s to %s rows", rule, f"{len(found.values):,}")
         with source.naming_the_file():
             fitted = fitter(**rows, seed=seed)
@@ -72,12 +82,7 @@ def fit(
         saved_rule.remembering(fitted, source, found).save(out.resolve())
     if report is not None:
         write_text(report.resolve(), page)
-    accuracy = _accuracy(found)
-    if as_json:
-        described = {name: getattr(fitted, name) for name in _IN_JSON}
-        print_json({"rule": fitted.name, **described, "accuracy": accuracy})
-    else:
-        describe(fitted, n_rows=len(found.values), accuracy=accuracy)
+    print_fit(fitted, found, as_json=as_json)
     note(f"Saved the rule to {out}" + ("." if report is None else f", and its page to {report}."))
 
 
@@ -88,10 +93,3 @@ def _check_outputs(out: Path, report: Path | None, inputs: list[Path], force: bo
             raise InputError("--out and --report name the same file.")
         written[report] = outputs.page_titled("The rule")
     outputs.check_outputs(written, inputs, force)
-
-
-def _accuracy(found: "PosteriorFile") -> float:
-    """How often the model's likeliest class is the label, among the rows that have a class."""
-    assert found.labels is not None
-    is_right = found.probabilities.argmax(axis=1) == found.labels
-    return float(is_right[found.labels < len(found.classes)].mean())

@@ -93,11 +93,16 @@ class Request:
     triage: TriageOptions
     parameters: list[str] | None
     has_features: bool
+    has_class_mix: bool
 
     def fitter(self) -> Fitter:
         """Refuse options that do not go together, before any file is read."""
         if self.calibration.cross_fit and self.rule in _FITTERS:
             raise InputError(f"--rule {self.rule} cannot be cross-fitted. Leave out --cross-fit.")
+        if self.has_class_mix and self.rule in _FITTERS:
+            raise InputError(
+                f"--rule {self.rule} takes no --class-mix. Fit it on rows that have the new mix."
+            )
         return _FITTERS.get(self.rule, _threshold_fitter)(self)
 
     @property

@@ -1,11 +1,31 @@
-"""What `setrules fit` prints."""
+"""What `setrules fit` and `setrules refit` print."""
 
-from setrules.cli.console import say, show
+from setrules.cli.console import print_json, say, show
 from setrules.cli.rule_tables import outcome_table
 from setrules.fitting.fitted import FittedRule
+from setrules.user_files.posteriors import PosteriorFile
+
+_IN_JSON = ("classes", "parameters", "threshold", "goal", "guarantee", "expected", "recalibration")
 
 
-def describe(fitted: FittedRule, n_rows: int, accuracy: float) -> None:
+def print_fit(fitted: FittedRule, found: PosteriorFile, as_json: bool) -> None:
+    """Describe a rule that was fitted on the rows of this file."""
+    accuracy = _accuracy(found)
+    if as_json:
+        described = {name: getattr(fitted, name) for name in _IN_JSON}
+        print_json({"rule": fitted.name, **described, "accuracy": accuracy})
+    else:
+        _describe(fitted, n_rows=len(found.values), accuracy=accuracy)
+
+
+def _accuracy(found: PosteriorFile) -> float:
+    """How often the model's likeliest class is the label, among the rows that have a class."""
+    assert found.labels is not None
+    is_right = found.probabilities.argmax(axis=1) == found.labels
+    return float(is_right[found.labels < len(found.classes)].mean())
+
+
+def _describe(fitted: FittedRule, n_rows: int, accuracy: float) -> None:
     say(f"{n_rows:,} rows, {len(fitted.classes):,} classes, accuracy {accuracy:.1%}.")
     caption = _what_to_expect(fitted, n_rows)
     if fitted.actions:
@@ -25,8 +45,8 @@ def _say_the_cut(fitted: FittedRule, n_rows: int) -> None:
     if isinstance(threshold, float):
         settings.append(f"threshold {threshold:.6g}")
     elif threshold is not None:
-        units = {"per_class": "class", "by": "subgroup"}
-        used = [unit for key, unit in units.items() if key in fitted.goal]
+        units = {"per_class": "class", "class_mix": "class", "by": "subgroup"}
+        used = dict.fromkeys(unit for key, unit in units.items() if key in fitted.goal)
         settings.append(f"one threshold per {' and '.join(used)}")
     for name, value in fitted.parameters.items():
         settings.append(f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}")
@@ -39,8 +59,14 @@ def _say_the_cut(fitted: FittedRule, n_rows: int) -> None:
         say("The likeliest class alone covers at least as much as you asked for.")
     elif fitted.is_random:
         say("A row's set also rests on a random draw, which is the same each time for that row.")
-    elif fitted.expected["rows"] == n_rows and "cross_fit" not in fitted.goal:
-        _say_how_to_repeat(threshold, fitted)  # the rule learned nothing else from the rows
+    elif fitted.expected["rows"] == n_rows and _is_only_a_threshold(fitted):
+        _say_how_to_repeat(threshold, fitted)
+
+
+def _is_only_a_threshold(fitted: FittedRule) -> bool:
+    """A fit with --threshold would not repeat a map, class weights or what was cross-fitted."""
+    has_map = fitted.recalibration not in (None, "none")
+    return not (has_map or "cross_fit" in fitted.goal or "class_mix" in fitted.goal)
 
 
 def _say_how_to_repeat(threshold: float, fitted: FittedRule) -> None:

@@ -19,6 +19,7 @@ from setrules.cli.fit import fit
 from setrules.cli.predict import predict
 from setrules.cli.progress import end_progress, start_progress
 from setrules.cli.rank import rank
+from setrules.cli.refit import refit
 from setrules.cli.verify import verify
 
 BAD_INPUT = 2
@@ -43,7 +44,7 @@ def _options(
         raise typer.Exit
 
 
-for command in (compare, fit, predict, check, rank, run.run, verify):
+for command in (compare, fit, predict, check, refit, rank, run.run, verify):
     app.command()(command)
 
 

@@ -10,7 +10,7 @@ import typer
 
 from setrules.cli import options, outputs, saved_rule
 from setrules.cli.console import diverting_prints, note
-from setrules.cli.options import option
+from setrules.cli.options import flag, option
 from setrules.cli.progress import end_progress
 from setrules.cli.reading import FileOptions
 
@@ -29,6 +29,9 @@ def predict(
     rule: saved_rule.RuleFile,
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_FILE)],
     out: Annotated[Path | None, option("SETS.csv", _OUT)] = None,
+    probabilities: Annotated[
+        bool, flag("--probabilities", "Add each class's probability, as the rule sees it.")
+    ] = False,
     file_options: FileOptions,
     allow_import: saved_rule.AllowImport = False,
     force: options.Force = False,
@@ -48,6 +51,9 @@ def predict(
     found = new.posteriors
     logger.info("Choosing the sets of %s rows", f"{len(new.values):,}")
     with source.naming_the_file(), diverting_prints():
+        shown = None
+        if probabilities:
+            shown = fitted.predict_proba(new.values, features=found.features)
         predictions = Predictions(
             classes=found.classes,
             other_columns=found.others,
@@ -55,6 +61,7 @@ def predict(
                 new.values, ids=found.ids, features=found.features, by=found.keys.get("by")
             ),
             probabilities=fitted.predict_proba(new.values),
+            shown_probabilities=shown,
             actions=fitted.predict_action(new.values) if fitted.actions else None,
         )
     if out is None:

@@ -23,17 +23,22 @@ class Predictions:
     other_columns: pa.Table
     sets: Bools
     probabilities: Floats
+    shown_probabilities: Floats | None
     actions: list[str] | None
 
     def write_csv(self, stream: TextIO) -> None:
-        """Write the other columns, then any action, and each set's size and ranked classes."""
+        """Write the other columns, any probabilities and action, the set's size and the set."""
         names = _joinable(self.classes)
         needs_guard = _may_start_a_formula(names)
         added = ["size", "set"] if self.actions is None else ["action", "size", "set"]
+        if self.shown_probabilities is not None:
+            added = [*(f"p_{name}" for name in self.classes), *added]
         stream.write(csv_text([_header(self.other_columns.column_names, added)]))
         for rows in row_blocks(self.probabilities):
             others = self.other_columns.slice(rows.start, rows.stop - rows.start)
             columns = [_safe_cells(column) for column in others.columns]
+            if self.shown_probabilities is not None:
+                columns += self.shown_probabilities[rows].T.astype(str).tolist()
             if self.actions is not None:
                 columns.append(self.actions[rows])
             columns.append(np.count_nonzero(self.sets[rows], axis=1).tolist())
