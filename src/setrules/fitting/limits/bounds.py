@@ -22,29 +22,34 @@ def mean_size_is_within(
     if largest <= limit:
         return True
     if largest == 2:  # only then is the size a binomial count
-        return int(np.count_nonzero(sizes == 2)) <= allowed_count(len(sizes), limit - 1, risk)
-    evidence = -math.log(risk)
+        pairs = int(np.count_nonzero(sizes == 2))
+        return pairs <= allowed_count(len(sizes), limit - 1, risk)
+    log_target = -math.log(risk)
     stake = _LARGEST_LOSS / (largest - limit)
     if variance > 0:
-        stake = min(stake, math.sqrt(2 * evidence / len(sizes) / variance))
-    return bool(np.log1p(stake * (limit - sizes)).sum() >= evidence)
+        stake = min(stake, math.sqrt(2 * log_target / len(sizes) / variance))
+    log_capital = np.log1p(stake * (limit - sizes)).sum()
+    return bool(log_capital >= log_target)
 
 
 def nested_mean_size_is_within(sizes: Ints, limit: float, largest: int, risk: float) -> bool:
-    """That test for a rule which was picked, on these same rows, from rules with nested sets.
+    """`mean_size_is_within` for a rule that was picked on these same rows from nested rules.
 
     If the rule passes, so must the smallest of them that breaks the limit, which is one fixed rule
     and passes with probability at most `risk`. Its largest size is unknown, so each is tried.
     """
     variance = limit * (limit - 1)  # a guess that needs no rows: that of a geometric distribution
     return all(
-        mean_size_is_within(np.minimum(sizes, bound), limit, bound, variance, risk)
+        mean_size_is_within(
+            np.minimum(sizes, bound), limit, largest=bound, variance=variance, risk=risk
+        )
         for bound in range(largest, 1, -1)
     )
 
 
 def mean_size_margin(rows: int, limit: float, largest: int, variance: float, risk: float) -> float:
-    """Roughly how far below its limit a mean size must be seen for that test to pass."""
-    evidence = -math.log(risk)
-    spread = math.sqrt(2 * evidence * variance / rows)
-    return max(spread, spread / 2 + evidence * (largest - limit) / _LARGEST_LOSS / rows)
+    """Roughly how far below its limit a mean size must be for `mean_size_is_within` to pass."""
+    log_target = -math.log(risk)
+    spread = math.sqrt(2 * log_target * variance / rows)
+    at_largest_stake = spread / 2 + log_target * (largest - limit) / _LARGEST_LOSS / rows
+    return max(spread, at_largest_stake)

@@ -34,17 +34,27 @@ def certify(
     probabilities: Floats, labels: Ints, risk: float, seed: int, problem: LimitProblem
 ) -> Prices | None:
     """A rule that breaks a limit with probability at most `risk`, or None if none is certified."""
-    if not problem.limits.limits_sizes:
+    limits = problem.limits
+    if not limits.has_size_limit:
         return _certify_errors(probabilities, labels, problem, risk)
-    if not problem.limits.limits_classes and math.isinf(problem.limits.rejection):
+    if not limits.has_class_limit and math.isinf(limits.rejection):
         return _certify_mean_size(probabilities, labels, problem, risk)
-    fixing, testing = split_rows(len(labels), seed)
-    design = CalibrationSample(probabilities[fixing], labels[fixing])
-    _require_rows(labels, labels[testing], problem, risk, risk)
-    probabilities, labels, certified = probabilities[testing], labels[testing], None
-    for prices in rules_to_test(design, len(labels), problem, risk):
+    return _learn_then_test(probabilities, labels, problem, risk, seed)
+
+
+def _learn_then_test(
+    probabilities: Floats, labels: Ints, problem: LimitProblem, risk: float, seed: int
+) -> Prices | None:
+    """The last rule on the path before the first that fails its test."""
+    design_rows, test_rows = split_rows(len(labels), seed)
+    design = CalibrationSample(probabilities[design_rows], labels[design_rows])
+    test_probabilities = probabilities[test_rows]
+    test_labels = labels[test_rows]
+    _require_rows(labels, test_labels, problem, risk=risk, class_risk=risk)
+    certified = None
+    for prices in rules_to_test(design, len(test_rows), problem, risk):
         variance = size_variance(design, prices)
-        if not _passes(prices, probabilities, labels, problem, variance, risk):
+        if not _passes(prices, test_probabilities, test_labels, problem, variance, risk):
             break
         certified = prices
     return certified
@@ -61,25 +71,26 @@ def _certify_errors(
 ) -> Prices:
     """Give each limit its share of the risk, and the least weight that its binomial test allows."""
     limits = problem.limits
-    limited = np.flatnonzero(np.isfinite(limits.class_error))
-    if limited.size and math.isfinite(limits.error):
-        risk /= 2
-    class_risk = risk / max(1, limited.size)
-    _require_rows(labels, labels, problem, risk, class_risk)
-    entry = 1 / probabilities[np.arange(len(labels)), labels]
+    limited_classes = np.flatnonzero(np.isfinite(limits.class_error))
+    if limits.has_class_limit and math.isfinite(limits.error):
+        risk /= 2  # half for the overall error, and half for the classes together
+    class_risk = risk / max(1, len(limited_classes))
+    _require_rows(labels, test_labels=labels, problem=problem, risk=risk, class_risk=class_risk)
+    entry_weights = 1 / probabilities[np.arange(len(labels)), labels]
     weights = np.full(len(problem.classes), free_weight(problem))
     if math.isfinite(limits.error):
-        if limited.size:  # class weights can displace the top class, so being on top is not enough
-            entries = EntryWeights.of(entry)
+        if limits.has_class_limit:
+            # Class weights can displace the top class, so being on top is not enough.
+            entries = EntryWeights.of(entry_weights)
         else:
             entries = CalibrationSample(probabilities, labels).error_entries
         allowed = allowed_count(len(labels), limits.error, risk)
         weights = np.maximum(weights, entries.least_weight(allowed))
-    for column in limited:
-        own = entry[labels == column]
-        allowed = allowed_count(len(own), limits.class_error[column], class_risk)
-        weights[column] = max(weights[column], EntryWeights.of(own).least_weight(allowed))
-    return Prices(weights, 0.0, problem.rejection_size)
+    for column in limited_classes:
+        of_class = entry_weights[labels == column]
+        allowed = allowed_count(len(of_class), limits.class_error[column], class_risk)
+        weights[column] = max(weights[column], EntryWeights.of(of_class).least_weight(allowed))
+    return Prices(weights, rejection_price=0.0, rejection_size=problem.rejection_size)
 
 
 def _certify_mean_size(
@@ -90,56 +101,66 @@ def _certify_mean_size(
     Each test is monotone in the weight and in its limit, so looser limits are never refused where
     tighter ones are certified.
     """
-    if problem.limits.limits_errors:
+    if problem.limits.has_error_limit:
         risk /= 2
     # At the paper's class cost, sets grow no further than the error limit forces them.
     smallest_sets = replace(problem, class_cost=max(problem.class_cost, PAPER_CLASS_COST))
     low = float(_certify_errors(probabilities, labels, smallest_sets, risk).weights[0])
-
-    def certified(weight: float) -> Prices | None:
-        prices = Prices(np.full(len(problem.classes), weight), 0.0, problem.rejection_size)
-        sizes, largest = prices.sets(probabilities).sum(axis=1), prices.largest_size()
-        passes = bounds.nested_mean_size_is_within(sizes, problem.limits.mean_size, largest, risk)
-        return prices if passes else None
-
     high = max(low, free_weight(problem))
-    if high > low and (cheapest := certified(high)):
-        return cheapest
-    best = certified(low)
-    while best and high / low > 1 + NARROWEST:
+
+    def size_passes(weight: float) -> bool:
+        prices = problem.common_prices(weight)
+        return bounds.nested_mean_size_is_within(
+            sizes=prices.sets(probabilities).sum(axis=1),
+            limit=problem.limits.mean_size,
+            largest=prices.largest_size(),
+            risk=risk,
+        )
+
+    if high > low and size_passes(high):
+        return problem.common_prices(high)
+    if not size_passes(low):
+        return None
+    while high / low > 1 + NARROWEST:
         middle = math.sqrt(low) * math.sqrt(high)
-        if found := certified(middle):
-            best, low = found, middle
+        if size_passes(middle):
+            low = middle
         else:
             high = middle
-    return best
+    return problem.common_prices(low)
 
 
 def _require_rows(
-    labels: Ints, testing: Ints, problem: LimitProblem, risk: float, class_risk: float
+    labels: Ints, test_labels: Ints, problem: LimitProblem, risk: float, class_risk: float
 ) -> None:
-    """Refuse if even a rule without errors would fail on the rows whose labels are `testing`.
+    """Refuse if the test rows are so few that even a rule without errors would fail.
 
-    These labels only name the cause of a refusal that the tests would make in any case.
+    Their labels only name the cause of a refusal that the tests would make in any case.
     """
-    limits, split = problem.limits, len(testing) < len(labels)
+    limits = problem.limits
+    is_split = len(test_labels) < len(labels)
 
-    def in_all(needed: int) -> int:
-        return math.ceil(needed * PATH_SHARE / (PATH_SHARE - 1)) if split else needed
+    def with_design_rows(test_rows: int) -> int:
+        if is_split:
+            return math.ceil(test_rows * PATH_SHARE / (PATH_SHARE - 1))
+        return test_rows
 
-    needed = rows_needed(limits.error, risk) if math.isfinite(limits.error) else 1
-    if len(testing) < needed:
+    needed = 1
+    if math.isfinite(limits.error):
+        needed = rows_needed(limits.error, risk)
+    if len(test_labels) < needed:
         raise TooFewRows(
-            f"Too few rows for a certificate: {in_all(needed)} are needed and there are "
+            f"Too few rows for a certificate: {with_design_rows(needed)} are needed and there are "
             f"{len(labels)}. Add rows, loosen the limit or lower the confidence."
         )
-    counts, tested = (np.bincount(x, minlength=len(problem.classes)) for x in (labels, testing))
+    counts = np.bincount(labels, minlength=len(problem.classes))
+    test_counts = np.bincount(test_labels, minlength=len(problem.classes))
     short = []
     for column in np.flatnonzero(np.isfinite(limits.class_error)):
-        needed = rows_needed(limits.class_error[column], class_risk)
-        if tested[column] < needed:
-            more = counts[column] + in_all(needed - tested[column])
-            amount = f"about {more}" if split else str(more)
+        lacking = rows_needed(limits.class_error[column], class_risk) - test_counts[column]
+        if lacking > 0:
+            total = counts[column] + with_design_rows(lacking)
+            amount = f"about {total}" if is_split else str(total)
             short.append(f"{problem.classes[column]!r} needs {amount} and has {counts[column]}")
     if short:
         raise TooFewRows(
@@ -157,14 +178,23 @@ def _passes(
     risk: float,
 ) -> bool:
     """Test every limit at the full risk: to pass wrongly, a rule must pass the one it breaks."""
-    limits, largest = problem.limits.as_array(), prices.largest_size()
+    limits = problem.limits.as_array()
+    largest = prices.largest_size()
     sets = prices.sets(probabilities)
     rates = observed_rates(sets, labels, prices.rejection_size).as_array()
     rows = rows_behind(labels, len(problem.classes)).tolist()
-    binomial = np.isfinite(limits)
-    binomial[MEAN_SIZE] = False
-    binomial[REJECTION] &= largest >= prices.rejection_size
-    return all(
-        round(rates[i] * rows[i]) <= allowed_count(rows[i], limits[i], risk)
-        for i in np.flatnonzero(binomial).tolist()
-    ) and bounds.mean_size_is_within(sets.sum(axis=1), limits[MEAN_SIZE], largest, variance, risk)
+    needs_binomial_test = np.isfinite(limits)
+    needs_binomial_test[MEAN_SIZE] = False
+    if largest < prices.rejection_size:  # the rule can never reject
+        needs_binomial_test[REJECTION] = False
+    for place in np.flatnonzero(needs_binomial_test).tolist():
+        count = round(rates[place] * rows[place])
+        if count > allowed_count(rows[place], limits[place], risk):
+            return False
+    return bounds.mean_size_is_within(
+        sizes=sets.sum(axis=1),
+        limit=limits[MEAN_SIZE],
+        largest=largest,
+        variance=variance,
+        risk=risk,
+    )

@@ -6,9 +6,9 @@ not its gradient, there may be 1,000 limits, and weights may differ by 250 order
 """
 
 import math
+from dataclasses import dataclass
 from itertools import pairwise
-from operator import attrgetter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,8 @@ _UNUSED_ROWS = 0.999  # or, with labels, once it is less than one whole row belo
 # each round. By the 40th that is over 1,000-fold, and limits still unmet then count as impossible.
 _LEAST_RISES = [0.0] * 3 + [1e-3 * 1.5**round_ for round_ in range(37)]
 
+_CommonRate = Literal["error", "mean_size"]  # the rates that the common weight serves
+
 
 class _Trial(NamedTuple):
     """A rule and its rates on the sample."""
@@ -48,8 +50,9 @@ def free_weight(problem: LimitProblem) -> float:
 
 def solve(sample: CalibrationSample, problem: LimitProblem) -> Prices | None:
     """The cheapest rule that meets the limits on the sample, or None if none is found."""
-    limits, start = problem.limits, free_weight(problem)
-    if not limits.limits_classes:
+    limits = problem.limits
+    start = free_weight(problem)
+    if not limits.has_class_limit:
         # With one weight for all classes, error and mean size each bound it by an order statistic.
         least = sample.error_entries.least_weight(limits.error * len(sample))
         greatest = sample.greatest_weight(limits.mean_size)
@@ -57,102 +60,145 @@ def solve(sample: CalibrationSample, problem: LimitProblem) -> Prices | None:
             return None
         start = min(max(start, least), greatest)
         if math.isinf(limits.rejection):
-            return Prices(np.full(len(problem.classes), start), 0.0, problem.rejection_size)
-    trial = _settle(sample, problem, start)
-    if trial and trial.rates.error > limits.error * SLACK:
-        rising = [start * factor for factor in GROWTH if start * factor < EVERY_CLASS]
-        trial = _move(sample, problem, start, [*rising, EVERY_CLASS], "error")
-    elif trial and trial.rates.mean_size > limits.mean_size * SLACK:
-        falling = [weight for weight in _FALLING_WEIGHTS if weight < start]
-        trial = _move(sample, problem, start, falling, "mean_size")
-    elif trial and trial.prices.rejection_price > 0 and start < free_weight(problem):
-        # Fewer rejections have freed some of the mean size.
-        larger = _settle(sample, problem, free_weight(problem))
-        if larger and larger.rates.mean_size > limits.mean_size * SLACK:
-            larger = _move(sample, problem, free_weight(problem), [start], "mean_size")
-        if larger and not larger.rates.exceed(limits).any():
-            trial = larger
-    return trial.prices if trial and not trial.rates.exceed(limits).any() else None
-
-
-def _move(
-    sample: CalibrationSample, problem: LimitProblem, bad: float, weights: list[float], rate: str
-) -> _Trial | None:
-    """Try these common weights until `rate` meets its limit, then bisect back towards `bad`."""
-    rate_of = attrgetter(rate)
-    limit = rate_of(problem.limits)
-    for common in weights:
-        meeting = _settle(sample, problem, common)
-        if meeting is None:
-            return None
-        if rate_of(meeting.rates) <= limit * SLACK:
-            break
-        bad = common
-    else:
+            return problem.common_prices(start)
+    trial = _Search(sample, problem).from_weight(start)
+    if trial is None or not trial.rates.meet(limits):
         return None
-    unused = _may_go_unused(sample, limit, len(sample))
-    while limit - rate_of(meeting.rates) > unused and abs(bad / common - 1) > NARROWEST:
-        middle = math.sqrt(bad) * math.sqrt(common)
-        trial = _settle(sample, problem, middle)
-        if trial and rate_of(trial.rates) <= limit * SLACK:
-            meeting, common = trial, middle
-        else:
-            bad = middle
-    return meeting
+    return trial.prices
 
 
-def _settle(sample: CalibrationSample, problem: LimitProblem, common: float) -> _Trial | None:
-    """From a common weight, raise class weights and the rejection price to meet their limits."""
-    limits = problem.limits.class_error
-    weights = failing = np.full(len(limits), common, dtype=np.float64)
-    for last_rise, least_rise in pairwise([0.0, *_LEAST_RISES]):
-        trial = _priced(sample, problem, weights)
-        broken = np.flatnonzero(trial.rates.class_error > limits * SLACK)
-        if not broken.size:
-            return _take_back(sample, problem, trial, failing) if last_rise else trial
-        entry = trial.prices.entry_gains(sample.probabilities)
-        failing, weights = weights, weights.copy()
-        for column in broken.tolist():
-            allowed = limits[column] * sample.class_totals[column]
-            needed = sample.class_entries(column, entry).least_weight(allowed)
-            weights[column] = max(needed, weights[column] * (1 + least_rise))
-        if weights.max() > LARGEST_WEIGHT:
-            break
-    return None
+@dataclass(frozen=True)
+class _Search:
+    """Three searches, one inside the other.
 
+    The common weight serves the error and the mean size. For each common weight, class weights
+    serve the classes' errors. For each set of weights, the rejection price serves the rejections.
+    """
 
-def _take_back(
-    sample: CalibrationSample, problem: LimitProblem, meeting: _Trial, failing: Floats
-) -> _Trial:
-    """Bisect the last rise of the class weights, which may have brought in a whole tie."""
-    limits, raised = problem.limits.class_error, meeting.prices.weights > failing
-    unused = _may_go_unused(sample, limits[raised], sample.class_totals[raised])
-    while ((limits - meeting.rates.class_error)[raised] > unused).all():
-        weights = meeting.prices.weights
-        if (weights / failing).max() < 1 + NARROWEST:
-            break
-        middle = np.where(raised, np.sqrt(failing) * np.sqrt(weights), weights)
-        trial = _priced(sample, problem, middle)
-        if (trial.rates.class_error > limits * SLACK).any():
-            failing = middle
-        else:
-            meeting = trial
-    return meeting
+    sample: CalibrationSample
+    problem: LimitProblem
 
+    def from_weight(self, start: float) -> _Trial | None:
+        """The best rule that is found from this common weight. It may still break a limit."""
+        trial = self._with_class_weights(start)
+        if trial is None:
+            return None
+        if self._exceeds(trial, "error"):
+            rising = [start * factor for factor in GROWTH if start * factor < EVERY_CLASS]
+            return self._move_common_weight("error", start, to_try=[*rising, EVERY_CLASS])
+        if self._exceeds(trial, "mean_size"):
+            falling = [weight for weight in _FALLING_WEIGHTS if weight < start]
+            return self._move_common_weight("mean_size", start, to_try=falling)
+        free = free_weight(self.problem)
+        if trial.prices.rejection_price > 0 and start < free:
+            # Fewer rejections have freed some of the mean size.
+            larger = self._with_class_weights(free)
+            if larger is not None and self._exceeds(larger, "mean_size"):
+                larger = self._move_common_weight("mean_size", free, to_try=[start])
+            if larger is not None and larger.rates.meet(self.problem.limits):
+                return larger
+        return trial
 
-def _may_go_unused(sample: CalibrationSample, limit: Floats, rows: Floats | Ints | int) -> Floats:
-    return np.maximum(_UNUSED_SHARE * limit, 0 if sample.labels is None else _UNUSED_ROWS / rows)
+    def _move_common_weight(
+        self, rate: _CommonRate, failing: float, to_try: list[float]
+    ) -> _Trial | None:
+        """Try common weights until `rate` meets its limit, then bisect back towards `failing`."""
+        for weight in to_try:
+            trial = self._with_class_weights(weight)
+            if trial is None:
+                return None
+            if not self._exceeds(trial, rate):
+                return self._bisect_common_weight(rate, failing=failing, meeting=weight, best=trial)
+            failing = weight
+        return None
 
+    def _bisect_common_weight(
+        self, rate: _CommonRate, failing: float, meeting: float, best: _Trial
+    ) -> _Trial:
+        """Bring `rate` close to its limit. `best` is the rule at the weight `meeting`."""
+        limit = getattr(self.problem.limits, rate)
+        tolerance = self._tolerance(limit, rows=len(self.sample))
+        while abs(failing / meeting - 1) > NARROWEST:
+            if limit - getattr(best.rates, rate) <= tolerance:
+                break
+            middle = math.sqrt(failing) * math.sqrt(meeting)
+            trial = self._with_class_weights(middle)
+            if trial is None or self._exceeds(trial, rate):
+                failing = middle
+            else:
+                meeting = middle
+                best = trial
+        return best
 
-def _priced(sample: CalibrationSample, problem: LimitProblem, weights: Floats) -> _Trial:
-    """The rule with these weights and the least rejection price that meets its limit."""
-    limit, size = problem.limits.rejection, problem.rejection_size
-    # No row gains as much as the largest weight, so that price forbids every rejection.
-    prices = Prices(weights, float(weights.max()) if limit == 0 else 0.0, size)
-    rates = sample.rates(prices)
-    if rates.rejection > limit * SLACK:
-        allowed = int(limit * SLACK * len(sample))
-        surplus = rejection_surplus(sample.probabilities * weights, size)
-        prices = Prices(weights, float(np.partition(surplus, -1 - allowed)[-1 - allowed]), size)
-        rates = sample.rates(prices)
-    return _Trial(prices, rates)
+    def _with_class_weights(self, common: float) -> _Trial | None:
+        """From a common weight, raise the weight of each class until its error meets its limit."""
+        limits = self.problem.limits.class_error
+        weights = np.full(len(limits), common, dtype=np.float64)
+        failing = weights
+        for previous_least_rise, least_rise in pairwise([0.0, *_LEAST_RISES]):
+            trial = self._with_rejection_price(weights)
+            broken = self._broken_classes(trial)
+            if not broken:
+                may_have_overshot = previous_least_rise > 0
+                return self._bisect_class_weights(failing, trial) if may_have_overshot else trial
+            entry_gains = trial.prices.entry_gains(self.sample.probabilities)
+            failing = weights
+            weights = weights.copy()
+            for column in broken:
+                allowed = limits[column] * self.sample.class_totals[column]
+                needed = self.sample.class_entries(column, entry_gains).least_weight(allowed)
+                weights[column] = max(needed, weights[column] * (1 + least_rise))
+            if weights.max() > LARGEST_WEIGHT:
+                break
+        return None
+
+    def _bisect_class_weights(self, failing: Floats, best: _Trial) -> _Trial:
+        """Undo part of the last rise of the class weights, which may have let in a whole tie."""
+        limits = self.problem.limits.class_error
+        raised = best.prices.weights > failing
+        tolerance = self._tolerance(limits[raised], rows=self.sample.class_totals[raised])
+        while True:
+            meeting = best.prices.weights
+            unused = (limits - best.rates.class_error)[raised]
+            if not (unused > tolerance).all() or (meeting / failing).max() < 1 + NARROWEST:
+                return best
+            middle = np.where(raised, np.sqrt(failing) * np.sqrt(meeting), meeting)
+            trial = self._with_rejection_price(middle)
+            if self._broken_classes(trial):
+                failing = middle
+            else:
+                best = trial
+
+    def _with_rejection_price(self, weights: Floats) -> _Trial:
+        """The rule with these weights and the least rejection price that meets its limit."""
+        limit = self.problem.limits.rejection
+        price = 0.0
+        if limit == 0:
+            # No row gains as much as the largest weight, so that price forbids every rejection.
+            price = float(weights.max())
+        trial = self._trial(weights, price)
+        if trial.rates.rejection <= limit * SLACK:
+            return trial
+        allowed = int(limit * SLACK * len(self.sample))
+        gains = self.sample.probabilities * weights
+        surplus = rejection_surplus(gains, self.problem.rejection_size)
+        first_refused = -1 - allowed  # only the rows with a larger surplus pay the price
+        return self._trial(weights, float(np.partition(surplus, first_refused)[first_refused]))
+
+    def _trial(self, weights: Floats, rejection_price: float) -> _Trial:
+        prices = Prices(weights, rejection_price, self.problem.rejection_size)
+        return _Trial(prices, self.sample.rates(prices))
+
+    def _exceeds(self, trial: _Trial, rate: _CommonRate) -> bool:
+        return getattr(trial.rates, rate) > getattr(self.problem.limits, rate) * SLACK
+
+    def _broken_classes(self, trial: _Trial) -> list[int]:
+        """The columns of the classes whose error is above its limit."""
+        limits = self.problem.limits.class_error
+        return np.flatnonzero(trial.rates.class_error > limits * SLACK).tolist()
+
+    def _tolerance(self, limit: Floats, rows: Floats | Ints | int) -> Floats:
+        """How far below its limit a rate on so many rows may be when a bisection stops."""
+        if self.sample.labels is None:
+            return _UNUSED_SHARE * limit
+        return np.maximum(_UNUSED_SHARE * limit, _UNUSED_ROWS / rows)

@@ -31,20 +31,11 @@ class UnmetLimits(InputError):
 
 def refusal(problem: LimitProblem, fit: Fit, certified: bool) -> UnmetLimits:
     """The error for limits at which `fit` fails. `fit` has succeeded at each of its offers."""
-    asked, limits = problem.limits.as_array(), _separate_limits(problem)
-    singly = (_least_that_fits(problem, fit, asked, places) for places in limits)
-    if offers := [offer for offer in singly if offer is not None]:
-        advice = "The nearest that can, each with the other limits as they are: "
-    elif (offer := _loosen_several(problem, fit, limits)) is not None:
-        offers = [offer]
-        advice = "Loosening one is not enough. The nearest that can, with any others as they are: "
-    else:
-        advice = "No looser limits can either: add rows"
-    message = (
-        f"These limits cannot be {'certified' if certified else 'met'} together: "
-        f"{in_words(problem.limits, problem.classes)}. "
-        f"{advice}{'; or '.join(_changes(problem, offer) for offer in offers)}."
-    )
+    offers, advice = _offers(problem, fit)
+    verb = "certified" if certified else "met"
+    asked = in_words(problem.limits, problem.classes)
+    offered = "; or ".join(_changes(problem, offer) for offer in offers)
+    message = f"These limits cannot be {verb} together: {asked}. {advice}{offered}."
     if certified and offers:
         message += " An offer is chosen on these rows, so certify it on new ones for the guarantee."
     error = UnmetLimits(message)
@@ -52,13 +43,35 @@ def refusal(problem: LimitProblem, fit: Fit, certified: bool) -> UnmetLimits:
     return error
 
 
+def _offers(problem: LimitProblem, fit: Fit) -> tuple[list[Floats], str]:
+    """Limits that can be met, each as in `Rates.as_array`, and the words that introduce them."""
+    asked = problem.limits.as_array()
+    offers = []
+    for places in _separate_limits(problem):
+        offer = _least_that_fits(problem, fit, asked, places)
+        if offer is not None:
+            offers.append(offer)
+    if offers:
+        return offers, "The nearest that can, each with the other limits as they are: "
+    offer = _loosen_several(problem, fit)
+    if offer is None:
+        return [], "No looser limits can either: add rows"
+    advice = "Loosening one is not enough. The nearest that can, with any others as they are: "
+    return [offer], advice
+
+
 def _separate_limits(problem: LimitProblem) -> list[Ints]:
-    """Each limit's places in `Rates.as_array`. One value for all classes is one limit."""
-    asked, own = problem.limits.as_array(), problem.limits.class_error
-    classes = FIRST_CLASS + np.flatnonzero(np.isfinite(own))
-    together = len(classes) > _MOST_CLASS_OFFERS or (own == own[0]).all()
-    limits = [[MEAN_SIZE], [REJECTION], *([classes] if together else classes[:, None]), [ERROR]]
-    return [np.array(places) for places in limits if np.isfinite(asked[places]).any()]
+    """Each limit's places in `Rates.as_array`, sizes first. One value for all classes is one."""
+    class_limits = problem.limits.class_error
+    class_places = FIRST_CLASS + np.flatnonzero(np.isfinite(class_limits))
+    are_all_equal = (class_limits == class_limits[0]).all()
+    if are_all_equal or len(class_places) > _MOST_CLASS_OFFERS:
+        of_classes = [class_places.tolist()]
+    else:
+        of_classes = [[place] for place in class_places]
+    asked = problem.limits.as_array()
+    possible = [[MEAN_SIZE], [REJECTION], *of_classes, [ERROR]]
+    return [np.array(places) for places in possible if np.isfinite(asked[places]).any()]
 
 
 def _least_that_fits(
@@ -78,18 +91,21 @@ def _least_that_fits(
     def fits(value: float) -> bool:
         return value > limits[places].min() and _fits(problem, fit, raised(value))
 
-    *candidates, loosest = _candidates(problem, places)
-    if not fits(loosest):
+    candidates = _candidates(problem, places)
+    if not fits(candidates[-1]):
         return None
-    return raised([*candidates, loosest][bisect_left(candidates, True, key=fits)])
+    first_that_fits = bisect_left(candidates[:-1], True, key=fits)
+    return raised(candidates[first_that_fits])
 
 
-def _loosen_several(problem: LimitProblem, fit: Fit, limits: list[Ints]) -> Floats | None:
+def _loosen_several(problem: LimitProblem, fit: Fit) -> Floats | None:
     """Lift all limits, then bring each back as far as it will go, those on errors first."""
     asked = problem.limits.as_array()
+    limits = _separate_limits(problem)
     offer = asked.copy()
     for places in limits:
-        offer[places] = np.maximum(asked[places], _candidates(problem, places)[-1])
+        loosest = _candidates(problem, places)[-1]
+        offer[places] = np.maximum(asked[places], loosest)
     if not _fits(problem, fit, offer):
         return None
     for places in reversed(limits):
@@ -97,8 +113,10 @@ def _loosen_several(problem: LimitProblem, fit: Fit, limits: list[Ints]) -> Floa
         restored[places] = asked[places]
         if _fits(problem, fit, restored):
             offer = restored
-        elif (least := _least_that_fits(problem, fit, restored, places)) is not None:
-            offer = least
+            continue
+        partly_restored = _least_that_fits(problem, fit, restored, places)
+        if partly_restored is not None:
+            offer = partly_restored
     return offer
 
 
@@ -108,8 +126,13 @@ def _fits(problem: LimitProblem, fit: Fit, limits: Floats) -> bool:
 
 def _candidates(problem: LimitProblem, places: Ints) -> list[float]:
     """A limit's values of three digits, rising. They print exactly, so an offer works as typed."""
-    classes = len(problem.classes)
-    low, high = (1, classes) if places[0] == MEAN_SIZE else (SMALLEST_FRACTION, 0.999)
+    if places[0] == MEAN_SIZE:
+        return _three_digit_values(low=1, high=len(problem.classes))
+    return _three_digit_values(low=SMALLEST_FRACTION, high=0.999)
+
+
+def _three_digit_values(low: float, high: float) -> list[float]:
+    """From `low`, which is a power of ten, up to and including `high`."""
     decades = range(round(math.log10(low)), math.ceil(math.log10(high)))
     values = (float(f"{digits}e{decade - 2}") for decade in decades for digits in range(100, 1000))
     return [*(value for value in values if value < high), high]
@@ -117,13 +140,12 @@ def _candidates(problem: LimitProblem, places: Ints) -> list[float]:
 
 def _changes(problem: LimitProblem, offer: Floats) -> str:
     """The limits that an offer loosens, in words."""
+    n_classes = len(problem.classes)
     changed = Rates.from_array(np.where(offer > problem.limits.as_array(), offer, np.inf))
     raised = changed.class_error[np.isfinite(changed.class_error)]
-    if not _MOST_CLASS_OFFERS < len(raised) < len(problem.classes):
+    too_many_to_name = _MOST_CLASS_OFFERS < len(raised) < n_classes
+    if not too_many_to_name:
         return in_words(changed, problem.classes)
-    others = replace(changed, class_error=np.full(len(problem.classes), np.inf))
-    words = [
-        in_words(others, problem.classes),
-        f"every class limit below {raised[0]:g} raised to it",
-    ]
-    return " and ".join(filter(None, words))
+    of_classes = f"every class limit below {raised[0]:g} raised to it"
+    others = in_words(replace(changed, class_error=np.full(n_classes, np.inf)), problem.classes)
+    return f"{others} and {of_classes}" if others else of_classes

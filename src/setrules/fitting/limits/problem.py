@@ -13,6 +13,7 @@ from setrules.base.arrays import Bools, Floats, Ints, count_per_row
 from setrules.base.errors import InputError
 from setrules.base.names import some_of, unknown_name
 from setrules.base.wording import listed
+from setrules.fitting.limits.subsets import Prices
 from setrules.inputs.arguments import SMALLEST_FRACTION, fraction, is_number
 
 PAPER_CLASS_COST = 0.5  # Jrad et al. (2008, section 5): a pair costs 0.5 and all three classes 1
@@ -23,7 +24,15 @@ SLACK = 1 + 1e-12  # a rate that equals its limit meets it, however either was r
 
 @dataclass(frozen=True, eq=False)
 class Rates:
-    """A rule's rates, or the limits on them. An absent limit is infinite."""
+    """A rule's rates, or the limits on them. An absent limit is infinite.
+
+    Attributes
+    ----------
+    error : the share of sets that lack the true class.
+    mean_size : the mean number of classes in a set.
+    rejection : the share of sets of `rejection_size` classes or more.
+    class_error : (c,) the error among the rows of each class.
+    """
 
     error: float
     mean_size: float
@@ -35,48 +44,68 @@ class Rates:
 
     @classmethod
     def from_array(cls, values: Floats) -> "Rates":
-        error, mean_size, rejection = values[:FIRST_CLASS].tolist()
-        return cls(error, mean_size, rejection, values[FIRST_CLASS:])
+        return cls(
+            error=float(values[ERROR]),
+            mean_size=float(values[MEAN_SIZE]),
+            rejection=float(values[REJECTION]),
+            class_error=values[FIRST_CLASS:],
+        )
 
     def exceed(self, limits: "Rates") -> Bools:
         """Which rates, in the order of `as_array`, are above their limits."""
         return self.as_array() > limits.as_array() * SLACK
 
+    def meet(self, limits: "Rates") -> bool:
+        return not self.exceed(limits).any()
+
     @property
-    def limits_classes(self) -> bool:
+    def has_class_limit(self) -> bool:
         return bool(np.isfinite(self.class_error).any())
 
     @property
-    def limits_errors(self) -> bool:
-        return math.isfinite(self.error) or self.limits_classes
+    def has_error_limit(self) -> bool:
+        """Whether the error is limited, in all or for some class."""
+        return math.isfinite(self.error) or self.has_class_limit
 
     @property
-    def limits_sizes(self) -> bool:
+    def has_size_limit(self) -> bool:
+        """Whether the mean size or the share of rejections is limited."""
         return math.isfinite(self.mean_size) or math.isfinite(self.rejection)
 
     def by_name(self, classes: Sequence[str]) -> dict[Any, Any]:
         """The finite values, under the names that `fit_limits` takes."""
         overall = {"error": self.error, "mean_size": self.mean_size, "rejection": self.rejection}
-        named: dict[str, Any] = {k: float(v) for k, v in overall.items() if math.isfinite(v)}
-        pairs = zip(classes, self.class_error.tolist(), strict=True)
-        if per_class := {name: value for name, value in pairs if math.isfinite(value)}:
+        named = _finite(overall)
+        per_class = _finite(dict(zip(classes, self.class_error.tolist(), strict=True)))
+        if per_class:
             named["class_error"] = per_class
         return named
 
 
+def _finite(values: Mapping[str, float]) -> dict[str, Any]:
+    return {name: float(value) for name, value in values.items() if math.isfinite(value)}
+
+
 def observed_rates(sets: Bools, truth: NDArray[Any], rejection_size: int) -> Rates:
-    """Rates of sets (n, c) by labels (n,) or posteriors (n, c). NaN where a class is absent."""
-    (n, c), sizes = sets.shape, count_per_row(sets)
+    """The rates of sets (n, c). A class without rows has an error of NaN.
+
+    `truth` holds labels (n,), on which errors are counted, or posteriors (n, c), by which they are
+    expected.
+    """
+    n_rows, n_classes = sets.shape
+    sizes = count_per_row(sets)
     if truth.ndim == 2:
-        missed, totals = np.einsum("ij,ij->j", truth, ~sets), truth.sum(axis=0)
+        class_errors = np.einsum("ij,ij->j", truth, ~sets)
+        class_totals = truth.sum(axis=0)
     else:
-        missed = np.bincount(truth[~sets[np.arange(n), truth]], minlength=c)
-        totals = np.bincount(truth, minlength=c)
+        covered = sets[np.arange(n_rows), truth]
+        class_errors = np.bincount(truth[~covered], minlength=n_classes)
+        class_totals = np.bincount(truth, minlength=n_classes)
     return Rates(
-        error=float(missed.sum() / n),
-        mean_size=float(sizes.sum() / n),
-        rejection=float(np.count_nonzero(sizes >= rejection_size) / n),
-        class_error=missed / np.where(totals > 0, totals, np.nan),
+        error=float(class_errors.sum() / n_rows),
+        mean_size=float(sizes.sum() / n_rows),
+        rejection=float(np.count_nonzero(sizes >= rejection_size) / n_rows),
+        class_error=class_errors / np.where(class_totals > 0, class_totals, np.nan),
     )
 
 
@@ -94,6 +123,11 @@ class LimitProblem:
     class_cost: float
     rejection_size: int
 
+    def common_prices(self, weight: float) -> Prices:
+        """The rule that gives all classes one weight, and does not charge for rejections."""
+        weights = np.full(len(self.classes), weight)
+        return Prices(weights, rejection_price=0.0, rejection_size=self.rejection_size)
+
 
 def pose(
     classes: Sequence[object],
@@ -109,13 +143,15 @@ def pose(
     names = tuple(str(name) for name in classes)
     if len(names) < 2 or len(set(names)) < len(names):
         raise InputError("Limits need at least two classes, each with a name of its own.")
-    limits = Rates(
-        error=math.inf if error is None else fraction("error", error),
-        mean_size=math.inf if mean_size is None else _at_least("mean_size", mean_size, 1),
-        rejection=math.inf if rejection is None else fraction("rejection", rejection, zero=True),
-        class_error=_class_limits(class_error, names),
-    )
-    if not (limits.limits_errors or limits.limits_sizes):
+    overall = {"error": math.inf, "mean_size": math.inf, "rejection": math.inf}
+    if error is not None:
+        overall["error"] = fraction("error", error)
+    if mean_size is not None:
+        overall["mean_size"] = _at_least("mean_size", mean_size, lowest=1)
+    if rejection is not None:
+        overall["rejection"] = fraction("rejection", rejection, zero=True)
+    limits = Rates(**overall, class_error=_class_limits(class_error, names))
+    if not (limits.has_error_limit or limits.has_size_limit):
         raise InputError("Give at least one limit: error, mean_size, class_error or rejection.")
     if rejection_size is None:
         rejection_size = len(names)
@@ -124,10 +160,21 @@ def pose(
             f"rejection_size must be a whole number from 2 to {len(names)}, not {rejection_size!r}."
         )
     if class_cost is None:
-        # Someone who limits only the sizes wants the fewest errors that those sizes allow.
-        sizes_held = mean_size is not None or rejection_size == 2
-        class_cost = 0 if sizes_held and not limits.limits_errors else PAPER_CLASS_COST
-    return LimitProblem(names, limits, _at_least("class_cost", class_cost, 0), int(rejection_size))
+        class_cost = _default_class_cost(limits, rejection_size)
+    return LimitProblem(
+        classes=names,
+        limits=limits,
+        class_cost=_at_least("class_cost", class_cost, lowest=0),
+        rejection_size=int(rejection_size),
+    )
+
+
+def _default_class_cost(limits: Rates, rejection_size: int) -> float:
+    """The paper's cost, or 0 if only the sizes are limited: the user wants the fewest errors."""
+    sizes_are_bounded = math.isfinite(limits.mean_size) or rejection_size == 2
+    if sizes_are_bounded and not limits.has_error_limit:
+        return 0
+    return PAPER_CLASS_COST
 
 
 def check_range(problem: LimitProblem, confidence: float | None) -> None:
@@ -171,13 +218,14 @@ def _at_least(name: str, value: Any, lowest: float) -> float:
 
 
 def in_words(limits: Rates, classes: Sequence[str]) -> str:
-    """Such as "error at most 0.05 and mean size at most 1.5"."""
-    named = limits.by_name(classes)
-    per_class = named.pop("class_error", {})
-    parts = [f"{name.replace('_', ' ')} at most {value:.12g}" for name, value in named.items()]
-    values = set(per_class.values())
-    if len(per_class) == len(classes) and len(values) == 1:
-        parts.append(f"every class's error at most {values.pop():.12g}")
+    """The limits as a phrase, such as "error at most 0.05 and mean size at most 1.5"."""
+    overall = limits.by_name(classes)
+    per_class = overall.pop("class_error", {})
+    parts = [f"{name.replace('_', ' ')} at most {limit:.12g}" for name, limit in overall.items()]
+    distinct = set(per_class.values())
+    if len(per_class) == len(classes) and len(distinct) == 1:
+        parts.append(f"every class's error at most {distinct.pop():.12g}")
     elif per_class:
-        parts.append(some_of(f"error of {k!r} at most {v:.12g}" for k, v in per_class.items()))
+        phrases = [f"error of {name!r} at most {limit:.12g}" for name, limit in per_class.items()]
+        parts.append(some_of(phrases))
     return listed(parts) if parts else ""

@@ -21,16 +21,17 @@ Fit = Callable[[LimitProblem], Prices | None]
 def calibrator(
     probabilities: Floats, labels: Ints, calibration: str, confidence: float, seed: int
 ) -> Fit:
-    """A calibration on posteriors without ties."""
+    """The function that solves problems on these rows, whose posteriors must have no ties."""
     if calibration == "plugin":
-        return partial(solve, CalibrationSample(probabilities, None))
+        return partial(solve, CalibrationSample(probabilities, labels=None))
     if calibration == "certified":
         return partial(certify, probabilities, labels, 1 - confidence, seed)
     return partial(_solve_on_labels, CalibrationSample(probabilities, labels))
 
 
 def _solve_on_labels(sample: CalibrationSample, problem: LimitProblem) -> Prices | None:
-    unseen = np.flatnonzero(np.isfinite(problem.limits.class_error) & (sample.class_totals == 0))
+    is_limited = np.isfinite(problem.limits.class_error)
+    unseen = np.flatnonzero(is_limited & (sample.class_totals == 0))
     if unseen.size:
         names = some_of(repr(problem.classes[column]) for column in unseen)
         raise TooFewRows(

@@ -28,13 +28,20 @@ def break_ties(probabilities: Floats, draws: Floats) -> Floats:
     untied /= untied.sum(axis=1, keepdims=True)
     np.maximum(untied, FLOOR, out=untied)
     # The fractional part of a whole multiple of a uniform draw is uniform again.
-    shares = np.outer(draws, 1 + _STRIDE * np.arange(untied.shape[1]))
-    return untied * (1 - JITTER - JITTER * (shares - np.floor(shares)))
+    multiples = np.outer(draws, 1 + _STRIDE * np.arange(untied.shape[1]))
+    class_draws = multiples - np.floor(multiples)
+    return untied * (1 - JITTER - JITTER * class_draws)
 
 
 @dataclass(frozen=True, eq=False)
 class Prices:
-    """The multipliers of a rule, in units of the price of one selected class."""
+    """The multipliers of a rule, in units of the price of one selected class.
+
+    Attributes
+    ----------
+    weights : (c,) the price of missing each class.
+    rejection_price : the further price of a set of `rejection_size` classes or more.
+    """
 
     weights: Floats
     rejection_price: float
@@ -46,44 +53,66 @@ class Prices:
         sets = gains > 1
         sets[np.arange(len(gains)), gains.argmax(axis=1)] = True
         if self.rejection_price > 0:
-            large = np.flatnonzero(np.count_nonzero(sets, axis=1) >= self.rejection_size)
-            surplus = rejection_surplus(gains[large], self.rejection_size)
-            cut = large[surplus <= self.rejection_price]
-            order = np.argsort(-gains[cut], axis=1, kind="stable")
-            sets[cut[:, None], order[:, self.rejection_size - 1 :]] = False
+            rejected = np.flatnonzero(np.count_nonzero(sets, axis=1) >= self.rejection_size)
+            surplus = rejection_surplus(gains[rejected], self.rejection_size)
+            shortened = rejected[surplus <= self.rejection_price]
+            best_first = np.argsort(-gains[shortened], axis=1, kind="stable")
+            sets[shortened[:, None], best_first[:, self._room :]] = False
         return sets
 
     def entry_gains(self, probabilities: Floats) -> Floats:
-        """The gain (n, c) above which a class is in the set, while the other gains stay put."""
+        """The gain (n, c) above which a class is in the set, while the other gains stay put.
+
+        That is 1, or the largest other gain if it is lower, since a set is never empty.
+        """
         gains = probabilities * self.weights
-        rows, top = np.arange(len(gains)), gains.argmax(axis=1)
-        entry = np.repeat(np.minimum(gains[rows, top], 1)[:, None], gains.shape[1], axis=1)
-        others = gains.copy()
-        others[rows, top] = 0
-        entry[rows, top] = np.minimum(others.max(axis=1), 1)
+        rows = np.arange(len(gains))
+        top = gains.argmax(axis=1)
+        without_top = gains.copy()
+        without_top[rows, top] = 0
+        largest_other = np.repeat(gains[rows, top][:, None], gains.shape[1], axis=1)
+        largest_other[rows, top] = without_top.max(axis=1)
+        entry = np.minimum(largest_other, 1)
         if self.rejection_price > 0:
-            room = self.rejection_size - 1
-            crowded = np.count_nonzero(gains > 1, axis=1) >= room
-            gains = gains[crowded]
-            ordered = -np.sort(-gains, axis=1)
-            last, next_ = ordered[:, [room - 1]], ordered[:, [room]]
-            # A class either displaces the last of the others, or makes up the price of rejecting.
-            displaced = np.where(gains >= last, next_, last)
-            surplus = np.maximum(ordered[:, room:] - 1, 0).sum(axis=1, keepdims=True)
-            surplus = surplus - np.maximum(np.minimum(gains, next_) - 1, 0)
-            contested = np.minimum(np.maximum(1 + self.rejection_price - surplus, 1), displaced)
-            entry[crowded] = np.where(displaced > 1, contested, entry[crowded])
+            crowded = np.count_nonzero(gains > 1, axis=1) >= self._room
+            entry[crowded] = self._entry_when_crowded(gains[crowded], uncontested=entry[crowded])
         return entry
 
+    def _entry_when_crowded(self, gains: Floats, uncontested: Floats) -> Floats:
+        """`entry_gains` for rows where one more class may turn the set into a rejection.
+
+        A class then enters in the easier of two ways: it displaces the weakest of the others, or it
+        gains enough to pay the price of rejecting.
+        """
+        falling = -np.sort(-gains, axis=1)
+        last_in = falling[:, [self._room - 1]]
+        first_out = falling[:, [self._room]]
+        to_displace = np.where(gains >= last_in, first_out, last_in)
+        surplus = np.maximum(falling[:, self._room :] - 1, 0).sum(axis=1, keepdims=True)
+        surplus_of_others = surplus - np.maximum(np.minimum(gains, first_out) - 1, 0)
+        to_pay = np.maximum(1 + self.rejection_price - surplus_of_others, 1)
+        return np.where(to_displace > 1, np.minimum(to_pay, to_displace), uncontested)
+
     def largest_size(self) -> int:
-        """A size that no set exceeds, whatever the row: its posteriors sum to less than 1."""
-        size = max(1, int(np.count_nonzero(np.sort(1 / self.weights).cumsum() < 1 - JITTER / 2)))
-        if self.rejection_price >= self.weights.max():
-            return min(size, self.rejection_size - 1)
+        """A size that no set exceeds, whatever the row.
+
+        A class needs a posterior above 1 / weight, and a row's posteriors sum to less than 1.
+        """
+        mass_needed = np.sort(1 / self.weights).cumsum()
+        size = max(1, int(np.count_nonzero(mass_needed < 1 - JITTER / 2)))
+        never_rejects = self.rejection_price >= self.weights.max()
+        if never_rejects:
+            return min(size, self._room)
         return size
+
+    @property
+    def _room(self) -> int:
+        """The most classes that a set can hold without being a rejection."""
+        return self.rejection_size - 1
 
 
 def rejection_surplus(gains: Floats, rejection_size: int) -> Floats:
     """What each row would lose if its set had to stay short of a rejection."""
-    tail = np.sort(gains, axis=1)[:, : gains.shape[1] - rejection_size + 1]
-    return np.maximum(tail - 1, 0).sum(axis=1)
+    n_left_out = gains.shape[1] - rejection_size + 1
+    left_out = np.sort(gains, axis=1)[:, :n_left_out]
+    return np.maximum(left_out - 1, 0).sum(axis=1)
