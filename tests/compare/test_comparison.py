@@ -8,6 +8,7 @@ from setrules import InputWarning
 from setrules.compare import comparison
 from setrules.compare.best import p_of_being_best
 from setrules.compare.evaluator import Evaluator, areas
+from setrules.compare.measurer import Measurer
 from setrules.curves.exact import Curve
 from setrules.curves.normal_limit import influences
 from setrules.fitting.threshold.cuts import mean_size_cut
@@ -81,8 +82,7 @@ def test_no_row_is_scored_with_a_lambda_that_it_helped_to_tune(sample, monkeypat
         return -float(len(tuned))
 
     monkeypatch.setattr(tuning, "best_lambda", next_lambda)
-    compared = comparison.Comparison(labelled(p, labels), [], 1, [], False, 100, seed=0)
-    pe = compared._evaluator.outcome(resolve_rule("pe"))
+    pe = Measurer(rows=labelled(p, labels)).evaluator.outcome(resolve_rule("pe"))
     assert (np.sum(tuned, axis=0) == 4).all()
     for lam, seen in zip(pe.tuned["lambdas"], tuned, strict=True):
         own = score_rows(RULES["pe"].with_parameters(lam=lam), p[~seen], labels[~seen])

@@ -7,8 +7,9 @@ from scipy.special import softmax
 
 import setrules
 from setrules import InputError
-from setrules.compare.best import best_model, by_size
+from setrules.compare.best import Entrant, best_model, by_size
 from setrules.compare.comparison import Comparison
+from setrules.compare.measurer import Measurer
 from setrules.compare.sizes import SizeAtCoverage, size_at_coverage
 from setrules.fitting.threshold.target import Target
 from setrules.rules.rows import LabelledRows
@@ -70,9 +71,10 @@ def test_equal_models_are_seldom_told_apart(copies):
         tables, labels = models([0.7, 0.7], 200, seed, copies)
         both = [LabelledRows(p, labels=labels, classes=(*range(6),), groups=groups) for p in tables]
         sizes = [size_at_coverage(scorer(RULES["ha"]).outcome(rows), rows, goal) for rows in both]
-        shared = Comparison(both[0], [], 1, [goal], False, 200, seed, margin=0)
+        measurer = Measurer(rows=both[0], seed=seed)
+        shared = Comparison(rules=[], measurer=measurer, replicates=200, margin=0)
         values, replicates = shared.size_replicates(sizes)
-        entrants = {name: (values[[k]], replicates[[k]]) for k, name in enumerate("ab")}
+        entrants = {name: Entrant(values[[k]], replicates[[k]]) for k, name in enumerate("ab")}
         declared += best_model(entrants, shared.size_criterion(goal, sizes))[0]["significant"]
     assert 0 < declared / trials <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / trials)
 
@@ -83,6 +85,9 @@ def test_more_rules_to_pick_from_do_not_make_a_model_better():
     declared = 0
     for values in rng.normal(size=(trials, 11)):
         replicates = values[:, None] + rng.normal(size=(11, 200))
-        entrants = {"one": (values[:1], replicates[:1]), "ten": (values[1:], replicates[1:])}
+        entrants = {
+            "one": Entrant(values[:1], replicates[:1]),
+            "ten": Entrant(values[1:], replicates[1:]),
+        }
         declared += best_model(entrants, criterion)[0]["significant"]
     assert declared / trials <= 0.05

@@ -2,19 +2,18 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from setrules.base.arrays import column_names
 from setrules.base.errors import InputError
-from setrules.base.probabilities import as_probabilities
 from setrules.base.storage import plain
 from setrules.compare.comparison import MARGIN, Comparison
-from setrules.compare.models import check_same_classes, compare_models, naming
+from setrules.compare.measurer import Measurer
+from setrules.compare.model_tables import checked_models
+from setrules.compare.models import compare_models
 from setrules.compare.variants import chosen_rules
 from setrules.fitting.fit import recalibrator_for
 from setrules.fitting.threshold.goal import ThresholdGoal
@@ -23,7 +22,6 @@ from setrules.inputs.arguments import (
     check_flags,
     checked_labelled_rows,
     checked_seed,
-    in_order,
     refuse_other_row_order,
     with_features,
 )
@@ -34,8 +32,10 @@ from setrules.rules.draws import Draws
 from setrules.rules.precision import has_ties, tied_columns
 from setrules.rules.registry import RuleLike, resolve_rule
 from setrules.rules.rows import LabelledRows
+from setrules.rules.rule import Rule
 
-_FEWEST_REPLICATES, _MOST_REPLICATES = 100, 100_000
+_FEWEST_REPLICATES = 100
+_MOST_REPLICATES = 100_000
 _MODELS_COVERAGE = 0.95  # areas start from each model's own accuracy, so they cannot rank models
 
 
@@ -123,24 +123,86 @@ def compare_rules(
         cross_fit=cross_fit,
         curves=curves,
     )
+    has_models = isinstance(probabilities, Mapping)
     levels = list(np.ravel(coverages))
-    if isinstance(probabilities, Mapping) and not levels:
+    if has_models and not levels:
         levels = [_MODELS_COVERAGE]
-    targets = [Target(coverage=c, confidence=confidence, per_class=per_class) for c in levels]
-    if not targets and by is not None:
-        raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
-    if not targets and (confidence is not None or per_class or break_ties):
-        raise InputError("A confidence, a guarantee per class or breaking ties needs a coverage.")
-    if cross_fit and not targets:
-        raise InputError("Cross-fitting is a way to set the cut, so it needs a coverage.")
+    targets = [
+        Target(coverage=level, confidence=confidence, per_class=per_class) for level in levels
+    ]
+    if not targets:
+        _refuse_options_of_a_cut(by, confidence, per_class, break_ties, cross_fit)
     for target in targets:
         ThresholdGoal(rule=resolve_rule("ha"), target=target, cross_fit=cross_fit)  # checks them
+    if cross_fit and recalibrate is None:
+        recalibrate = "auto"
     if cross_fit:
-        recalibrate = "auto" if recalibrate is None else recalibrate
         break_ties = break_ties is not False
-    if not (
-        isinstance(replicates, Integral) and _FEWEST_REPLICATES <= replicates <= _MOST_REPLICATES
-    ):
+    _check_test_settings(replicates, margin)
+    seed = checked_seed(seed)
+    recalibrator = recalibrator_for(recalibrate)  # shared by all rules
+    chosen = chosen_rules(rules, parameters or {}, keep_top=keep_top, seed=seed)
+    refuse_other_row_order(probabilities, features)
+
+    reading: dict[str, Any] = {"softmax": softmax, "rescale": rescale}
+    keys: dict[str, Any] = {"ids": ids, "groups": groups, "by": by}
+    if isinstance(probabilities, Mapping):
+        shared, tables = checked_models(probabilities, labels, classes, keys, reading)
+    else:
+        shared = checked_labelled_rows(probabilities, labels, classes, **keys, **reading)
+        tables = {"": shared.probabilities}
+    _check_mean_size(mean_size, n_classes=len(shared.classes))
+    may_break_ties = bool(targets) and break_ties is not False
+    shared = _with_what_rules_need(shared, chosen, features, may_break_ties)
+
+    aim = targets[0].aim if targets else Aim()
+    comparisons = {}
+    for name, table in tables.items():
+        rows = replace(shared, probabilities=table)
+        if has_ties(table):
+            rows = with_single_precision(rows)
+        draws = Draws(seed).salted(rows.probabilities, rows.ids)
+        measurer = Measurer(
+            rows=rows,
+            targets=targets,
+            mean_size=mean_size,
+            break_ties=break_ties,
+            recalibrator=recalibrator,
+            cross_fit=cross_fit,
+            seed=seed,
+        )
+        comparisons[name] = Comparison(
+            rules=[replace(rule, draws=draws, aim=aim) for rule in chosen],
+            measurer=measurer,
+            replicates=replicates,
+            margin=margin,
+        )
+    if has_models:
+        result = compare_models(comparisons)
+    else:
+        result, _ = comparisons[""].run()
+    if cross_fit:
+        result["cross_fit"] = True
+    if not curves:
+        _drop_curves(result)
+    return plain(result)
+
+
+def _refuse_options_of_a_cut(
+    by: Keys, confidence: float | None, per_class: bool, break_ties: bool | None, cross_fit: bool
+) -> None:
+    """Without a coverage there is no cut, and these options would be ignored."""
+    if by is not None:
+        raise InputError("`by` gives each subgroup a guarantee, so it needs a coverage.")
+    if confidence is not None or per_class or break_ties:
+        raise InputError("A confidence, a guarantee per class or breaking ties needs a coverage.")
+    if cross_fit:
+        raise InputError("Cross-fitting is a way to set the cut, so it needs a coverage.")
+
+
+def _check_test_settings(replicates: int, margin: float) -> None:
+    is_whole = isinstance(replicates, Integral)
+    if not (is_whole and _FEWEST_REPLICATES <= replicates <= _MOST_REPLICATES):
         raise InputError(
             f"Use {_FEWEST_REPLICATES} replicates or more, up to {_MOST_REPLICATES:,}, "
             f"not {replicates!r}."
@@ -149,97 +211,27 @@ def compare_rules(
         raise InputError(
             f"The margin must be a share from 0 to below 1, such as 0.01, not {margin!r}."
         )
-    seed = checked_seed(seed)
-    recalibrator = recalibrator_for(recalibrate)  # shared by all rules
-    chosen = chosen_rules(rules, parameters or {}, keep_top, seed)
-    aim = targets[0].aim if targets else Aim()
-    refuse_other_row_order(probabilities, features)
-    reading = {"softmax": softmax, "rescale": rescale}
-    keys = {"ids": ids, "groups": groups, "by": by}
-    tables = _tables(probabilities, labels, classes, keys, reading)
-    first = next(iter(tables.values()))
-    if not (isinstance(mean_size, Real) and 1 <= mean_size <= len(first.classes)):
-        raise InputError(
-            f"The mean size must be from 1 to {len(first.classes)}, not {mean_size!r}."
-        )
-    shared = first
-    if needy := [rule.name for rule in chosen if rule.needs_features]:
-        shared = with_features(shared, features, needy[0])
-        shared = with_single_features(shared, tied_columns(shared.features))
-    may_break_ties = bool(targets) and break_ties is not False
-    shared = with_useful_ids(
-        shared, may_break_ties or any("draws" in rule.needs for rule in chosen)
-    )
-    comparisons = {}
-    for name, table in tables.items():
-        rows = replace(shared, probabilities=table.probabilities)
-        if has_ties(rows.probabilities):
-            rows = with_single_precision(rows)
-        draws = Draws(seed).salted(rows.probabilities, rows.ids)
-        comparisons[name] = Comparison(
-            rows=rows,
-            rules=[replace(rule, draws=draws, aim=aim) for rule in chosen],
-            mean_size=mean_size,
-            targets=targets,
-            break_ties=break_ties,
-            replicates=replicates,
-            seed=seed,
-            margin=margin,
-            recalibrator=recalibrator,
-            cross_fit=cross_fit,
-        )
-    several = isinstance(probabilities, Mapping)
-    result = compare_models(comparisons) if several else comparisons[""].run()[0]
-    if cross_fit:
-        result["cross_fit"] = True
-    if not curves:
-        for model in result["models"].values() if several else [result]:
-            for measured in model["rules"].values():
-                measured.pop("curve", None)
-    return plain(result)
 
 
-def _tables(
-    probabilities: Any,
-    labels: ArrayLike,
-    classes: Any,
-    keys: dict[str, Any],
-    reading: dict[str, Any],
-) -> dict[str, LabelledRows]:
-    """Each model's rows, with the classes in one order. A single table has the name ""."""
-    if not isinstance(probabilities, Mapping):
-        return {"": checked_labelled_rows(probabilities, labels, classes, **keys, **reading)}
-    models = {str(name): table for name, table in probabilities.items()}
-    if not models or len(models) < len(probabilities):
-        raise InputError("Give at least one model's probabilities, each under a name of its own.")
-    frames = {name: table for name, table in models.items() if column_names(table)}
-    check_same_classes({name: column_names(table) or [] for name, table in frames.items()})
-    _refuse_reordered_rows(frames)
-    order = next((tuple(column_names(table) or ()) for table in frames.values()), ())
-    classes = (order or None) if classes is None else list(classes)
-    tables: dict[str, LabelledRows] = {}
-    for name, table in models.items():
-        with naming(name):
-            own = as_probabilities(in_order(table, order, "class"), **reading)
-            if not tables:
-                first = checked_labelled_rows(
-                    in_order(table, order, "class"), labels, classes, **keys, **reading
-                )
-            elif own.shape != first.probabilities.shape:
-                raise InputError(
-                    f"its probabilities have shape {own.shape}, and those of {next(iter(tables))} "
-                    f"{first.probabilities.shape}. Models need the same rows and classes."
-                )
-        tables[name] = replace(first, probabilities=own)
-    return tables
+def _check_mean_size(mean_size: float, n_classes: int) -> None:
+    if not (isinstance(mean_size, Real) and 1 <= mean_size <= n_classes):
+        raise InputError(f"The mean size must be from 1 to {n_classes}, not {mean_size!r}.")
 
 
-def _refuse_reordered_rows(frames: Mapping[str, Any]) -> None:
-    """Rows go by position, which pandas' indexes may show to be wrong."""
-    indexes = [(name, list(x.index)) for name, x in frames.items() if hasattr(x, "iloc")]
-    for (name, index), (other, others) in pairwise(indexes):
-        if index != others and set(index) == set(others) and len(index) == len(others):
-            raise InputError(
-                f"The data frames of {name} and {other} have their rows in different orders, by "
-                "their indexes. Put both in the order of the labels."
-            )
+def _with_what_rules_need(
+    rows: LabelledRows, rules: list[Rule], features: Any, may_break_ties: bool
+) -> LabelledRows:
+    """The rows with features if a rule takes them, and with ids only if a draw may use them."""
+    taking_features = [rule.name for rule in rules if rule.needs_features]
+    if taking_features:
+        rows = with_features(rows, features, rule=taking_features[0])
+        rows = with_single_features(rows, tied_columns(rows.features))
+    some_rule_draws = any("draws" in rule.needs for rule in rules)
+    return with_useful_ids(rows, may_break_ties or some_rule_draws)
+
+
+def _drop_curves(result: dict[str, Any]) -> None:
+    for of_model in result.get("models", {}).values():
+        _drop_curves(of_model)
+    for figures in result.get("rules", {}).values():
+        figures.pop("curve", None)

@@ -53,21 +53,24 @@ class Evaluator:
 
     def only_sets(self, rule: Rule) -> Sets:
         """The sets of a rule that has no threshold."""
-        return Sets(*self.nested_outcome(rule).rows.sets_at(0.0), self.rows.labels)
+        sizes, covered = self.nested_outcome(rule).rows.sets_at(0.0)
+        return Sets(sizes, covered, self.rows.labels)
 
     def sets_within(
         self, outcome: Outcome, mean_size: float, tie_draws: Floats | None = None
     ) -> Sets:
         """The sets that cover most within this mean size. Draws break ties, and so reach it."""
         if isinstance(outcome, NotNested):
-            within = np.where(outcome.curve.sizes <= mean_size, outcome.curve.coverages, -1)
-            sizes = outcome.sizes[np.argmax(within)].astype(np.intp)
-            return Sets(sizes, sizes >= outcome.ranks, self.rows.labels)
+            is_within = outcome.curve.sizes <= mean_size
+            best_threshold = np.argmax(np.where(is_within, outcome.curve.coverages, -1))
+            sizes = outcome.sizes[best_threshold].astype(np.intp)
+            return Sets(sizes, covered=sizes >= outcome.ranks, labels=self.rows.labels)
         scores = outcome.rows.scores
         true_scores = outcome.rows.true_scores[:, None]
         cut = mean_size_cut(scores, mean_size, break_ties=tie_draws is not None)
         sizes = np.count_nonzero(cut.keeps(scores, tie_draws), axis=1)
-        return Sets(sizes, cut.keeps(true_scores, tie_draws)[:, 0], self.rows.labels)
+        covered = cut.keeps(true_scores, tie_draws)[:, 0]
+        return Sets(sizes, covered, self.rows.labels)
 
     def calibrated(
         self,
@@ -81,17 +84,22 @@ class Evaluator:
         covered = np.empty(len(self.rows), dtype=bool)
         true_scores = outcome.rows.true_scores
         scores = outcome.by_column if target.per_class else outcome.rows.scores
-        keys = replace(self.rows, probabilities=np.empty((len(self.rows), 0)))  # cheap to take from
-        for part in parts:
-            strata = Strata(keys.take(~part), target.per_class)
-            draws = None if tie_draws is None else tie_draws[~part]
-            cuts = target.guaranteed_cut(true_scores[~part], strata, draws)
-            scored = keys.take(part)
-            lowest = cuts.for_rows(scored.by).lowest(None if tie_draws is None else tie_draws[part])
-            kept = scores[part] >= lowest
-            sizes[part] = np.count_nonzero(kept, axis=1)
-            of_true_class = np.broadcast_to(lowest, kept.shape)[np.arange(len(kept)), scored.labels]
-            covered[part] = true_scores[part] >= of_true_class
+        # Only labels, groups and subgroups are read, so the posteriors need not be copied.
+        bare_rows = replace(self.rows, probabilities=np.empty((len(self.rows), 0)))
+
+        def draws_of(mask: Bools) -> Floats | None:
+            return None if tie_draws is None else tie_draws[mask]
+
+        for held in parts:
+            strata = Strata(bare_rows.take(~held), target.per_class)
+            cuts = target.guaranteed_cut(true_scores[~held], strata, draws_of(~held))
+            held_rows = bare_rows.take(held)
+            lowest_kept = cuts.for_rows(held_rows.by).lowest(draws_of(held))
+            kept = scores[held] >= lowest_kept
+            sizes[held] = np.count_nonzero(kept, axis=1)
+            true_cells = (np.arange(len(kept)), held_rows.labels)
+            true_class_cuts = np.broadcast_to(lowest_kept, kept.shape)[true_cells]
+            covered[held] = true_scores[held] >= true_class_cuts
         return Sets(sizes, covered, self.rows.labels)
 
     def _outcome(self, rule: Rule, grid: Floats | None) -> Outcome:

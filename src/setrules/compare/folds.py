@@ -55,19 +55,20 @@ def behind_maps(
         maps.append(map_)
         mapped_folds.append(Fold(training, with_map(scored, map_), mask))
     names = [map_.name for map_ in maps]
+    maps_differ = len(set(names)) > 1
     outcome: Outcome
-    if len(set(names)) > 1 and rule.nested and rule.has_threshold:
+    if maps_differ and rule.nested and rule.has_threshold:
         # Different maps put the scores on different scales.
         tables = (
-            (np.array(scorer(_fitted(rule, fold)).scores(with_map(rows, map_))), fold.mask)
+            (_scores_of_fit(rule, fold, with_map(rows, map_)), fold.mask)
             for map_, fold in zip(maps, mapped_folds, strict=True)
         )
         outcome = pooled(rows, tables)
     else:
-        table = np.empty(rows.probabilities.shape)
+        mapped = np.empty(rows.probabilities.shape)
         for fold in mapped_folds:
-            table[fold.mask] = fold.scored.probabilities
-        outcome = by_folds(rule, replace(rows, probabilities=table), mapped_folds, grid)
+            mapped[fold.mask] = fold.scored.probabilities
+        outcome = by_folds(rule, replace(rows, probabilities=mapped), mapped_folds, grid)
         outcome = outcome.starting_from(rows.correct)
     return replace(outcome, tuned={**outcome.tuned, "recalibration": names})
 
@@ -80,12 +81,19 @@ def pooled(rows: LabelledRows, tables: Iterable[tuple[Floats, Bools]]) -> Nested
     return replace(Nested.from_columns(aligned, rows.labels, correct), unaligned=unaligned)
 
 
-def _fitted(rule: Rule, fold: Fold) -> Rule:
-    return rule.fit(fold.training) if rule.learns else rule
+def _scores_of_fit(rule: Rule, fold: Fold, rows: LabelledRows) -> Floats:
+    """All rows' scores under the fold's fit, as a copy, since pooling overwrites them."""
+    if rule.learns:
+        rule = rule.fit(fold.training)
+    return np.array(scorer(rule).scores(rows))
 
 
 def _tuned(rule: Rule, rows: LabelledRows, folds: Iterable[Fold]) -> Nested:
-    """A threshold means something else under each value of a parameter, so folds are pooled."""
+    """The outcome of a rule that only tunes parameters.
+
+    A threshold means something else under each value of a parameter, so the folds are pooled.
+    Those that chose the same values share one table of scores.
+    """
     fits: dict[str, Rule] = {}
     masks: dict[str, Bools] = defaultdict(lambda: np.zeros(len(rows), dtype=bool))
     lambdas = []
@@ -95,7 +103,9 @@ def _tuned(rule: Rule, rows: LabelledRows, folds: Iterable[Fold]) -> Nested:
         fits[key] = fit
         masks[key] |= fold.mask
         lambdas.append(fit.given.get("lam"))
-    tuned = {} if None in lambdas else {"lambdas": lambdas}
+    tuned = {}
+    if None not in lambdas:
+        tuned["lambdas"] = lambdas
     if len(fits) == 1:
         return replace(scorer(fit).outcome(rows), tuned=tuned)
     tables = ((scorer(fits[key]).outcome(rows).rows.scores, masks[key]) for key in fits)
@@ -116,4 +126,5 @@ def _not_nested(rule: Rule, rows: LabelledRows, folds: Iterable[Fold], grid: Flo
         fit = rule.fit(fold.training)
         assert isinstance(fit, ClassRule)
         sizes[:, fold.mask] = fit.call("sizes", fold.scored, grid)
-    return NotNested(grid, sizes, true_ranks(rows.probabilities, rows.labels), n_classes)
+    ranks = true_ranks(rows.probabilities, rows.labels)
+    return NotNested(thresholds=grid, sizes=sizes, ranks=ranks, n_classes=n_classes)

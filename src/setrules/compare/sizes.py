@@ -7,6 +7,7 @@ in two ways: by its own set, and by moving the cut along the curve, whose slope 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -24,10 +25,14 @@ _ROUNDING = 1e-12  # in a sum of weights
 
 @dataclass(frozen=True)
 class SizeAtCoverage:
-    """A mean size, with each row's influence on its logarithm, and the `least` it could be.
+    """A mean set size, and what a test of it needs.
 
-    `missed` counts the rows that the sets miss, and `beyond` is the fewest that a cut may miss.
-    Where there are groups, both count groups.
+    Attributes
+    ----------
+    influences : (n,) how much the size's logarithm moves with each row's weight, times n.
+    missed : the rows, or groups, that the sets miss.
+    beyond : the fewest rows, or groups, that any one cut may miss.
+    least : the least that the size could be.
     """
 
     size: float
@@ -37,85 +42,133 @@ class SizeAtCoverage:
     least: float = 0.0
 
 
+class _Stratum(NamedTuple):
+    """The rows that one cut serves, their scores that it cuts, and the rows that set it."""
+
+    served: Ints | slice
+    scores: Floats
+    setting: Ints
+
+
+def level_of(target: Target) -> float:
+    """The coverage of a target that has one, as all targets of a comparison do."""
+    assert target.coverage is not None
+    return target.coverage
+
+
 def size_at_coverage(
     outcome: Nested, rows: LabelledRows, target: Target, exact: bool = True
 ) -> SizeAtCoverage:
-    """The size at the `exact` cut or at one that keeps whole ties. Each group counts as one row.
-
-    For a plain coverage the cut covers exactly that share of these rows. A confidence, or a cut for
-    each class or subgroup, gets the higher share that its guarantee takes.
-    """
-    n, level = len(rows), target.coverage or 0.0
-    groups = np.arange(n) if rows.groups is None else rows.groups
-    shares = _weights(groups)
-    sizes, moves, missed = np.zeros(n), np.zeros(n), np.zeros(n, dtype=bool)
-    beyond = n
-    plain = target.confidence is None and not target.per_class and rows.by is None
-    for served, scores, own in _strata(outcome, rows, target.per_class):
-        count = count_groups(len(own), groups[own])
-        mixes_ranks = exact and target.confidence is None
-        if count < target.rows_needed:
-            at_lowest = (count + 1) * (1 - level) if mixes_ranks and count else 0.0
-            lowest = outcome.rows.true_scores[own].min(initial=np.inf)
+    """The size at the `exact` cut, or at one that keeps whole ties. Each group counts as a row."""
+    n_rows = len(rows)
+    level = level_of(target)
+    groups = np.arange(n_rows) if rows.groups is None else rows.groups
+    weights = _weights(groups)
+    sizes = np.zeros(n_rows)
+    effects_through_cut = np.zeros(n_rows)
+    missed = np.zeros(n_rows, dtype=bool)
+    beyond = n_rows
+    for served, scores, setting in _strata(outcome, rows, target.per_class):
+        true_scores = outcome.rows.true_scores[setting]
+        n_units = count_groups(len(setting), groups[setting])
+        if n_units < target.rows_needed:
+            # With so few rows, a row is cut at the lowest true score or else keeps every class.
+            at_lowest = _chance_of_lowest_cut(target, n_units, exact)
+            lowest = true_scores.min(initial=np.inf)
             sizes[served] += at_lowest * np.count_nonzero(scores >= lowest, axis=1)
             sizes[served] += (1 - at_lowest) * scores.shape[1]
             continue
-        if plain:
-            share = level
-        elif mixes_ranks:
-            share = min((count + 1) * level / count, 1)
-        else:
-            share = cut_rank(count, level, target.confidence) / count
-        beyond = min(beyond, int(count * (1 - share + _ROUNDING)))
-        cuts = _Quantiles(outcome.rows.true_scores[own], _weights(groups[own]))
+        share = _share_to_cover(target, n_units, exact, has_subgroups=rows.by is not None)
+        beyond = min(beyond, int(n_units * (1 - share + _ROUNDING)))
+        cuts = _Quantiles(true_scores, _weights(groups[setting]))
         sizes[served] += cuts.kept(scores, share, whole_ties=not exact)
-        covered = cuts.kept(cuts.true_scores[:, None], share)
-        missed[own] = covered < 1
-        half = -ndtri(TAIL) * np.sqrt(level * (1 - level) / count)
-        low, high = max(share - half, 0), min(share + half, 1)
-        rise = shares[served] @ (cuts.kept(scores, high) - cuts.kept(scores, low))
-        moves[own] = rise / (high - low) * cuts.weights * (cuts.weights @ covered - covered)
-    size = float(shares @ sizes)
-    influences = n * (shares * (sizes - size) + moves) / size
-    least = float(np.isposinf(outcome.rows.scores[:, 0]).all())  # 1 if the top class is forced
-    return SizeAtCoverage(size, influences, len(np.unique(groups[missed])), beyond, least)
+        covered = cuts.kept(true_scores[:, None], share)
+        missed[setting] = covered < 1
+
+        half_width = -ndtri(TAIL) * np.sqrt(level * (1 - level) / n_units)
+        low = max(share - half_width, 0)
+        high = min(share + half_width, 1)
+        rise = weights[served] @ (cuts.kept(scores, high) - cuts.kept(scores, low))
+        slope = rise / (high - low)
+        mean_covered = cuts.weights @ covered
+        effects_through_cut[setting] = slope * cuts.weights * (mean_covered - covered)
+
+    size = float(weights @ sizes)
+    effects_through_set = weights * (sizes - size)
+    always_keeps_top = np.isposinf(outcome.rows.scores[:, 0]).all()
+    return SizeAtCoverage(
+        size=size,
+        influences=n_rows * (effects_through_set + effects_through_cut) / size,
+        missed=len(np.unique(groups[missed])),
+        beyond=beyond,
+        least=1.0 if always_keeps_top else 0.0,
+    )
+
+
+def _share_to_cover(target: Target, n_units: int, exact: bool, has_subgroups: bool) -> float:
+    """The share of its own rows that a cut covers.
+
+    For a plain coverage it is the level. A confidence, or a cut for each class or subgroup, gets
+    the higher share that its guarantee takes.
+    """
+    level = level_of(target)
+    if target.confidence is None and not target.per_class and not has_subgroups:
+        return level
+    if target.confidence is None and exact:
+        return min((n_units + 1) * level / n_units, 1)
+    return cut_rank(n_units, level, target.confidence) / n_units
+
+
+def _chance_of_lowest_cut(target: Target, n_units: int, exact: bool) -> float:
+    """For a stratum with too few rows for a whole rank: how often a row is cut at all."""
+    if exact and target.confidence is None and n_units > 0:
+        return (n_units + 1) * (1 - level_of(target))
+    return 0.0
 
 
 def _weights(groups: Ints) -> Floats:
+    """Weights of rows that add up to 1, with as much for each group."""
     shares = group_shares(groups)
     return shares / shares.sum()
 
 
-def _strata(
-    outcome: Nested, rows: LabelledRows, per_class: bool
-) -> Iterator[tuple[Ints | slice, Floats, Ints]]:
-    """For each cut: the rows that it serves, the scores that it cuts, and the rows that set it."""
-    parts = [slice(None)] if rows.by is None else list(rows_by_value(rows.by).values())
-    for served in parts:
+def _strata(outcome: Nested, rows: LabelledRows, per_class: bool) -> Iterator[_Stratum]:
+    subgroups = [slice(None)] if rows.by is None else list(rows_by_value(rows.by).values())
+    for served in subgroups:
         members = np.arange(len(rows))[served]
-        if per_class:
-            for j, scores in enumerate(outcome.by_column[served].T):
-                yield served, scores[:, None], members[rows.labels[members] == j]
-        else:
-            yield served, outcome.rows.scores[served], members
+        if not per_class:
+            yield _Stratum(served, scores=outcome.rows.scores[served], setting=members)
+            continue
+        for column, scores in enumerate(outcome.by_column[served].T):
+            of_class = members[rows.labels[members] == column]
+            yield _Stratum(served, scores=scores[:, None], setting=of_class)
 
 
 class _Quantiles:
     """The cuts that cover exact shares of some rows, whose weights add up to 1."""
 
     def __init__(self, true_scores: Floats, weights: Floats) -> None:
-        self.true_scores, self.weights = true_scores, weights
-        rising, place = np.unique(true_scores, return_inverse=True)
-        self._levels = rising[::-1]
-        self._reached = np.r_[0, np.cumsum(np.bincount(place, weights)[::-1])]
+        self.weights = weights
+        self._true_scores = true_scores
+        rising, position_of_row = np.unique(true_scores, return_inverse=True)
+        self._cuts = rising[::-1]
+        weight_at_cut = np.bincount(position_of_row, weights)[::-1]
+        self._covered_above = np.r_[0, np.cumsum(weight_at_cut)]
 
     def kept(self, scores: Floats, share: float, whole_ties: bool = False) -> Floats:
         """How many of each row's scores the cut keeps, on average over the breaking of ties."""
-        k = int(np.searchsorted(self._reached[1:-1], share - _ROUNDING))
-        cut, (before, after) = self._levels[k], self._reached[k : k + 2]
-        whole = cut == np.inf or share + _ROUNDING >= after  # a forced top class is never dropped
-        if whole_ties and np.count_nonzero(self.true_scores == cut) > 1:
-            whole = True
-        ties = 1.0 if whole else (share - before) / (after - before)
-        above, at = (np.count_nonzero(x(scores, cut), axis=1) for x in (np.greater, np.equal))
-        return above + ties * at
+        position = int(np.searchsorted(self._covered_above[1:-1], share - _ROUNDING))
+        cut = self._cuts[position]
+        without_ties = self._covered_above[position]
+        with_ties = self._covered_above[position + 1]
+        keeps_all_ties = (
+            cut == np.inf  # a forced top class is never dropped
+            or share + _ROUNDING >= with_ties
+            or (whole_ties and np.count_nonzero(self._true_scores == cut) > 1)
+        )
+        ties_kept = 1.0
+        if not keeps_all_ties:
+            ties_kept = (share - without_ties) / (with_ties - without_ties)
+        above = np.count_nonzero(scores > cut, axis=1)
+        tied = np.count_nonzero(scores == cut, axis=1)
+        return above + ties_kept * tied

@@ -1,7 +1,7 @@
 """From the rules and parameters that a user lists to rules that each have a name of their own."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -20,51 +20,69 @@ def chosen_rules(
     rules: Any, parameters: Mapping[str, Any], keep_top: bool, seed: int
 ) -> list[Rule]:
     """Each rule with the parameters that it takes, and once for each value of a list."""
-    listed = [resolve_rule(rule, None, keep_top, seed, name) for name, rule in _listed(rules)]
+    listed = [
+        resolve_rule(rule, keep_top=keep_top, seed=seed, name=name)
+        for name, rule in _with_given_names(rules)
+    ]
     if not listed:
         raise InputError("Name at least one rule to compare.")
-    known = [name for rule in listed for name in rule.signature]
-    for name in parameters.keys() - known:
-        raise unknown_name("parameter of these rules", name, dict.fromkeys(known))
-    chosen: list[Rule] = []
+    known = dict.fromkeys(name for rule in listed for name in rule.signature)
+    for name in parameters:
+        if name not in known:
+            raise unknown_name("parameter of these rules", name, known)
+    variants: list[Rule] = []
     for rule in listed:
-        values = {
-            name: _values(name, x) for name, x in parameters.items() if name in rule.signature
-        }
-        for combination in product(*values.values()):
-            chosen.append(rule.with_parameters(**dict(zip(values, combination, strict=True))))
-            if len(chosen) > MOST_VARIANTS:
+        for variant in _variants(rule, parameters):
+            variants.append(variant)
+            if len(variants) > MOST_VARIANTS:
                 raise InputError(f"At most {MOST_VARIANTS} rules and variants can be compared.")
-    named = [replace(rule, name=_own_name(rule, chosen)) for rule in chosen]
+    named = [replace(rule, name=_distinct_name(rule, variants)) for rule in variants]
     for name, count in Counter(rule.name for rule in named).items():
         if count > 1:
             raise InputError(f"Two rules are named {name}. Give each its own name.")
     return named
 
 
-def _listed(rules: Any) -> Iterable[tuple[str | None, RuleLike]]:
+def _with_given_names(rules: Any) -> list[tuple[str | None, RuleLike]]:
+    """Each rule once, with the name that the user gave it, if any."""
     if rules is None:
-        rules = [x.name for x in built_in_rules().values() if x.by_default and not x.needs_features]
+        built_in = built_in_rules().values()
+        rules = [rule.name for rule in built_in if rule.by_default and not rule.needs_features]
     if isinstance(rules, Mapping):
         return [(str(name), rule) for name, rule in rules.items()]
-    alone = isinstance(rules, str) or not isinstance(rules, Iterable)
-    once = {x if isinstance(x, str) else id(x): x for x in ([rules] if alone else list(rules))}
-    return [(None, rule) for rule in once.values()]
+    if isinstance(rules, str) or not isinstance(rules, Iterable):
+        rules = [rules]
+    distinct: dict[str | int, RuleLike] = {}
+    for rule in rules:
+        key = rule if isinstance(rule, str) else id(rule)  # a user's object may not be hashable
+        distinct[key] = rule
+    return [(None, rule) for rule in distinct.values()]
+
+
+def _variants(rule: Rule, parameters: Mapping[str, Any]) -> Iterator[Rule]:
+    """The rule at each combination of the values of the parameters that it takes."""
+    names = [name for name in parameters if name in rule.signature]
+    choices = [_values(name, parameters[name]) for name in names]
+    for combination in product(*choices):
+        yield rule.with_parameters(**dict(zip(names, combination, strict=True)))
 
 
 def _values(name: str, given: Any) -> list[Any]:
-    values = list(given) if isinstance(given, list | tuple | np.ndarray | range) else [given]
-    if not values:
+    if not isinstance(given, list | tuple | np.ndarray | range):
+        return [given]
+    if len(given) == 0:
         raise InputError(f"The parameter {name} has an empty list of values.")
-    return values
+    return list(given)
 
 
-def _own_name(rule: Rule, chosen: list[Rule]) -> str:
-    """Rules of one name are told apart by the parameters in which they differ."""
-    namesakes = [other.parameters for other in chosen if other.name == rule.name]
-    differing = [
-        f"{name}={value}"
-        for name, value in rule.parameters.items()
-        if len({str(other.get(name)) for other in namesakes}) > 1
-    ]
-    return f"{rule.name}({', '.join(differing)})" if differing else rule.name
+def _distinct_name(rule: Rule, variants: list[Rule]) -> str:
+    """The rule's name, with the parameters in which it differs from others of that name."""
+    namesakes = [other for other in variants if other.name == rule.name]
+    differing = []
+    for name, value in rule.parameters.items():
+        values = {str(other.parameters.get(name)) for other in namesakes}
+        if len(values) > 1:
+            differing.append(f"{name}={value}")
+    if not differing:
+        return rule.name
+    return f"{rule.name}({', '.join(differing)})"

@@ -68,7 +68,7 @@ def _separate_limits(problem: LimitProblem) -> list[Ints]:
     if are_all_equal or len(class_places) > _MOST_CLASS_OFFERS:
         of_classes = [class_places.tolist()]
     else:
-        of_classes = [[place] for place in class_places]
+        of_classes = [[place] for place in class_places.tolist()]
     asked = problem.limits.as_array()
     possible = [[MEAN_SIZE], [REJECTION], *of_classes, [ERROR]]
     return [np.array(places) for places in possible if np.isfinite(asked[places]).any()]
