@@ -25,7 +25,7 @@ def benchmark_datasets(wildcards):
 
 
 def benchmark_posteriors(wildcards):
-    shared = "data/posteriors/{dataset}/{classifier}/heldout.npz"
+    shared = "<results>/posteriors/{dataset}/{classifier}/heldout.npz"
     return expand(
         shared if settings.is_shared(wildcards.dataset) else rules.score.output.posteriors,
         dataset=wildcards.dataset,

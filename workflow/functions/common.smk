@@ -14,9 +14,14 @@ def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
+def movable(path):
+    """A path in reports/, as one that follows the pathvar of that name."""
+    return f"<reports>/{path.removeprefix('reports/')}"
+
+
 def table_files(study):
     """The caption of each of a study's tables, by its path."""
-    return {f"<reports>/tables/{name}.csv": text for name, text in STUDIES[study].tables.items()}
+    return {movable(path): text for path, text in STUDIES[study].table_files.items()}
 
 
 def tables_of(study):

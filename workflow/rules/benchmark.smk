@@ -16,9 +16,9 @@ use rule run_step as score with:
         ),
         status=ancient(STATUS),
     output:
-        posteriors="data/benchmark/posteriors/{dataset}/{classifier}.npz",
+        posteriors="<results>/benchmark/posteriors/{dataset}/{classifier}.npz",
     log:
-        "logs/score/{dataset}/{classifier}.log",
+        "<logs>/score/{dataset}/{classifier}.log",
     wildcard_constraints:
         dataset=one_of(BENCHMARK_ONLY),
     priority: 3
@@ -42,9 +42,9 @@ use rule run_step as compete with:
         ),
         posteriors=benchmark_posteriors,
     output:
-        trials="data/benchmark/trials/{dataset}.json",
+        trials="<results>/benchmark/trials/{dataset}.json",
     log:
-        "logs/compete/{dataset}.log",
+        "<logs>/compete/{dataset}.log",
     priority: 2
     resources:
         mem_mb=memory(competing_memory),
@@ -63,21 +63,21 @@ use rule run_step as benchmark_tables with:
         ),
     output:
         tables=tables_of("benchmark"),
-        latex_tables=latex_files(LINEUP.levels),
+        latex_tables=list(map(movable, latex_files(LINEUP.levels))),
     log:
-        "logs/benchmark_tables.log",
+        "<logs>/benchmark_tables.log",
 
 
 use rule run_step as benchmark_figures with:
     input:
         recipe=step("benchmark.benchmark_figures", width=settings.figure_width),
-        tables=list(STUDIES["benchmark"].table_files),
+        tables=list(table_files("benchmark")),
     output:
         figures=figures_of("benchmark"),
         ranks=rank_figures(LINEUP.levels),
         pdfs=pdfs([*STUDIES["benchmark"].figures, *rank_figures(LINEUP.levels)]),
     log:
-        "logs/benchmark_figures.log",
+        "<logs>/benchmark_figures.log",
 
 
 rule benchmark:

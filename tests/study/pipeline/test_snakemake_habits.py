@@ -66,7 +66,10 @@ def test_until_says_why_it_cannot_work_before_the_datasets_are_fetched(fresh):
 def test_the_manual_shows_the_rule_graph_of_a_fresh_folder(fresh):
     """After a change to the rules, docs/pipeline.md has the command that draws it again."""
     fresh.configure(
-        studies=None, datasets=["vehicle"], benchmark={"datasets": ["vehicle", "yeast"]}
+        studies=None,
+        datasets=["vehicle"],
+        benchmark={"datasets": ["vehicle", "yeast"]},
+        pathvars={"results": "out", "reports": "paper", "logs": "all/logs"},
     )
     graph = fresh.run("write_report", "--rulegraph").output
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
@@ -76,6 +79,13 @@ def test_the_manual_shows_the_rule_graph_of_a_fresh_folder(fresh):
     drawn = re.findall(r"<title>(\d+)&#45;&gt;(\d+)</title>", picture)
     assert {("fetch", "prepare"), ("train", "evaluate")} <= edges
     assert edges == {(drawn_names[a], drawn_names[b]) for a, b in drawn}
+
+
+def test_the_linter_finds_only_that_the_rules_share_one_environment(fresh):
+    titles = set(
+        re.findall(r"^    \* (.*):$", fresh.run("--lint", fails=True).output, re.MULTILINE)
+    )
+    assert titles == {"Specify a conda environment or container for each rule."}
 
 
 OUTER = """

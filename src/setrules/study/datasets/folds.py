@@ -1,12 +1,11 @@
 """A dataset's splits, which every classifier and the neighbours share."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from setrules.base.arrays import Ints
-from setrules.base.errors import InputError, InputWarning
+from setrules.base.errors import InputError, warn
 from setrules.base.names import unknown_name
 from setrules.base.splits import assign_folds
 from setrules.study.datasets.dataset import Dataset
@@ -47,8 +46,7 @@ def inner_splits(dataset: Dataset, train: Ints, folds: int, seed: int) -> list[S
         raise InputError(f"Inner folds need at least 2 training rows, and there is {len(train)}.")
     groups = dataset.groups[train]
     if len(np.unique(groups)) < 2:
-        message = "The training rows form one group, so the inner folds have to divide it."
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn("The training rows form one group, so the inner folds have to divide it.")
         groups = train
     return _splits(train, dataset.labels[train], groups, folds, seed)
 
