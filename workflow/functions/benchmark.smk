@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 from setrules.base.seeds import derive_seed
-from setrules.rules.registry import resolve_rule
 from setrules.study.benchmark.lineup import lineup_of, measured_levels, measured_methods
 from setrules.study.benchmark.names import (
     MOST_GIVEN_ROWS,

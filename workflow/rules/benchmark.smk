@@ -37,7 +37,7 @@ use rule run_step as compete with:
                 "levels": measured_levels(settings),
                 "repeats": settings.benchmark.repeats,
             },
-            code=sorted({resolve_rule(**method.arguments).module for method in MEASURED_METHODS}),
+            code=sorted({method.resolved.module for method in MEASURED_METHODS}),
             seed=settings.seed,
         ),
         posteriors=benchmark_posteriors,

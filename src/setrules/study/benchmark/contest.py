@@ -24,7 +24,6 @@ from setrules.inputs.reader import RowReader
 from setrules.rules.draws import Draws
 from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.recalibration.maps import NO_MAP
-from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import LabelledRows
 from setrules.study.benchmark.methods import Method
 from setrules.study.benchmark.names import (
@@ -84,7 +83,7 @@ class Contest:
 
     def outcomes(self, method: Method, levels: Sequence[float]) -> Iterator[Outcome]:
         """A level for which the method has too few rows is passed over."""
-        rule = replace(resolve_rule(**method.arguments, name=method.rule), draws=self._draws)
+        rule = replace(method.resolved, draws=self._draws)
         cross_fit = method.form == CROSS_FITTED
         scored_for = None
         for level in levels:

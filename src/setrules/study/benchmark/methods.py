@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from setrules.rules.ranked import PhiRule
 from setrules.rules.registry import resolve_rule
 from setrules.rules.rule import Rule
 from setrules.study.benchmark.names import CROSS_FITTED, FORMS, PLAIN, TOP
+
+# To save time, others are cross-fitted only on request. A rule that learns is tuned four times.
+_CROSS_FITTED_RULES = ("ha", "cr", "lac", "aps_random", "raps", "saps")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class Method:
     @property
     def name(self) -> str:
         return self.rule + self.top + self.form
+
+    @cached_property
+    def resolved(self) -> Rule:
+        return resolve_rule(**self.arguments, name=self.rule)
 
     @property
     def traits(self) -> dict[str, Any]:
@@ -71,5 +79,4 @@ def runs_by_default(method: Method) -> bool:
         return True
     if method.rule == "lac" and method.top:  # which is ha
         return False
-    # Cross-fitting tunes a rule four times.
-    return method.form != CROSS_FITTED or not resolve_rule(**method.arguments).learns
+    return method.form != CROSS_FITTED or method.rule in _CROSS_FITTED_RULES

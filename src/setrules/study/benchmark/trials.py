@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,6 @@ import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.seeds import derive_seed
-from setrules.rules.registry import resolve_rule
 from setrules.study.benchmark.contest import MEASURES, Contest, halves
 from setrules.study.benchmark.methods import Method
 from setrules.study.runner.kept import Kept
@@ -54,14 +54,15 @@ def run_trials(
     by_rule = defaultdict(list)
     for method in methods:
         by_rule[method.rule].append(method)
+    described = {rule: [asdict(method) for method in forms] for rule, forms in by_rule.items()}
     splits = defaultdict(list)
     for repeat in range(repeats):
         contest = Contest(probabilities, labels, derive_seed(seed, repeat))
         for rule, forms in by_rule.items():
             logging.getLogger(__name__).info("Split %d of %d: %s", repeat + 1, repeats, rule)
             measure = partial(_measure, contest, forms, levels)
-            code = resolve_rule(**forms[0].arguments).module
-            part = kept.value(measure, data, forms, levels, contest.seed, code=code)
+            code = forms[0].resolved.module
+            part = kept.value(measure, data, described[rule], levels, contest.seed, code=code)
             for level, name, *result in part:
                 splits[level, name].append(result)
     for level in levels:
