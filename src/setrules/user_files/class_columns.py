@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -64,7 +65,8 @@ def infer_classes(
             named += compress(rest, chosen)
         readings.append({column: family[column] for column in sorted(named)})
     classes = _best_reading(numbers, readings, scale)
-    if repeated := [name for name, count in Counter(classes.values()).items() if count > 1]:
+    repeated = [name for name, count in Counter(classes.values()).items() if count > 1]
+    if repeated:
         raise repeated_name(numbers.table, [c for c in classes if classes[c] == repeated[0]])
     if scale is not Scale.PROBABILITIES:
         _refuse_unconfirmed(numbers, classes, wanted)
@@ -78,17 +80,20 @@ def match_classes(
     table = numbers.table
     readings = []
     for family in column_families(table, free, classes):
-        columns, names = list(family), NameIndex(list(family.values()))
+        columns = list(family)
+        names = NameIndex(list(family.values()))
         reading: dict[int, str] = {}
         # Exact spellings go first, so that a class `a` cannot take the column of a class `A`.
         spelled = set(family.values())
         for name in sorted(classes, key=lambda name: tidy(name) not in spelled):
-            if len(found := [columns[position] for position in names.find(name)]) > 1:
+            found = [columns[position] for position in names.find(name)]
+            if len(found) > 1:
                 raise repeated_name(table, found)
             if found:
                 reading.setdefault(found[0], name)
         column_of = {name: column for column, name in reading.items()}
-        if absent := [quoted(name) for name in classes if name not in column_of]:
+        absent = [quoted(name) for name in classes if name not in column_of]
+        if absent:
             raise table.error(
                 f"no column holds the class {some_of(absent)}. The classes are "
                 f"{some_of(map(quoted, classes))}, and the columns are {table.titles(free)}."
@@ -120,7 +125,8 @@ def _splits(name: str) -> Iterator[tuple[Affix, str]]:
     ends = [*(match.start() for match in _BEFORE_SUFFIX.finditer(name)), len(name)][-5:]
     for start in starts:
         for end in ends:
-            if core := tidy(name[start:end]):
+            core = tidy(name[start:end])
+            if core:
                 yield (name[:start].casefold(), name[end:].casefold()), core
 
 
@@ -139,7 +145,8 @@ def column_families(
             for column, core in names.items():
                 names[column] = core if loose(core) in keys else original.get(core.casefold(), core)
     fits = {affix: len(keys & set(map(loose, names.values()))) for affix, names in families.items()}
-    if not (best := max(fits.values())):
+    best = max(fits.values())
+    if not best:
         return [families["", ""]]
     chosen: dict[tuple[int, ...], dict[int, str]] = {}
     for affix in sorted(families, key=lambda affix: len("".join(affix))):
@@ -154,6 +161,25 @@ def _sample(numbers: NumberColumns, columns: Sequence[int]) -> Floats:
     return np.clip(np.nan_to_num(values.astype(np.float64)), -1e9, 1e9)
 
 
+class _Merit(NamedTuple):
+    """What speaks for a set of columns, the weightiest first."""
+
+    are_numbers: bool
+    have_the_scale: bool
+    are_not_one_hot: bool
+
+
+def _merit(numbers: NumberColumns, reading: dict[int, str], scale: Scale) -> _Merit:
+    values = _sample(numbers, list(reading))
+    share_that_sums = sums_to_one(values / find_total(values)).mean()
+    are_probabilities = bool(share_that_sums > 0.5 and values.min(initial=0) >= 0)
+    return _Merit(
+        are_numbers=len(reading) > 1 and all(numbers[column].is_numeric for column in reading),
+        have_the_scale=scale is Scale.COUNTS or are_probabilities == (scale is Scale.PROBABILITIES),
+        are_not_one_hot=not np.isin(values, (0, 1)).all(),
+    )
+
+
 def _best_reading(
     numbers: NumberColumns, readings: list[dict[int, str]], scale: Scale, is_listed: bool = False
 ) -> dict[int, str]:
@@ -161,22 +187,13 @@ def _best_reading(
     if len(readings) == 1:
         return readings[0]
 
-    def merit(reading: dict[int, str]) -> tuple[bool, ...]:
-        values = _sample(numbers, list(reading))
-        share_that_sums = sums_to_one(values / find_total(values)).mean()
-        are_probabilities = bool(share_that_sums > 0.5 and values.min(initial=0) >= 0)
-        return (
-            len(reading) > 1 and all(numbers[column].is_numeric for column in reading),
-            scale is Scale.COUNTS or are_probabilities == (scale is Scale.PROBABILITIES),
-            not np.isin(values, (0, 1)).all(),
-        )
-
-    merits = list(map(merit, readings))
-    best = [reading for reading, own in zip(readings, merits, strict=True) if own == max(merits)]
+    merits = [_merit(numbers, reading, scale) for reading in readings]
+    top = max(merits)
+    best = [reading for reading, merit in zip(readings, merits, strict=True) if merit == top]
     rivals = [reading for reading in best[1:] if not reading.keys() & best[0].keys()]
     table = numbers.table
     is_literal = is_listed and all(table.names[column] == name for column, name in best[0].items())
-    if rivals and all(max(merits)[:2]) and not is_literal:
+    if rivals and top.are_numbers and top.have_the_scale and not is_literal:
         raise table.error(
             f"two sets of columns could be the classes: {table.titles(best[0])} and "
             f"{table.titles(rivals[0])}. List one with {CLASSES_OPTION}."
@@ -198,9 +215,11 @@ def _completing_the_sums(
     numbers: NumberColumns, named: list[int], rest: list[int], plausible: Bools
 ) -> Bools:
     """The columns of `rest` that bring the rows' sums to 1, or that come nearest."""
-    known, others = _sample(numbers, named), _sample(numbers, rest)
+    known = _sample(numbers, named)
+    others = _sample(numbers, rest)
 
     def choices() -> Iterator[Bools]:
+        """Sets of columns to try, those that the names suggest first."""
         for total in (1, 100):
             lacking = total - known.sum(axis=1)
             in_range = ((others >= 0) & (others <= total)).mean(axis=0) > 0.5
@@ -226,7 +245,9 @@ def _completing_the_sums(
             error = np.abs(values[fits].sum(axis=1) - 1).mean()
             # Rounding alone can favour either of two choices, so a later one must be far better.
             if fits.mean() > best_share or error < best_error / 4:
-                best, best_share, best_error = choice, fits.mean(), error
+                best = choice
+                best_share = fits.mean()
+                best_error = error
         if best_share == 1 and best_error <= NOISE:
             break
     return best

@@ -1,5 +1,6 @@
 """From a file's bytes to UTF-8."""
 
+import codecs
 import re
 from functools import partial
 
@@ -19,13 +20,13 @@ _OPTION = "give the right one with --encoding (in settings, encoding)"
 
 def to_utf8(source: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 with no byte-order mark, and a note if its encoding was a guess."""
+    if not encoding and data.isascii() and b"\0" not in data:
+        return data, ""  # chardet and decoding would each copy a large file
     # chardet gives no encoding for a header such as `BMI,age`, which it takes for a bitmap.
     codec = encoding or _detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
-    if codec in ("ascii", "utf-8") and data.isascii():
-        return data, ""  # and no copy of a large file
     try:
         text = data.decode(codec).removeprefix("\ufeff")
-        utf8 = text.encode()
+        utf8 = data.removeprefix(codecs.BOM_UTF8) if codec == "utf-8" else text.encode()
     except UnicodeDecodeError as error:
         row = error.object[: error.start].decode(codec, "replace").count("\n") + 1
         raise InputError(

@@ -40,7 +40,8 @@ def read_features(train: Table, test: Table | None, free: Sequence[int]) -> tupl
             values[:] = np.concatenate([_numbers(*source) for source in sources])
         else:
             values[:] = _codes([(part.table, column) for part, column in sources])
-    if gaps := [used[index] for index in np.flatnonzero(np.isnan(features).any(axis=1))]:
+    gaps = [used[index] for index in np.flatnonzero(np.isnan(features).any(axis=1))]
+    if gaps:
         train.note(f"values are missing in {train.titles(gaps)}.")
     categorical = np.array([kinds[column] == "category" for column in used])
     return np.ascontiguousarray(features.T), categorical
@@ -48,8 +49,10 @@ def read_features(train: Table, test: Table | None, free: Sequence[int]) -> tupl
 
 def _kind(numbers: NumberColumns, column: int) -> str:
     """`number`, `category`, or a key of `_LEFT_OUT`."""
-    table, parsed = numbers.table, numbers[column]
-    name, rows = table.names[column], len(table.rows)
+    table = numbers.table
+    parsed = numbers[column]
+    name = table.names[column]
+    rows = len(table.rows)
     if not parsed.is_numeric and not parsed.is_word.any():
         return "empty"
     if ROW_ID.fullmatch(name) or (INDEX.fullmatch(name) and (column == 0 or parsed.is_whole)):
@@ -71,20 +74,23 @@ def _kind(numbers: NumberColumns, column: int) -> str:
 
 def _explain(table: Table, kinds: dict[int, str], used: list[int]) -> None:
     for kind, reason in _LEFT_OUT.items():
-        if columns := [column for column in kinds if kinds[column] == kind]:
+        columns = [column for column in kinds if kinds[column] == kind]
+        if columns:
             table.note(f"not used as features, since {reason}: {table.titles(columns)}.")
     if not used:
         raise table.error(
             "no column is left to learn from, once labels, groups, ids, free text and empty "
             f"columns are set aside. The columns are {table.titles(range(len(table.names)))}."
         )
-    if categories := [column for column in used if kinds[column] == "category"]:
+    categories = [column for column in used if kinds[column] == "category"]
+    if categories:
         table.note(f"read as categories: {table.titles(categories)}.")
 
 
 def _numbers(numbers: NumberColumns, column: int) -> Floats:
     parsed = numbers[column]
-    if (wrong := parsed.is_word | np.isinf(parsed.values)).any():
+    wrong = parsed.is_word | np.isinf(parsed.values)
+    if wrong.any():
         advice = (
             "The column is one of numbers: correct the cell, or empty it if the value is "
             "missing. If the values are categories, put a letter before each."
@@ -102,7 +108,8 @@ def _codes(columns: list[tuple[Table, int]]) -> Floats:
     is_seen = np.bincount(codes[:train_rows], minlength=len(values)) > 0
     # The training rows' codes must not depend on what else the test file holds.
     order = np.lexsort((~is_seen, is_blank))
-    if (unseen := ~is_seen & ~is_blank).any():
+    unseen = ~is_seen & ~is_blank
+    if unseen.any():
         test, column = columns[1]
         names = some_of((quoted(values[code]) for code in np.flatnonzero(unseen)), most=5)
         test.note(f"column {test.title(column)} has values that no training row has: {names}.")

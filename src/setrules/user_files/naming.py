@@ -47,8 +47,11 @@ def is_label_name(name: str) -> bool:
 def tidy(name: str) -> str:
     """One spelling for names that look the same, and `1` for `1.0`."""
     name = unicodedata.normalize("NFC", name.strip(PADDING))
-    if (whole := _WHOLE.fullmatch(name)) and (whole[1] or float(name).is_integer()):
-        return whole[1] or str(int(float(name)))
+    whole = _WHOLE.fullmatch(name)
+    if whole and whole[1]:
+        return whole[1]
+    if whole and float(name).is_integer():  # as numpy.savetxt writes 1: 1.000e+00
+        return str(int(float(name)))
     return name
 
 
@@ -63,7 +66,8 @@ def as_identifiers(names: Sequence[str]) -> dict[str, str]:
     for name in map(tidy, names):
         start = "" if re.match(r"[^\W\d_]|\.\D", name) else "X"
         spellings = [start + re.sub(r"\W", ".", name)]
-        if len(words := re.findall(r"[^\W_]+", name)) > 1:  # else `A+` would take the column `a`
+        words = re.findall(r"[^\W_]+", name)
+        if len(words) > 1:  # else `A+` would take the column `a`
             spellings.append("_".join(words))
         for spelling in spellings:
             owners[spelling.casefold()].setdefault(loose(name), name)
@@ -86,10 +90,12 @@ class NameIndex:
 
 def find_columns(table: Table, names: Sequence[str], role: str) -> list[int]:
     index = NameIndex(table.names)
-    if absent := [quoted(name) for name in names if not index.find(name)]:
+    absent = [quoted(name) for name in names if not index.find(name)]
+    if absent:
         raise table.error(f"there is no {role} column {some_of(absent)}. {_columns(table)}")
-    if same := next((found for found in map(index.find, names) if len(found) > 1), None):
-        raise repeated_name(table, same)
+    for found in map(index.find, names):
+        if len(found) > 1:
+            raise repeated_name(table, found)
     return [index.find(name)[0] for name in names]
 
 
@@ -153,7 +159,8 @@ def encode(columns: Sequence[tuple[Table, int]]) -> tuple[list[str], Ints]:
     for code in np.argsort(-counts, kind="stable"):
         name_of.setdefault(keys[code], spellings[code])
     pairs = zip(spellings, (name_of[key] for key in keys), strict=True)
-    if merged := [f"{quoted(text)} as {quoted(name)}" for text, name in pairs if text != name]:
+    merged = [f"{quoted(text)} as {quoted(name)}" for text, name in pairs if text != name]
+    if merged:
         table.note(f"column {table.title(column)}: read {some_of(merged, most=5)}.")
     order = sorted(name_of, key=natural_order)
     position = {key: index for index, key in enumerate(order)}

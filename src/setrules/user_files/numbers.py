@@ -67,12 +67,15 @@ class NumberColumns(dict[int, Numbers]):
 
     def check_percent_signs(self, columns: Sequence[int]) -> None:
         """Refuse 95 beside 93%, which would be read as a hundred times as much."""
-        has_signs = any(self[column].is_percent.any() for column in columns)
-        for column in columns if has_signs else ():
-            if (bare := (np.abs(self[column].values) > 1) & ~self[column].is_percent).any():
-                cell = quoted(self.table.cell(int(bare.argmax()), column))
+        if not any(self[column].is_percent.any() for column in columns):
+            return
+        for column in columns:
+            is_bare = (np.abs(self[column].values) > 1) & ~self[column].is_percent
+            if is_bare.any():
+                row = int(is_bare.argmax())
+                cell = quoted(self.table.cell(row, column))
                 cause = f"{cell} has no % sign and other cells do. Write all in the same way."
-                raise self.table.error(cause, int(bare.argmax()), column)
+                raise self.table.error(cause, row, column)
 
     @cached_property
     def _table_mark(self) -> str | None:
@@ -94,9 +97,8 @@ class NumberColumns(dict[int, Numbers]):
         elif self._table_mark == ",":
             return self._parse_with_care(column)
         try:
-            cells = pc.ascii_trim_whitespace(cells)
-            cells[:20].cast(pa.float64())  # a cast that fails is slow, so try a few cells first
-            return Numbers(cells.cast(pa.float64()).to_numpy(), none, none)
+            _as_floats(cells[:20])  # a cast that fails is slow, so try a few cells first
+            return Numbers(_as_floats(cells), none, none)
         except pa.ArrowInvalid:
             return self._parse_with_care(column)
 
@@ -119,30 +121,49 @@ class NumberColumns(dict[int, Numbers]):
         """Rewrite decimal commas and drop thousands separators."""
         if self._table_mark != "," and not _matches(cells, r"\d[^\d.eE]\d|^[+-]?,|\..*\.").any():
             return cells
-        point, comma = _matches(cells, _WITH_POINT), _matches(cells, _WITH_COMMA)
+        point = _matches(cells, _WITH_POINT)
+        comma = _matches(cells, _WITH_COMMA)
         unclear = _matches(cells, _EITHER_WAY)
-        if unclear.any():
-            own_mark = _decimal_mark(cells)
-            mark = own_mark or self._table_mark
-            with_comma = unclear & mask(pc.match_substring(cells, ","))
-            if mark is None and with_comma.any() and (point | comma).mean() >= 0.5:
-                row = int(with_comma.argmax())
-                cause = f"the comma in {quoted(self.table.cell(row, column))} may mark decimals or "
-                cause += "thousands. Write the numbers with a decimal point and no separators."
-                raise self.table.error(cause, row, column)
-            grouped = unclear & ~with_comma if mark == "," else with_comma
-            if mark is not None and own_mark is None and grouped.any():
-                example = quoted(self.table.cell(int(grouped.argmax()), column))
-                self.table.note(
-                    f"in column {self.table.title(column)}, {example} was read as thousands, "
-                    f"since other columns mark decimals with {mark!r}."
-                )
-            point = point & ~unclear if mark == "," else point
+        if unclear.any() and self._mark_for(column, cells, unclear, point | comma) == ",":
+            point = point & ~unclear
         for chosen, decimal in ((point, "."), (comma & ~point, ",")):
             if chosen.any():
                 bare = pc.replace_substring_regex(cells.filter(chosen), rf"[^\deE+{decimal}-]", "")
                 cells = pc.replace_with_mask(cells, chosen, pc.replace_substring(bare, ",", "."))
         return cells
+
+    def _mark_for(
+        self, column: int, cells: pa.Array, unclear: Bools, is_number: Bools
+    ) -> str | None:
+        """The decimal mark for cells such as 1,234: the column's own, or else the table's."""
+        table = self.table
+        own_mark = _decimal_mark(cells)
+        if own_mark is not None:
+            return own_mark
+        mark = self._table_mark
+        with_comma = unclear & mask(pc.match_substring(cells, ","))
+        if mark is None and with_comma.any() and is_number.mean() >= 0.5:
+            row = int(with_comma.argmax())
+            raise table.error(
+                f"the comma in {quoted(table.cell(row, column))} may mark decimals or thousands. "
+                "Write the numbers with a decimal point and no separators.",
+                row,
+                column,
+            )
+        grouped = unclear & ~with_comma if mark == "," else with_comma
+        if mark is not None and grouped.any():
+            example = quoted(table.cell(int(grouped.argmax()), column))
+            table.note(
+                f"in column {table.title(column)}, {example} was read as thousands, since other "
+                f"columns mark decimals with {mark!r}."
+            )
+        return mark
+
+
+def _as_floats(cells: pa.ChunkedArray) -> Floats:
+    """Chunk by chunk, so that the text is not held twice."""
+    chunks = (pc.ascii_trim_whitespace(chunk).cast(pa.float64()) for chunk in cells.chunks)
+    return np.concatenate([np.empty(0), *(chunk.to_numpy() for chunk in chunks)])
 
 
 def _matches(cells: pa.Array, pattern: str) -> Bools:
@@ -151,9 +172,13 @@ def _matches(cells: pa.Array, pattern: str) -> Bools:
 
 def _decimal_mark(cells: pa.Array) -> str | None:
     """The mark that the cells prove, or None if they prove neither or both."""
-    point, comma = _matches(cells, _WITH_POINT), _matches(cells, _WITH_COMMA)
-    only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()
-    return None if only_point == only_comma else "." if only_point else ","
+    point = _matches(cells, _WITH_POINT)
+    comma = _matches(cells, _WITH_COMMA)
+    needs_point = (point & ~comma).any()
+    needs_comma = (comma & ~point).any()
+    if needs_point == needs_comma:
+        return None
+    return "." if needs_point else ","
 
 
 def _without_currency(cells: pa.Array) -> pa.Array:

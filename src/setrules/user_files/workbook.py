@@ -30,18 +30,24 @@ def read_workbook(source: str, data: bytes) -> Table:
         place = source if len(sheets) == 1 else f"{source}, sheet {quoted(sheet.title)}"
         records = list(_records(place, sheet, formulas[sheet.title] if formulas else None))
         if sum(len(record) > 1 for record in records) > 1:
-            # Cells can share one long text, so the size of the workbook does not bound theirs.
-            sizes.check_bytes(place, sum(len(cell) for record in records for cell in record))
-            width = max(map(len, records))
-            sizes.check_shape(place, len(records), width)
-            records = [record + [""] * (width - len(record)) for record in records]
-            table, header = find_header(place, records, len(records))
-            columns = list(zip(*records, strict=True))[: len(table.names)]
-            table.columns = [pa.chunked_array([cells[header:]], pa.string()) for cells in columns]
-            if others := [quoted(other.title) for other in sheets if other is not sheet]:
+            table = _table(place, records)
+            others = [quoted(other.title) for other in sheets if other is not sheet]
+            if others:
                 table.note(f"only this sheet was read, not {some_of(others)}.")
             return table
     raise InputError(f"{source}: no visible sheet has a header and rows below it.")
+
+
+def _table(source: str, records: list[Record]) -> Table:
+    # Cells can share one long text, so the size of the workbook does not bound theirs.
+    sizes.check_bytes(source, sum(len(cell) for record in records for cell in record))
+    width = max(map(len, records))
+    sizes.check_shape(source, len(records), width)
+    records = [record + [""] * (width - len(record)) for record in records]
+    table, above = find_header(source, records, len(records))
+    columns = list(zip(*records, strict=True))[: len(table.names)]
+    table.columns = [pa.chunked_array([cells[above:]], pa.string()) for cells in columns]
+    return table
 
 
 def _inspect(source: str, data: bytes) -> bool:
@@ -53,7 +59,8 @@ def _inspect(source: str, data: bytes) -> bool:
                 "Unpack it, or save the table as xlsx or CSV."
             )
         # zipfile never unpacks more than the size that a member declares.
-        if (size := sum(part.file_size for part in archive.infolist())) > sizes.MAX_WORKBOOK_BYTES:
+        size = sum(part.file_size for part in archive.infolist())
+        if size > sizes.MAX_WORKBOOK_BYTES:
             raise InputError(
                 f"{source}: the workbook unpacks to {size / 1e6:,.0f} MB, over the limit of "
                 f"{sizes.MAX_WORKBOOK_BYTES / 1e6:,.0f} MB. Save the table as CSV or Parquet."

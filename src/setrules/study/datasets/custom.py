@@ -148,7 +148,8 @@ def _labels(
             column=column,
         )
     for count, phrase in ((0, "no training row"), (1, "only one training row")):
-        if rare := [quoted(classes[index]) for index in np.flatnonzero(counts == count)]:
+        rare = [quoted(classes[index]) for index in np.flatnonzero(counts == count)]
+        if rare:
             train.note(f"{phrase} is labelled {some_of(rare)}; each stays a class.")
     are_codes = all(len(name) == 2 and name.isupper() for name in classes)  # such as EU and NA
     if "NA" in classes and not are_codes and not force:
@@ -181,7 +182,8 @@ def _groups_of_equal_rows(train: Table, test: Table | None, features: Floats, fo
     rows = canonical.view(np.dtype((np.void, canonical.strides[0]))).ravel()
     _, first, groups = np.unique(rows, return_index=True, return_inverse=True)
     groups = np.argsort(np.argsort(first))[groups]  # numbered by first appearance
-    if repeats := len(train.rows) - len(np.unique(groups[: len(train.rows)])):
+    repeats = len(train.rows) - len(np.unique(groups[: len(train.rows)]))
+    if repeats:
         train.note(f"{repeats:,} rows repeat another's features; equal rows stay in one fold.")
     if test is not None:
         # A new row has a copy among the training rows about as often as one of those has.
