@@ -85,6 +85,15 @@ def test_one_column_for_the_class_that_sorts_first_is_refused():
     assert mean_size(path, classes=["legit", "fraud"]) == 1.19
 
 
+def test_numbered_labels_in_another_order_than_the_listed_classes_are_refused(write):
+    frame = pd.read_csv(PREDICTIONS).merge(pd.read_csv(LABELS))
+    frame["label"] = frame.label.map({"elm": 0, "oak": 1, "ash": 2})
+    path = write(frame.to_csv(index=False))
+    with pytest.raises(InputError, match="use --classes elm,oak,ash"):
+        read_posteriors(path, classes=["ash", "elm", "oak"])
+    assert mean_size(path, classes=["elm", "oak", "ash"]) == 1.31
+
+
 def test_the_pipeline_refuses_as_the_commands_do():
     with pytest.raises(InputError, match="force: true"):
         read_custom_posteriors(CASES / "columns-rotated.csv")

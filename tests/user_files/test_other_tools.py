@@ -96,6 +96,8 @@ BY_POSITION = {
     "tabs": savetxt(P, delimiter="\t"),
     "a remark and a footer": savetxt(P, header="run 3, fold 2", footer="the end"),
     "commas and a footer": savetxt(P, delimiter=",", footer="the end"),
+    "a title": "Run 3\n\n" + savetxt(P, delimiter=","),
+    "a remark with a comma": savetxt(P, delimiter=",", header="run 3, fold 2"),
     "empty rows": "\n" + savetxt(P, newline="\n\n"),
     "semicolons and decimal commas": savetxt(P, delimiter=";").replace(".", ","),
     "JSON": json.dumps(P.tolist()),
@@ -114,6 +116,7 @@ BY_NAME = {
     "Hugging Face": json.dumps(HUGGING_FACE, indent=1),
     "Hugging Face in lines": lines(HUGGING_FACE),
     "Hugging Face in capitals": lines(HUGGING_FACE).replace("ash", "ASH"),
+    "Hugging Face in two spellings": lines(HUGGING_FACE).replace("ash", "Ash ", 20),
     "Hugging Face in CSV": pd.DataFrame({"output": HUGGING_FACE}).to_csv(index=False),
     "Hugging Face in Parquet": pd.DataFrame({"output": HUGGING_FACE}).to_parquet(),
     "zero-shot": json.dumps(ZERO_SHOT),
@@ -135,7 +138,14 @@ def test_every_form_gives_the_same_table_at_fitting_and_later(write, labels, for
 
 
 @pytest.mark.parametrize(
-    "row", [BY_CLASS[0], HUGGING_FACE[0], [HUGGING_FACE[0]], ZERO_SHOT[0], {"p": P[0].tolist()}]
+    "row",
+    [
+        BY_CLASS[0],
+        HUGGING_FACE[0],
+        [HUGGING_FACE[0]],
+        ZERO_SHOT[0],
+        {"probs": P[0].tolist(), "logits": np.log(P[0]).tolist()},
+    ],
 )
 def test_a_json_file_may_hold_one_row(write, row):
     read = read_posteriors(write(json.dumps(row)), rule_classes=NAMES)
@@ -145,6 +155,14 @@ def test_a_json_file_may_hold_one_row(write, row):
 @pytest.mark.parametrize("first", ["1,0", "1.0,0.0", "0.00,1.00", "0.5,0.5"])
 def test_a_first_row_of_whole_probabilities_is_no_header(write, first):
     assert len(read_posteriors(write(f"{first}\n.2,.8\n"), rule_classes=["a", "b"]).values) == 2
+
+
+def test_a_first_row_that_may_be_a_header_or_probabilities_is_refused(write):
+    options = {"rule_classes": ["0", "1"]}
+    assert len(read_posteriors(write("0,1\n0.2,0.8\n0.0,1.0\n"), **options).values) == 2
+    with pytest.raises(InputError, match="may be the header or probabilities"):
+        read_posteriors(write("0.0,1.0\n0.2,0.8\n1.0,0.0\n"), **options)
+    assert len(read_posteriors(write("p_0,p_1\n0,1\n0.2,0.8\n"), **options).values) == 2
 
 
 def test_labels_may_be_a_column_of_an_array(write):

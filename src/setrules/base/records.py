@@ -10,7 +10,8 @@ A record gives one row's values by class name. It may list only the likeliest cl
 
 import difflib
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,19 @@ def is_one_record(entries: Sequence[Any]) -> bool:
     return scores is not None and sum(scores.values()) < 1.001
 
 
-def classes_in(rows: Iterable[Scores]) -> list[Hashable]:
-    """Every class that a row lists. They are sorted, as rows often list them by their values."""
-    names = {name for scores in rows for name in scores}
+def classes_in(rows: Sequence[Scores]) -> list[Hashable]:
+    """Every class that a row lists. They are sorted, as rows often list them by their values.
+
+    Spellings that differ in case or spaces are one class, under the commonest. Those such as
+    `a` and `A` are two if a row lists both.
+    """
+    counts = Counter(name for scores in rows for name in scores)
+    spellings: dict[str, list[Hashable]] = defaultdict(list)
+    for name, _ in counts.most_common():
+        kept = spellings[loosely(str(name))]
+        if all(_are_two_classes(name, other, rows) for other in kept):
+            kept.append(name)
+    names = [name for kept in spellings.values() for name in kept]
     return sorted(names, key=lambda name: natural_order(str(name)))
 
 
@@ -122,6 +133,12 @@ def one_hot_columns(labels: NDArray[Any]) -> Ints | None:
 
 def _value_of_zero(softmax: bool) -> float:
     return -np.inf if softmax else 0.0
+
+
+def _are_two_classes(first: Hashable, second: Hashable, rows: Sequence[Scores]) -> bool:
+    if str(first).strip() == str(second).strip():
+        return False
+    return any(first in scores and second in scores for scores in rows)
 
 
 def _is_another_class(label: str, classes: Sequence[str]) -> bool:

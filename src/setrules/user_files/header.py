@@ -34,15 +34,17 @@ def find_header(source: str, records: Iterable[Record], rows: int) -> tuple[Tabl
     if not any(map(extent, sample)):
         raise InputError(f"{source}: the file is empty, or its first rows are.")
     position = _header_position(sample)
-    below = [record for record in sample[position + 1 :] if extent(record)]
-    first_numbers = _start_of_array(sample)
-    if first_numbers is not None and first_numbers <= position:
-        width = extent(sample[first_numbers])
-        sizes.check_shape(source, rows - first_numbers, width)
+    start = _start_of_array(source, sample, position)
+    if start is not None:
+        width = extent(sample[start])
+        sizes.check_shape(source, rows - start, width)
         names = [str(column) for column in range(width)]
-        numbers = np.arange(first_numbers, rows) + 1
-        return Table(source, names, [], numbers, matrix_width=width), first_numbers
+        table = Table(source, names, [], np.arange(start, rows) + 1, matrix_width=width)
+        if any(map(extent, sample[:start])):
+            table.note(f"the numbers start in row {start + 1}, and the rows above were skipped.")
+        return table, start
 
+    below = [record for record in sample[position + 1 :] if extent(record)]
     names = _column_names(sample[position], below)
     width = max(len(names), usual_width(below)[0])
     names += [""] * (width - len(names))
@@ -65,28 +67,41 @@ def extent(record: Record) -> int:
     return next((n for n in range(len(record), 0, -1) if record[n - 1].strip(PADDING)), 0)
 
 
-def _start_of_array(records: list[Record]) -> int | None:
-    """The position of the first row, if it is numbers that are not the names of classes."""
+def _start_of_array(source: str, records: list[Record], header: int) -> int | None:
+    """The position of the first row, if the supposed header is numbers that name no classes."""
     rows = {
         position: [cell.strip(PADDING) for cell in record[: extent(record)]]
         for position, record in enumerate(records)
-        if extent(record) and not record[0].startswith("# ")  # as numpy.savetxt writes remarks
+        if position >= header and extent(record)
     }
-    if not rows:
-        return None
+    if rows[header][0].startswith("# ") and len(rows) > 1:  # a remark of numpy.savetxt
+        names = rows.pop(header)
+        if len(names) == len(rows[min(rows)]):
+            return None
     first, *others = rows.values()
-    if not all(looks_numeric(cell) or cell.lower() == "-inf" for cell in first):
+    filled = list(filter(None, first))
+    if not all(looks_numeric(cell) or cell.lower() in ("-inf", "nan") for cell in filled):
         return None
-    if not all(map(_WHOLE.fullmatch, first)) or len(set(first)) < len(first):
+    if not all(map(_WHOLE.fullmatch, filled)) or len(set(filled)) < len(filled):
         return min(rows)
+    if len(filled) < len(first) or _numbers_classes(source, first, others):
+        return None
+    return min(rows)
+
+
+def _numbers_classes(source: str, first: Record, others: list[Record]) -> bool:
+    """Whether a first row of distinct whole numbers is a header, as pandas' 0,1,2 is."""
     values = [int(float(cell)) for cell in first]
     if all(_WHOLE.fullmatch(cell) for row in others for cell in row):
         # Above labels, votes or one-hot rows, only a count is a header. 0,1 is a one-hot row.
         is_count = values in (list(range(len(values))), list(range(1, len(values) + 1)))
-        is_header = is_count and len(values) > 1 and values != [0, 1]
-    else:
-        is_header = values != [1, 0]
-    return None if is_header else min(rows)
+        return is_count and len(values) > 1 and values != [0, 1]
+    if values == [0, 1] and (first in others or first[::-1] in others):
+        raise InputError(
+            f"{source}: the first row, {first[0]} and {first[1]}, may be the header or "
+            "probabilities like those of other rows. Give the file a header such as p_0,p_1."
+        )
+    return values != [1, 0]
 
 
 def _header_position(records: list[Record]) -> int:

@@ -8,17 +8,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
-from setrules.base.records import is_one_record
+from setrules.base.records import is_one_record, scores_by_class
 from setrules.user_files import sizes
 from setrules.user_files.numpy_files import CLASS_NAMES
 from setrules.user_files.table import PADDING, Table, looks_numeric
 
-# A CSV header may start with a bracket too, as in `[0-9),[10-19)`.
-_START = re.compile(rb'[\s\[]*\{\s*"|\s*\[\s*\[|\s*\[[^\]]*+\]\s*(\[|\Z)')
+# A CSV header may start with a bracket too, as in `[0-9),[10-19)`. What only looks like JSON, with
+# a remark above it or in Python's quotes, is taken for it, so that the error names the cause.
+_START = re.compile(
+    rb"""(\s*(//|#|```)[^\r\n]*+)*+([\s\[]*\{\s*["']|\s*\[\s*\[|\s*\[[^\]]*+\]\s*(\[|\Z))"""
+)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _NO_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_SPACE = re.compile(r"\s*")
+_NO_SPACE = re.compile(r"\S")
 _RECORDS = "probabilities"  # the column for a row that is a record and nothing else
 
 
@@ -63,18 +67,15 @@ def _documents(source: str, text: str) -> Iterator[tuple[int, Any]]:
     line = 1
     start = 0
     end = 0
-    while True:
-        previous = start
-        start = _SPACE.match(text, end).end()  # type: ignore[union-attr]
-        if start == len(text):
-            return
-        line += text.count("\n", previous, start)
+    while next_value := _NO_SPACE.search(text, end):
+        line += text.count("\n", start, next_value.start())
+        start = next_value.start()
         try:
             document, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{source}, line {error.lineno}, character {error.colno}: this is not valid JSON "
-                f"({error.msg}). Is the file cut short?"
+                f"({error.msg})."
             ) from None
         yield line, document
 
@@ -99,26 +100,30 @@ def _rows_of_object(source: str, document: dict[str, Any]) -> list[Any]:
         (rows,) = lists.values()
         has_rows = all(isinstance(row, list | dict) for row in rows) and not is_one_record(rows)
         return rows if has_rows else [document]
-    is_zero_shot = "sequence" in document
-    if len(lengths) == 1 and not is_zero_shot:
+    is_zero_shot = {"labels", "scores"} <= set(lists) and scores_by_class(document) is not None
+    is_one_row = is_zero_shot or any(map(_are_probabilities, lists.values()))
+    if len(lengths) == 1 and not is_one_row:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     if "columns" in lists and "data" in lists:  # pandas' orient="split"
         return [dict(zip(map(_text, lists["columns"]), row, strict=True)) for row in lists["data"]]
     return [document]
 
 
-def _table(source: str, rows: list[Any], numbers: np.ndarray) -> Table:
+def _are_probabilities(values: list[Any]) -> bool:
+    return all(isinstance(value, float) for value in values) and abs(sum(values) - 1) < 0.01
+
+
+def _table(source: str, rows: list[Any], numbers: Ints) -> Table:
     if not rows:
         raise InputError(f"{source}: there are no rows.")
     is_array = not isinstance(rows[0], dict) and not _is_list_of_objects(rows[0])
     records = [_cells(row) for row in rows]
-    names = list(dict.fromkeys(name for record in records for name in record))
-    sizes.check_shape(source, len(records), len(names))
     has_top_classes = _has_only_top_classes(records)
     if has_top_classes:
         for record in records:
             record[_RECORDS] = {record.pop("label"): record.pop("score")}
-        names = [name for name in names if name not in ("label", "score")] + [_RECORDS]
+    names = list(dict.fromkeys(name for record in records for name in record))
+    sizes.check_shape(source, len(records), len(names))
     columns = [
         pa.chunked_array([[_text(record.get(name)) for record in records]], pa.string())
         for name in names

@@ -22,7 +22,7 @@ from setrules.user_files.naming import (
 )
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.reader import read_user_table
-from setrules.user_files.table import Column, Table, mask, quoted
+from setrules.user_files.table import Column, Table, looks_numeric, mask, quoted
 
 
 def read_labels(
@@ -156,6 +156,8 @@ def _check_count(labels: Column, posteriors: Table) -> None:
         if len(table.rows) == wanted + 1:
             first = quoted(table.cell(0, labels.index))
             advice = f"The first label is {first}: if that is a title or a header, remove it."
+            if posteriors.may_lack_header and all(map(looks_numeric, posteriors.names)):
+                advice += f" If the first row of {posteriors.source} is no header, give it one."
         raise table.error(
             f"there are {len(table.rows):,} labels, and {posteriors.source} has {wanted:,} rows. "
             + advice

@@ -30,7 +30,7 @@ TRUTH = re.compile(
 INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|_*index(_level_\d+)?_*|idx|level_\d+|\.\.\.1|#", re.I)
 ROW_ID = re.compile(r"((row|sample|record|example|instance|item|image)[ _.-]?)?(id|uuid)", re.I)
 _ANY_ID = re.compile(r"(?i:(.*[ _.-])?(id|uuid|key|no|nr)\.?|id[ _.-].*|row)|.*[a-z](Id|ID)")
-_WHOLE = re.compile(r"([+-]?\d+)[.,]0+|[+-]?\d\.\d+e\+\d\d")
+_WHOLE = re.compile(r"([+-]?\d+)[.,]0+|[+-]?\d(\.\d+)?[eE]\+\d\d")
 # `NA` and `None` are left out: they are also a continent and a common name for a class.
 _NO_VALUE = ("", "nan", "n/a", "#n/a", "<na>", "null", "?")
 

@@ -138,7 +138,7 @@ def _unpack_records(column: Column) -> list[int]:
         if scores is None:
             raise column.error(f"{quoted(cell)} does not give each class one number.", row)
         rows.append(scores)
-    classes = list(dict.fromkeys(map(str, classes_in(rows))))
+    classes = [str(name) for name in classes_in(rows)]
     sizes.check_shape(column.table.source, len(rows), len(classes))
     values = table_of_scores(rows, classes)
     return [

@@ -18,7 +18,7 @@ from setrules.user_files import sizes
 from setrules.user_files.delimited import read_delimited
 from setrules.user_files.encoding import to_utf8
 from setrules.user_files.json_files import is_json, read_json
-from setrules.user_files.naming import distinct
+from setrules.user_files.naming import distinct, tidy
 from setrules.user_files.numpy_files import is_numpy, read_numpy
 from setrules.user_files.table import Table, looks_numeric, mask, trimmed
 
@@ -169,7 +169,7 @@ def _drop_rows_without_data(table: Table) -> None:
         kept[: np.flatnonzero(kept).max(initial=0)] = True
     elif table.may_lack_header:
         repeats = _rows_equal_to(table, table.names)
-        if len(repeats) and table.names != ["0", "1"]:  # which are also probabilities
+        if len(repeats) and list(map(tidy, table.names)) != ["0", "1"]:  # also probabilities
             kept[repeats] = False
             row = table.rows[repeats[0]]
             table.note(f"the header comes again in row {row}; repeats were skipped.")
