@@ -25,20 +25,26 @@ def normalised(mean_coverage: ArrayLike, accuracy: ArrayLike) -> Floats:
 
 
 def polyline_area(sizes: Floats, coverages: Floats, n_classes: int, accuracy: ArrayLike) -> Floats:
-    """Normalised area from size 1 to c, by trapezoids through the points along the last axis."""
-    ends = np.maximum(sizes, 1)
+    """Normalised area from size 1 to c, under the line through the points along the last axis.
+
+    Each segment adds its width beyond size 1 times the coverage in the middle of that part.
+    """
     widths = np.diff(sizes)
     slopes = np.divide(np.diff(coverages), widths, out=np.zeros_like(widths), where=widths != 0)
-    offsets = (ends[..., :-1] + ends[..., 1:]) / 2 - sizes[..., :-1]
-    area = np.sum(np.diff(ends) * (coverages[..., :-1] + slopes * offsets), axis=-1)
+    ends = np.maximum(sizes, 1)
+    middles = (ends[..., :-1] + ends[..., 1:]) / 2
+    heights = coverages[..., :-1] + slopes * (middles - sizes[..., :-1])
+    area = np.sum(np.diff(ends) * heights, axis=-1)
     return normalised(area / (n_classes - 1), accuracy)
 
 
 def grid_area(sizes: Floats, coverages: Floats, n_classes: int, accuracy: ArrayLike) -> Floats:
     """The area of Table 2, for points at rising thresholds: t = 0 selects all classes."""
-    sizes, coverages = sizes[..., ::-1].copy(), coverages[..., ::-1].copy()
-    sizes[..., -1], coverages[..., -1] = n_classes, 1
-    return polyline_area(sizes, coverages, n_classes, accuracy)
+    rising_sizes = sizes[..., ::-1].copy()
+    rising_coverages = coverages[..., ::-1].copy()
+    rising_sizes[..., -1] = n_classes
+    rising_coverages[..., -1] = 1
+    return polyline_area(rising_sizes, rising_coverages, n_classes, accuracy)
 
 
 class Curve:
@@ -79,17 +85,16 @@ class Curve:
         """Mean sizes and coverages of the curve's corners, from the smallest sets upwards."""
         # Coverage rises only where the threshold passes a true class's score.
         levels = np.unique(self._true_scores)[::-1]
-        sizes, coverages = (
-            np.column_stack([above(levels), above(levels, ties=True)]).ravel()
-            for above in (self._classes_above, self._truths_above)
-        )
-        forced_size = self._classes_above(np.inf, ties=True)
-        forced_coverage = self._truths_above(np.inf, ties=True)
-        reachable = sizes >= forced_size
-        sizes = np.r_[forced_size, sizes[reachable], self.n_rows * self.n_classes]
-        coverages = np.r_[forced_coverage, coverages[reachable], self.n_rows]
-        new = np.r_[True, np.diff(sizes) > 0]
-        return sizes[new] / self.n_rows, coverages[new] / self.n_rows
+        selected = _counts_around(self._scores, levels)
+        covered = _counts_around(self._true_scores, levels)
+        # The curve starts with the classes that no threshold drops, and ends with all classes.
+        always_selected = self._classes_above(np.inf, ties=True)
+        always_covered = self._truths_above(np.inf, ties=True)
+        reachable = selected >= always_selected
+        selected = np.r_[always_selected, selected[reachable], self.n_rows * self.n_classes]
+        covered = np.r_[always_covered, covered[reachable], self.n_rows]
+        is_new = np.r_[True, np.diff(selected) > 0]
+        return selected[is_new] / self.n_rows, covered[is_new] / self.n_rows
 
     @cached_property
     def nauc(self) -> float:
@@ -106,7 +111,8 @@ class Curve:
         if not self._thresholds_span_unit_interval:
             return np.nan
         thresholds = threshold_grid(points)
-        sizes, coverages = self.mean_size_at(thresholds), self.coverage_at(thresholds)
+        sizes = self.mean_size_at(thresholds)
+        coverages = self.coverage_at(thresholds)
         return float(grid_area(sizes, coverages, self.n_classes, self.accuracy))
 
     @property
@@ -134,9 +140,17 @@ def _count_above(ascending: Floats, levels: ArrayLike, ties: bool) -> Floats:
     return np.asarray(ascending.size - below, dtype=np.float64)
 
 
+def _counts_around(ascending: Floats, levels: Floats) -> Floats:
+    """For each level in turn, the count of values above it, and then of those at or above it."""
+    before = _count_above(ascending, levels, ties=False)
+    after = _count_above(ascending, levels, ties=True)
+    return np.column_stack([before, after]).ravel()
+
+
 def first_reaching(sizes: Floats, coverages: Floats, levels: Floats) -> Floats:
     """The least size at which a polyline that ends at coverage 1 reaches each level."""
-    after = np.minimum(np.searchsorted(np.maximum.accumulate(coverages), levels), len(sizes) - 1)
+    best_so_far = np.maximum.accumulate(coverages)
+    after = np.minimum(np.searchsorted(best_so_far, levels), len(sizes) - 1)
     before = np.maximum(after - 1, 0)
     rise = coverages[after] - coverages[before]
     share = (levels - coverages[before]) / np.where(rise > 0, rise, np.inf)

@@ -9,7 +9,7 @@ import numpy as np
 
 from setrules.base.arrays import Bools, Floats, Ints, count_per_row
 
-_LARGEST_OF_STRATA = (1, 3, 10, 100)
+_SIZE_BANDS = (1, 3, 10, 100)  # the largest set of each band but the last
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class Sets:
 
     @classmethod
     def from_mask(cls, mask: Bools, labels: Ints) -> "Sets":
-        return cls(count_per_row(mask), mask[np.arange(len(labels)), labels], labels)
+        covered = mask[np.arange(len(labels)), labels]
+        return cls(sizes=count_per_row(mask), covered=covered, labels=labels)
 
 
 Measure = Callable[[Sets], float]
@@ -62,7 +63,10 @@ def set_metrics(sets: Sets) -> dict[str, float]:
 def even_coverage(
     sets: Sets, top: Floats | None = None, level: float = math.nan
 ) -> dict[str, float]:
-    """A measure is NaN if it lacks `top` or `level`, or the kind of set that it is about."""
+    """The metrics of `EVEN_COVERAGE`.
+
+    One is NaN if it needs a `top` or a `level` that is not given, or sets of which there are none.
+    """
     sets = replace(sets, top=top, level=level)
     return {name: float(metric.measure(sets)) for name, metric in EVEN_COVERAGE.items()}
 
@@ -127,8 +131,10 @@ def hard_coverage(sets: Sets) -> float:
         return math.nan
     places = math.ceil(len(sets.top) / 5)
     edge = np.partition(sets.top, places - 1)[places - 1]
-    below, tied = sets.covered[sets.top < edge], sets.covered[sets.top == edge]
-    return (below.sum() + (places - len(below)) * tied.mean()) / places
+    covered_below = sets.covered[sets.top < edge]
+    covered_at_edge = sets.covered[sets.top == edge]
+    places_left = places - len(covered_below)
+    return (covered_below.sum() + places_left * covered_at_edge.mean()) / places
 
 
 @metric("mean of classes", among=EVEN_COVERAGE)
@@ -145,26 +151,28 @@ def coverage_gap(sets: Sets) -> float:
 @metric("gap by chance", among=EVEN_COVERAGE)
 def perfect_coverage_gap(sets: Sets) -> float:
     """The gap to expect on so few rows if every class were covered at exactly the level."""
-    if math.isnan(level := sets.level):
+    if math.isnan(sets.level):
         return math.nan
-    return np.mean([_binomial_deviation(n, level) / n for n in np.bincount(sets.labels) if n])
+    class_rows = np.bincount(sets.labels)
+    return np.mean([_binomial_deviation(n, sets.level) / n for n in class_rows if n > 0])
 
 
 @metric("gap by size", among=EVEN_COVERAGE)
 def size_stratified_violation(sets: Sets) -> float:
-    """The largest such distance among sets of like size (Angelopoulos et al. 2021)."""
-    strata = np.searchsorted(_LARGEST_OF_STRATA, sets.sizes)
-    return np.abs(_coverage_by(strata, sets.covered) - sets.level).max()
+    """The largest gap from the level in any band of set sizes (Angelopoulos et al. 2021)."""
+    bands = np.searchsorted(_SIZE_BANDS, sets.sizes)
+    return np.abs(_coverage_by(bands, sets.covered) - sets.level).max()
 
 
 def _class_coverages(sets: Sets) -> Floats:
     return _coverage_by(sets.labels, sets.covered)
 
 
-def _coverage_by(groups: Ints, covered: Bools) -> Floats:
-    """The coverage of each group that has rows."""
-    rows = np.bincount(groups)
-    return np.bincount(groups, weights=covered)[rows > 0] / rows[rows > 0]
+def _coverage_by(keys: Ints, covered: Bools) -> Floats:
+    """The coverage among the rows of each key that occurs."""
+    rows = np.bincount(keys)
+    occurs = rows > 0
+    return np.bincount(keys, weights=covered)[occurs] / rows[occurs]
 
 
 def _mean(values: Bools) -> float:

@@ -16,10 +16,11 @@ from setrules.curves.scored_rows import ScoredRows
 
 @dataclass(frozen=True)
 class Nested:
-    """A rule with scores, which fall along each of the `rows`.
+    """The outcome of a rule with scores, whose sets only grow as the threshold falls.
 
     Attributes
     ----------
+    rows : each row's scores in falling order.
     order_by : (n, c) values that put each row's classes in that order.
     unaligned : where `rows` were aligned across folds, the scores that thresholds refer to.
     tuned : the values that the folds gave to a parameter, as in `{"lambdas": [-1, 0]}`.
@@ -32,9 +33,12 @@ class Nested:
 
     @classmethod
     def from_columns(cls, scores: Floats, labels: Ints, correct: Bools) -> "Nested":
-        """The scores may favour another class, but areas start from the classifier's accuracy."""
+        """From scores in the order of the classes.
+
+        They may favour another class than the classifier does. Areas still start from its accuracy.
+        """
         rows = ScoredRows.from_columns(scores, labels, correct)
-        return cls(replace(rows, scores=sort_rows(scores)), scores)
+        return cls(replace(rows, scores=sort_rows(scores)), order_by=scores)
 
     @cached_property
     def curve(self) -> exact.Curve:
@@ -42,6 +46,7 @@ class Nested:
 
     @property
     def by_threshold(self) -> "Nested":
+        """The outcome whose scores are on the scale of the rule's threshold."""
         # To cache `self` would make a cycle, which keeps the scores in memory long after their use.
         return self._unaligned or self
 
@@ -51,32 +56,40 @@ class Nested:
 
     @cached_property
     def by_column(self) -> Floats:
+        """The scores (n, c) in the order of the classes."""
         scores = np.empty_like(self.rows.scores)
         np.put_along_axis(scores, class_order(self.order_by), self.rows.scores, axis=1)
         return scores
 
     def starting_from(self, correct: Bools) -> "Nested":
-        """The same sets, with areas that start from the accuracy of a model that is right there."""
-        unaligned = self.unaligned and replace(self.unaligned, correct=correct)
+        """The same sets, with areas that start from the accuracy that `correct` (n,) gives."""
+        unaligned = None
+        if self.unaligned is not None:
+            unaligned = replace(self.unaligned, correct=correct)
         return replace(self, rows=replace(self.rows, correct=correct), unaligned=unaligned)
 
     def resampled_areas(self, resamples: Resamples) -> dict[str, Floats]:
+        """Each area that is defined, in each resample."""
         areas = {"nauc": resamples.areas(self.rows)}
-        own = self.by_threshold
-        if not np.isnan(own.curve.nauc_grid):
-            accuracy = resamples.means(own.rows.correct)
-            points = resamples.operating_points(
-                own.rows, exact.threshold_grid(exact.TABLE_2_GRID_POINTS)
-            )
-            areas["nauc_grid"] = exact.grid_area(*points, own.curve.n_classes, accuracy)
-            mean_coverage = resamples.means(np.clip(own.rows.true_scores, 0, 1))
-            areas["nauc_threshold"] = exact.normalised(mean_coverage, accuracy)
+        rows = self.by_threshold.rows
+        curve = self.by_threshold.curve
+        if np.isnan(curve.nauc_grid):
+            return areas
+        accuracy = resamples.means(rows.correct)
+        thresholds = exact.threshold_grid(exact.TABLE_2_GRID_POINTS)
+        sizes, coverages = resamples.operating_points(rows, thresholds)
+        areas["nauc_grid"] = exact.grid_area(sizes, coverages, curve.n_classes, accuracy)
+        mean_coverage = resamples.means(np.clip(rows.true_scores, 0, 1))
+        areas["nauc_threshold"] = exact.normalised(mean_coverage, accuracy)
         return areas
 
 
 @dataclass(frozen=True)
 class NotNested:
-    """A rule such as PE*, by each row's set size at each threshold, of shape (thresholds, n)."""
+    """The outcome of a rule such as PE*, whose sets may shrink as the threshold falls.
+
+    A row's set is its `sizes` (thresholds, n) likeliest classes. `ranks` (n,) are the true ones'.
+    """
 
     thresholds: Floats
     sizes: Ints
@@ -87,9 +100,13 @@ class NotNested:
 
     @cached_property
     def curve(self) -> PointCurve:
-        sizes, coverages = self.sizes.mean(axis=1), np.mean(self.sizes >= self.ranks, axis=1)
-        accuracy = float(np.mean(self._correct))
-        return PointCurve(self.thresholds, sizes, coverages, self.n_classes, accuracy)
+        return PointCurve(
+            thresholds=self.thresholds,
+            sizes=self.sizes.mean(axis=1),
+            coverages=np.mean(self.sizes >= self.ranks, axis=1),
+            n_classes=self.n_classes,
+            accuracy=float(np.mean(self._correct)),
+        )
 
     @property
     def by_threshold(self) -> "NotNested":

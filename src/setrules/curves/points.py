@@ -47,14 +47,15 @@ class PointCurve:
         A point is beaten by one with more coverage and no larger mean size. Its place repeats the
         point before it, so that all replicates have as many.
         """
-        sizes, coverages = (
-            np.insert(values(REFINED_THRESHOLDS), 0, end, axis=-1)
-            for values, end in ((self.mean_size_at, self.n_classes), (self.coverage_at, 1))
-        )
-        order = np.lexsort((coverages, sizes))
-        sizes, coverages = (np.take_along_axis(x, order, -1) for x in (sizes, coverages))
-        best = np.maximum.accumulate(coverages, axis=-1)
-        return np.maximum.accumulate(np.where(coverages == best, sizes, 0), axis=-1), best
+        # Add the point (c, 1), where every class is selected.
+        sizes = np.insert(self.mean_size_at(REFINED_THRESHOLDS), 0, self.n_classes, axis=-1)
+        coverages = np.insert(self.coverage_at(REFINED_THRESHOLDS), 0, 1, axis=-1)
+        by_size = np.lexsort((coverages, sizes))
+        sizes = np.take_along_axis(sizes, by_size, axis=-1)
+        coverages = np.take_along_axis(coverages, by_size, axis=-1)
+        best_so_far = np.maximum.accumulate(coverages, axis=-1)
+        unbeaten_sizes = np.where(coverages == best_so_far, sizes, 0)
+        return np.maximum.accumulate(unbeaten_sizes, axis=-1), best_so_far
 
     @property
     def nauc(self) -> Floats:
@@ -62,7 +63,8 @@ class PointCurve:
 
     @property
     def nauc_grid(self) -> Floats:
-        sizes, coverages = self.mean_size_at(_GRID), self.coverage_at(_GRID)
+        sizes = self.mean_size_at(_GRID)
+        coverages = self.coverage_at(_GRID)
         return exact.grid_area(sizes, coverages, self.n_classes, self.accuracy)
 
     @property

@@ -17,9 +17,10 @@ _RANKED_AT_ONCE = 1 << 21
 def pooled_scores(
     tables: Iterable[tuple[Floats, Bools]], shape: tuple[int, ...]
 ) -> tuple[Floats, Floats]:
-    """The scores that each table gives the rows of its mask, and twice their mid-ranks in it.
+    """Join tables of all rows' scores, taking from each the rows of its mask.
 
-    Infinite scores stay as they are. The tables are overwritten.
+    Returns the scores as they were, and aligned: twice each one's mid-rank in its table. Infinite
+    scores stay infinite. The tables are overwritten.
     """
     raw = np.empty(shape)
     aligned = np.empty(shape)
@@ -28,7 +29,8 @@ def pooled_scores(
         ascending = scores.ravel()
         ascending.sort()
         members = np.flatnonzero(mask)
-        for block in np.array_split(members, 1 + len(members) * shape[1] // _RANKED_AT_ONCE):
+        n_blocks = 1 + len(members) * shape[1] // _RANKED_AT_ONCE
+        for block in np.array_split(members, n_blocks):
             values, lengths = runs(raw[block])
             ranks = repeated(_twice_mid_ranks(values, ascending), lengths)
             aligned[block] = ranks.reshape(-1, shape[1])
@@ -37,12 +39,13 @@ def pooled_scores(
 
 
 def _twice_mid_ranks(values: Floats, ascending: Floats) -> Floats:
+    """For each of the values, where its ties start in `ascending` plus where they end."""
     order = np.argsort(values)
+    rising = values[order]  # sorted values are found several times faster
+    starts = np.searchsorted(ascending, rising)
+    ends = starts + 1
+    is_tied = ascending.take(ends, mode="clip") == rising
+    ends[is_tied] = np.searchsorted(ascending, rising[is_tied], side="right")
     ranks = np.empty(len(values))
-    keys = values[order]  # sorted keys are found several times faster
-    first = np.searchsorted(ascending, keys)
-    end = first + 1
-    tied = ascending.take(end, mode="clip") == keys
-    end[tied] = np.searchsorted(ascending, keys[tied], "right")
-    ranks[order] = np.where(np.isinf(keys), keys, first + end)
+    ranks[order] = np.where(np.isinf(rising), rising, starts + ends)
     return ranks

@@ -12,6 +12,7 @@ LARGE_BLOCK = 1 << 18  # for work so light that Python's time for each block wou
 
 
 def row_blocks(probabilities: Floats, cells: int = _BLOCK_CELLS) -> Iterator[slice]:
+    """Slices that divide the rows into blocks of about so many cells."""
     n, c = probabilities.shape
     step = max(1, cells // c)
     return (slice(start, start + step) for start in range(0, n, step))
@@ -30,22 +31,26 @@ def class_order(probabilities: Floats) -> Ints:
 
 
 def likeliest(probabilities: Floats, ordered: Floats, sizes: Ints) -> Bools:
-    """Mark the first `sizes` classes of each row, given its posteriors in falling order."""
-    rows, c = np.arange(len(sizes)), ordered.shape[1]
-    last = np.where(sizes > 0, ordered[rows, sizes - 1], np.inf)
-    marked = probabilities >= last[:, None]
+    """Mark each row's `sizes` likeliest classes. `ordered` are its posteriors in falling order."""
+    rows = np.arange(len(sizes))
+    n_classes = ordered.shape[1]
+    last_in = np.where(sizes > 0, ordered[rows, sizes - 1], np.inf)
+    marked = probabilities >= last_in[:, None]
     # Only a set that ends in a tie needs the order of the columns, which is slow to find.
-    if (tied := (sizes < c) & (ordered[rows, sizes % c] == last)).any():
-        marked[rows[tied, None], class_order(probabilities[tied])] = (
-            np.arange(c) < sizes[tied, None]
-        )
+    first_out = ordered[rows, sizes % n_classes]
+    ends_in_tie = (sizes < n_classes) & (first_out == last_in)
+    if ends_in_tie.any():
+        columns = class_order(probabilities[ends_in_tie])
+        marked[rows[ends_in_tie, None], columns] = np.arange(n_classes) < sizes[ends_in_tie, None]
     return marked
 
 
 def true_ranks(probabilities: Floats, labels: Ints) -> Ints:
     """The rank of each row's true class, from 1: the first paper's nnc."""
-    own = probabilities[np.arange(len(labels)), labels][:, None]
-    ahead, tied = probabilities > own, probabilities == own
-    if np.count_nonzero(tied) > len(labels):
-        ahead |= tied & (np.arange(probabilities.shape[1]) < labels[:, None])
+    of_true_class = probabilities[np.arange(len(labels)), labels][:, None]
+    ahead = probabilities > of_true_class
+    tied = probabilities == of_true_class
+    if np.count_nonzero(tied) > len(labels):  # each true class ties with itself
+        is_earlier = np.arange(probabilities.shape[1]) < labels[:, None]
+        ahead |= tied & is_earlier
     return np.einsum("ij->i", ahead, dtype=np.intp) + 1  # much faster than sum() on short rows

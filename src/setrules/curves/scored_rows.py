@@ -28,11 +28,15 @@ class ScoredRows:
 
     @classmethod
     def from_ranks(cls, scores: Floats, ranks: Ints) -> "ScoredRows":
-        return cls(scores, scores[np.arange(len(ranks)), ranks - 1], ranks == 1)
+        """From scores in the order of likeliest classes, and the true classes' ranks from 1."""
+        true_scores = scores[np.arange(len(ranks)), ranks - 1]
+        return cls(scores, true_scores, correct=ranks == 1)
 
     @classmethod
     def from_columns(cls, scores: Floats, labels: Ints, correct: Bools) -> "ScoredRows":
-        return cls(scores, scores[np.arange(len(labels)), labels], correct)
+        """From scores in the order of the classes."""
+        true_scores = scores[np.arange(len(labels)), labels]
+        return cls(scores, true_scores, correct)
 
     def take(self, rows: Ints | Bools) -> "ScoredRows":
         return ScoredRows(self.scores[rows], self.true_scores[rows], self.correct[rows])

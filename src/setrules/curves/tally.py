@@ -12,11 +12,11 @@ def runs(scores: Floats) -> tuple[Floats, Ints | None]:
     A running minimum, as in eq. (24), leaves few distinct scores in a long row.
     """
     flat = scores.ravel()
-    new = np.ones(len(flat) + 1, dtype=bool)
-    np.not_equal(flat[1:], flat[:-1], out=new[1:-1])
-    if 2 * np.count_nonzero(new) > len(flat):
+    is_edge = np.ones(len(flat) + 1, dtype=bool)
+    np.not_equal(flat[1:], flat[:-1], out=is_edge[1:-1])
+    if 2 * np.count_nonzero(is_edge) > len(flat):
         return flat, None
-    edges = np.flatnonzero(new)
+    edges = np.flatnonzero(is_edge)
     return flat[edges[:-1]], np.diff(edges)
 
 
@@ -32,18 +32,24 @@ class Tally:
     """
 
     def __init__(self, scores: Floats, levels: Floats) -> None:
-        self.levels, self._n_classes = levels, scores.shape[1]
+        self.levels = levels
+        self._n_classes = scores.shape[1]
         self.counts = np.zeros(2 * len(levels) + 1, dtype=np.intp)
         self._blocks = []
-        padded = np.r_[levels, np.nan]
+        smallest_type = np.min_scalar_type(len(self.counts))
+        padded = np.r_[levels, np.nan]  # for scores above every level
         for block in row_blocks(scores):
             values, lengths = runs(scores[block])
-            below = np.searchsorted(levels, values)
-            bins = 2 * below + (padded[below] == values)
+            next_level = np.searchsorted(levels, values)
+            bins = 2 * next_level
+            bins[padded[next_level] == values] += 1
             np.add.at(self.counts, bins, 1 if lengths is None else lengths)
-            self._blocks.append((bins.astype(np.min_scalar_type(len(self.counts))), lengths))
+            self._blocks.append((bins.astype(smallest_type), lengths))
 
     def row_sums(self, of_bin: Floats) -> Floats:
         """Each row's sum of a value that depends on the bin of a score."""
-        blocks = (repeated(of_bin.take(bins), lengths) for bins, lengths in self._blocks)
-        return np.concatenate([x.reshape(-1, self._n_classes).sum(axis=1) for x in blocks])
+        sums = []
+        for bins, lengths in self._blocks:
+            of_score = repeated(of_bin.take(bins), lengths)
+            sums.append(of_score.reshape(-1, self._n_classes).sum(axis=1))
+        return np.concatenate(sums)
