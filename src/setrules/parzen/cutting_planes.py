@@ -5,7 +5,6 @@ The loop knows the problem only through an oracle, so the options need never be 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -24,7 +23,8 @@ class InfeasibleError(InputError):
     """No rule meets the constraints in `names`. Without any one of them, the rest can be met."""
 
     def __init__(self, names: Sequence[str], limits: Sequence[float]) -> None:
-        self.names, self.limits = tuple(names), tuple(limits)
+        self.names = tuple(names)
+        self.limits = tuple(limits)
         super().__init__(self.names, self.limits)
 
     def __str__(self) -> str:
@@ -64,30 +64,46 @@ def find_saddle_point(
     error: they change only the time taken. The tolerance is absolute, so losses and constraint
     values should be of order 1.
     """
-    zeros = np.zeros(len(limits))
-    found = _ascend(oracle, limits, worst_loss, zeros if start is None else start, radius)
+    if start is None:
+        start = np.zeros(len(limits))
+    found = _ascend(oracle, limits, worst_loss, mu=start, radius=radius)
     if found is not None:
         return found
+    conflict = _least_conflict(oracle, limits, worst_loss)
+    raise InfeasibleError([names[k] for k in conflict], limits[conflict].tolist())
 
-    def restricted(kept: list[int], mu: Floats) -> tuple[float, Floats]:
-        padded = zeros.copy()
-        padded[kept] = mu
-        loss, values = oracle(padded)
-        return loss, values[kept]
+
+def _least_conflict(oracle: Oracle, limits: Floats, worst_loss: float) -> list[int]:
+    """Of constraints that cannot all be met, drop each one without which the rest still cannot."""
+
+    def can_be_met(kept: list[int]) -> bool:
+        def restricted_oracle(mu: Floats) -> tuple[float, Floats]:
+            padded = np.zeros(len(limits))
+            padded[kept] = mu
+            loss, values = oracle(padded)
+            return loss, values[kept]
+
+        found = _ascend(restricted_oracle, limits[kept], worst_loss, mu=np.zeros(len(kept)))
+        return found is not None
 
     conflict = list(range(len(limits)))
     for dropped in reversed(range(len(limits))):
         rest = [k for k in conflict if k != dropped]
-        if rest and not _ascend(partial(restricted, rest), limits[rest], worst_loss, zeros[rest]):
+        if rest and not can_be_met(rest):
             conflict = rest
-    raise InfeasibleError([names[k] for k in conflict], limits[conflict].tolist())
+    return conflict
 
 
 def _ascend(
     oracle: Oracle, limits: Floats, worst_loss: float, mu: Floats, radius: float = 1.0
 ) -> SaddlePoint | None:
-    """Cutting planes in a box that follows the best mu and grows as needed: mu has no cap."""
-    best_mu, best_dual, allowed = mu, -np.inf, TOLERANCE
+    """The saddle point, searched from `mu`, or None if the limits cannot be met.
+
+    The next mu is sought in a box around the best so far. The box grows as needed: mu has no cap.
+    """
+    best_mu = mu
+    best_dual = -np.inf
+    allowed_gap = TOLERANCE
     for call in range(_MAX_CALLS_PER_CONSTRAINT * (len(limits) + 1)):
         loss, values = oracle(mu)
         excess: Floats = values - limits
@@ -98,21 +114,30 @@ def _ascend(
 
         dual = loss + float(mu.dot(excess))
         if dual > best_dual:
-            allowed = TOLERANCE + 1e-12 * sum(mu.tolist())  # rounding grows with mu
-            if dual > worst_loss + allowed:
+            allowed_gap = TOLERANCE + 1e-12 * sum(mu.tolist())  # rounding grows with mu
+            if dual > worst_loss + allowed_gap:
                 return None  # by weak duality, a rule within the limits would lose at least this
-            if max(map(abs, (mu - best_mu).tolist()), default=0.0) > 0.99 * radius:
+            step = max(map(abs, (mu - best_mu).tolist()), default=0.0)
+            if step > 0.99 * radius:  # the box held this step back
                 radius *= 2
-            best_mu, best_dual = mu, dual
+            best_mu = mu
+            best_dual = dual
             master.set_box(np.maximum(mu - radius, 0.0), mu + radius)
 
-        mu, model = master.solve()
-        if model - best_dual <= allowed:
+        mu, upper_bound = master.solve()
+        if upper_bound - best_dual <= allowed_gap:
             calls, weights, loss, excess = master.mixture()
             gap = loss - best_dual
-            if gap <= allowed and (excess <= TOLERANCE).all():
-                return SaddlePoint(best_mu, loss, limits + excess, max(gap, 0.0), calls, weights)
-            radius *= 4
+            if gap <= allowed_gap and (excess <= TOLERANCE).all():
+                return SaddlePoint(
+                    mu=best_mu,
+                    loss=loss,
+                    values=limits + excess,
+                    gap=max(gap, 0.0),
+                    calls=calls,
+                    weights=weights,
+                )
+            radius *= 4  # the best mu in the box is not the best of all
             master.set_box(np.maximum(best_mu - radius, 0.0), best_mu + radius)
             mu, _ = master.solve()
     raise ArithmeticError(f"The dual did not converge in {call + 1} evaluations.")

@@ -17,9 +17,11 @@ def class_weights(labels: Ints, counts: Ints, priors: Floats) -> Floats:
 
     If a class has no counted row, the others share its prior.
     """
-    counted = counts[:, None] * (labels[:, None] == np.arange(len(priors)))
-    totals = counted.sum(axis=0)
-    return counted * (priors / priors[totals > 0].sum() / np.maximum(totals, 1))
+    is_of_class = labels[:, None] == np.arange(len(priors))
+    counted = np.where(is_of_class, counts[:, None], 0)
+    class_totals = counted.sum(axis=0)
+    shared_priors = priors / priors[class_totals > 0].sum()
+    return counted * (shared_priors / np.maximum(class_totals, 1))
 
 
 def blocks(queries: int, rows: int) -> list[slice]:
@@ -42,10 +44,11 @@ def joint_at(distances: Floats, weights: Floats, sigmas: Floats) -> Iterator[Flo
     `exp`, or a small sigma would leave zero for every class.
     """
     counted = weights.any(axis=1)
-    beyond, weights = distances.compress(counted, axis=1), weights[counted]
-    beyond -= beyond.min(axis=1, keepdims=True)
+    counted_weights = weights[counted]
+    beyond_nearest = distances.compress(counted, axis=1)
+    beyond_nearest -= beyond_nearest.min(axis=1, keepdims=True)
     for sigma in sigmas:
-        yield _kernel(beyond, sigma) @ weights
+        yield _kernel(beyond_nearest, sigma) @ counted_weights
 
 
 def drawn_masses(points: Floats, noise: Floats, sigma: float, weights: Floats) -> Iterator[Floats]:
@@ -61,12 +64,13 @@ def drawn_masses(points: Floats, noise: Floats, sigma: float, weights: Floats) -
     origins = np.arange(len(noise)) % rows
     joint = np.empty((len(noise), sets * classes))
     for block in blocks(len(noise), rows):
-        distances = squared_distances(points[origins[block]] + sigma * noise[block], points)
+        draws = points[origins[block]] + sigma * noise[block]
+        distances = squared_distances(draws, points)
         # A draw has mass only if its row is counted, so that row can stand in for the nearest.
         distances -= np.take_along_axis(distances, origins[block, None], axis=1)
         joint[block] = _kernel(distances, sigma) @ side_by_side
-    for own, estimate in zip(weights, np.hsplit(joint, sets), strict=True):
-        mass = own.sum(axis=1)[origins] * rows / len(noise)
+    for of_set, estimate in zip(weights, np.hsplit(joint, sets), strict=True):
+        mass = of_set.sum(axis=1)[origins] * rows / len(noise)
         yield estimate * (mass / estimate.sum(axis=1))[:, None]
 
 
@@ -78,6 +82,7 @@ def _kernel(distances: Floats, sigma: float) -> Floats:
 
 def scott_sigma(points: Floats, labels: Ints) -> float:
     """Scott's rule: the deviation within classes, times n^(-1/(d + 4)) for n rows per class."""
-    groups = [points[labels == j] for j in np.unique(labels)]
-    deviation = np.sqrt(np.mean([group.var(axis=0, ddof=1) for group in groups]))
-    return float(deviation * (len(labels) / len(groups)) ** (-1 / (points.shape[1] + 4)))
+    variances = [points[labels == label].var(axis=0, ddof=1) for label in np.unique(labels)]
+    deviation = np.sqrt(np.mean(variances))
+    rows_per_class = len(labels) / len(variances)
+    return float(deviation * rows_per_class ** (-1 / (points.shape[1] + 4)))

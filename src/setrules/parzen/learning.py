@@ -38,7 +38,8 @@ class Validation:
     @property
     def median_mu(self) -> Floats:
         """The paper's mu_med, taken component by component over all the method's rules."""
-        return np.median(np.concatenate(np.concatenate(self.mu)), axis=0)
+        of_every_rule = np.concatenate(np.concatenate(self.mu))  # (rules, K)
+        return np.median(of_every_rule, axis=0)
 
     @property
     def mean_rates(self) -> Floats:
@@ -77,23 +78,28 @@ class ParzenRules:
         at_once = max(1, _COLUMNS_AT_ONCE // len(self.priors))
         parts = np.split(learning_sets, range(at_once, len(learning_sets), at_once))
         paths = [list(self._path(part, integrals, similar)) for part in parts]
-        feasible = min(map(len, paths))
-        return np.concatenate([np.stack(path[:feasible], axis=1) for path in paths])
+        n_feasible = min(map(len, paths))
+        return np.concatenate([np.stack(path[:n_feasible], axis=1) for path in paths])
 
     def _path(
         self, learning_sets: Ints, integrals: Sequence[Integral], similar: Floats
     ) -> Iterator[Floats]:
+        """The multipliers (sets, K) at each sigma in turn, as long as the constraints can be met.
+
+        Each search starts from the `similar` multipliers, moved by how far off they last were.
+        """
         weights = np.array([self.weights(counts) for counts in learning_sets])
         offsets = np.zeros((len(weights), similar.shape[1]))
-        for step, (integral, like) in enumerate(zip(integrals, similar, strict=False)):
-            cases = zip(integral(weights), np.maximum(like + offsets, 0.0), strict=True)
+        for step, (integral, similar_mu) in enumerate(zip(integrals, similar, strict=False)):
+            guesses = np.maximum(similar_mu + offsets, 0.0)
+            cases = zip(integral(weights), guesses, strict=True)
             try:
                 mu = np.array([solve_near(self.problem, masses, guess) for masses, guess in cases])
             except InfeasibleError:
                 if step == 0:
                     raise
                 return
-            offsets = mu - like
+            offsets = mu - similar_mu
             yield mu
 
     def validate(self, bags: Ints, held_out: Bools, sigmas: Floats, mu: Floats) -> Validation:
@@ -103,11 +109,12 @@ class ParzenRules:
         """
         mu = mu.reshape(*bags.shape[:2], *mu.shape[1:])
         rates = []
-        for rows, bag, paths in zip(held_out, bags, mu, strict=True):
-            queries, masses = self.points[rows], self.weights(rows.astype(int))[rows]
+        for rows, bag, bag_mu in zip(held_out, bags, mu, strict=True):
+            queries = self.points[rows]
+            masses = self.weights(rows.astype(int))[rows]
             parts = blocks(len(queries), len(self.points))
-            votes = [list(self._votes(queries[part], bag, sigmas, paths)) for part in parts]
-            taken = np.concatenate(votes, axis=-1)
+            votes = [list(self._votes(queries[part], bag, sigmas, bag_mu)) for part in parts]
+            taken = np.concatenate(votes, axis=-1)  # (replicates, sigmas, queries)
             rates.append(np.apply_along_axis(self.problem.rates, -1, taken, masses))
         return Validation(mu, np.array(rates))
 
@@ -115,25 +122,26 @@ class ParzenRules:
         """The option that wins the vote of a bag's rules, whose multipliers are (replicates, K)."""
         taken = np.empty(len(queries), dtype=int)
         for part in blocks(len(queries), len(self.points)):
-            *_, (taken[part],) = self._votes(queries[part], bag, np.array([sigma]), mu[:, None])
+            *_, after_last_vote = self._votes(queries[part], bag, np.array([sigma]), mu[:, None])
+            taken[part] = after_last_vote[0]
         return taken
 
     def posteriors(self, queries: Floats, sigma: float) -> Floats:
         """The estimate from all the points, of shape (queries, classes)."""
-        weights, sigmas = self.weights(np.ones_like(self.labels)), np.array([sigma])
+        weights = self.weights(np.ones_like(self.labels))
         joint = np.empty((len(queries), len(self.priors)))
         for part in blocks(len(queries), len(self.points)):
-            (joint[part],) = joint_at(
-                squared_distances(queries[part], self.points), weights, sigmas
-            )
+            distances = squared_distances(queries[part], self.points)
+            joint[part] = next(joint_at(distances, weights, sigmas=np.array([sigma])))
         return joint / joint.sum(axis=1, keepdims=True)
 
     def _votes(self, queries: Floats, bag: Ints, sigmas: Floats, mu: Floats) -> Iterator[Ints]:
         """After each replicate of the bag, the options (sigmas, queries) that lead the vote."""
         distances = squared_distances(queries, self.points)
         votes = np.zeros((len(sigmas), len(queries), len(self.options)), dtype=int)
-        for counts, path in zip(bag, mu, strict=True):
+        each_sigma, each_query = np.indices(votes.shape[:2], sparse=True)
+        for counts, mu_by_sigma in zip(bag, mu, strict=True):
             joints = joint_at(distances, self.weights(counts), sigmas)
-            decisions = np.array(list(map(self.problem.decide, joints, path)))
-            votes += decisions[..., None] == np.arange(len(self.options))
+            decisions = np.array(list(map(self.problem.decide, joints, mu_by_sigma)))
+            votes[each_sigma, each_query, decisions] += 1
             yield winners(votes, self.options)

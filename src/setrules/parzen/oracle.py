@@ -24,6 +24,14 @@ class _Screen(NamedTuple):
     settled: Bools = np.empty((0, 0), dtype=bool)
 
 
+class _Answer(NamedTuple):
+    """What a call found: the option that is `taken` in each of the screen's open cells."""
+
+    mu: list[float]
+    screen: _Screen
+    taken: Bools  # (options, open cells)
+
+
 class CellOracle:
     """mu -> the loss and the constraint values of the best rule, exactly.
 
@@ -37,24 +45,32 @@ class CellOracle:
         self._spread = np.abs(problem.costs[1:]).sum(axis=0)
         self._options = np.arange(self._shape[0])[:, None]
         self._first_step = radius
-        origin, nothing = [0.0] * len(problem.limits), np.zeros(len(problem.costs))
-        self._screen = _Screen(origin, np.inf, np.ascontiguousarray(masses.T), nothing)
-        self._answers: list[tuple[list[float], _Screen, Bools]] = []
+        self._screen = _Screen(
+            centre=[0.0] * len(problem.limits),
+            radius=np.inf,
+            masses=np.ascontiguousarray(masses.T),
+            settled_rates=np.zeros(len(problem.costs)),
+        )
+        self._answers: list[_Answer] = []
 
     def __call__(self, mu: Floats) -> tuple[float, Floats]:
-        point, screen = mu.tolist(), self._screen
+        point = mu.tolist()
+        screen = self._screen
         while screen.parent is not None and _distance(point, screen.centre) > screen.radius:
             screen = screen.parent
         costs = np.dot([1.0, *point], self._costs).reshape(self._shape)
         if screen.masses.shape[1] > _FEW_CELLS:
-            step = _distance(point, self._answers[-1][0]) if self._answers else self._first_step
+            step = self._first_step
+            if self._answers:
+                step = _distance(point, self._answers[-1].mu)
             if 3 * step < min(screen.radius, _WIDE):
-                screen = self._narrow(screen, point, costs, 1.5 * step)
+                screen = self._narrow(screen, centre=point, costs=costs, radius=1.5 * step)
 
-        taken = screen.masses.T.dot(costs.T).argmin(axis=1) == self._options
+        cheapest = screen.masses.T.dot(costs.T).argmin(axis=1)
+        taken = cheapest == self._options
         rates = screen.settled_rates + self._rates(taken, screen.masses)
         self._screen = screen
-        self._answers.append((point, screen, taken))
+        self._answers.append(_Answer(point, screen, taken))
         return float(rates[0]), rates[1:]
 
     def rule(self, call: int) -> Bools:
@@ -66,7 +82,8 @@ class CellOracle:
         while screen.parent is not None:
             wider = screen.settled.copy()
             wider[:, screen.open_cells] = taken
-            screen, taken = screen.parent, wider
+            taken = wider
+            screen = screen.parent
         return taken.T
 
     def _rates(self, taken: Bools, masses: Floats) -> Floats:
@@ -78,15 +95,23 @@ class CellOracle:
         """Settle the cells in which one option has the least cost for every mu in the box."""
         if parent.parent is not None:  # the parent's sums hold only inside the parent's box
             radius = min(radius, parent.radius - _distance(centre, parent.centre))
-        dearest = ((costs + radius * self._spread) @ parent.masses).min(axis=0)
-        contends = (costs - radius * self._spread) @ parent.masses <= dearest
+        # An option contends if at its cheapest it is no dearer than every option at its dearest.
+        least_dearest = ((costs + radius * self._spread) @ parent.masses).min(axis=0)
+        contends = (costs - radius * self._spread) @ parent.masses <= least_dearest
         is_open = contends.sum(axis=0, dtype=np.int32) != 1
         settled = contends & ~is_open
         open_cells = np.flatnonzero(is_open)
-        masses = parent.masses.take(open_cells, axis=1)
-        rates = parent.settled_rates + self._rates(settled, parent.masses)
-        return _Screen(centre, radius, masses, rates, parent, open_cells, settled)
+        return _Screen(
+            centre=centre,
+            radius=radius,
+            masses=parent.masses.take(open_cells, axis=1),
+            settled_rates=parent.settled_rates + self._rates(settled, parent.masses),
+            parent=parent,
+            open_cells=open_cells,
+            settled=settled,
+        )
 
 
-def _distance(a: list[float], b: list[float]) -> float:
-    return max((abs(x - y) for x, y in zip(a, b, strict=True)), default=0.0)
+def _distance(one: list[float], other: list[float]) -> float:
+    """The largest difference in any multiplier. For so few, lists are quicker than arrays."""
+    return max((abs(a - b) for a, b in zip(one, other, strict=True)), default=0.0)

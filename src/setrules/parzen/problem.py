@@ -62,9 +62,10 @@ def make_problem(
     >>> make_problem(error + reject, {"error": (error, 0.15)}).names
     ('error',)
     """
-    tables = [_numbers(loss, "The loss")]
-    if tables[0].ndim != 2 or tables[0].size == 0 or not np.isfinite(tables[0]).all():
+    losses = _numbers(loss, "The loss")
+    if losses.ndim != 2 or losses.size == 0 or not np.isfinite(losses).all():
         raise InputError("The loss must be finite, with a row per option and a column per class.")
+    tables = [losses]
     for name, constraint in constraints.items():
         if not (isinstance(constraint, tuple | list) and len(constraint) == 2):
             raise InputError(f"The constraint {name!r} must be a pair (costs, limit).")
@@ -72,15 +73,15 @@ def make_problem(
         table = _numbers(costs, f"The costs of {name!r}")
         if not isinstance(limit, Real):
             raise InputError(f"The limit of {name!r} must be a number, not {limit!r}.")
-        if table.shape != tables[0].shape:
+        if table.shape != losses.shape:
             raise InputError(
-                f"The costs of {name!r} have shape {table.shape}, the loss {tables[0].shape}."
+                f"The costs of {name!r} have shape {table.shape}, the loss {losses.shape}."
             )
         if not (np.isfinite(table).all() and math.isfinite(limit)):
             raise InputError(f"The costs and the limit of {name!r} must be finite.")
         tables.append(table)
     limits = np.array([limit for _, limit in constraints.values()], dtype=float)
-    return ConstrainedProblem(np.array(tables), limits, tuple(constraints))
+    return ConstrainedProblem(costs=np.array(tables), limits=limits, names=tuple(constraints))
 
 
 def _numbers(table: ArrayLike, what: str) -> Floats:
@@ -92,9 +93,9 @@ def _numbers(table: ArrayLike, what: str) -> Floats:
 
 def subsets(classes: int) -> Bools:
     """The non-empty sets of classes, smallest first, as rows of shape (options, classes)."""
-    members = range(classes)
-    chosen = [s for n in members for s in combinations(members, n + 1)]
-    return np.array([[j in subset for j in members] for subset in chosen])
+    columns = range(classes)
+    sets = [subset for size in range(1, classes + 1) for subset in combinations(columns, size)]
+    return np.array([[column in subset for column in columns] for subset in sets])
 
 
 def selective_costs(options: Bools) -> tuple[Floats, Bools, Bools]:
@@ -104,9 +105,12 @@ def selective_costs(options: Bools) -> tuple[Floats, Bools, Bools]:
     keeps the outcomes disjoint. Beyond its three classes, a flat 0.5 would favour the largest
     partial sets, so a right answer's loss rises evenly from 0 for one class to 1 for all.
     """
-    sizes, classes = options.sum(axis=1, keepdims=True), options.shape[1]
-    loss = np.where(options, (sizes - 1) / (classes - 1), 1.0)
-    return loss, ~options, options & (sizes > 1) & (sizes < classes)
+    n_classes = options.shape[1]
+    sizes = options.sum(axis=1, keepdims=True)
+    loss = np.where(options, (sizes - 1) / (n_classes - 1), 1.0)
+    is_error = ~options
+    is_indistinct = options & (sizes > 1) & (sizes < n_classes)
+    return loss, is_error, is_indistinct
 
 
 def selective_problem(

@@ -22,12 +22,16 @@ def learning_sets(family: str, size: int, labels: Ints, rng: np.random.Generator
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         folds[rng.permutation(rows)] = np.arange(len(rows)) % size
-    return (folds != np.arange(folds.max() + 1 if family == "cv" else 1)[:, None]).astype(int)
+    n_splits = folds.max() + 1 if family == "cv" else 1
+    held_out = np.arange(n_splits)[:, None]
+    return np.where(folds == held_out, 0, 1)
 
 
 def bag(counts: Ints, labels: Ints, replicates: int, rng: np.random.Generator) -> Ints:
     """(replicates, rows): resamples of a learning set. With no replicates, that set alone."""
-    return np.array([bootstrap(counts, labels, rng) for _ in range(replicates)] or [counts])
+    if replicates == 0:
+        return np.array([counts])
+    return np.array([bootstrap(counts, labels, rng) for _ in range(replicates)])
 
 
 def bootstrap(counts: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
@@ -37,11 +41,15 @@ def bootstrap(counts: Ints, labels: Ints, rng: np.random.Generator) -> Ints:
     """
     for _ in range(_REDRAWS):
         drawn = rng.multinomial(counts.sum(), counts / counts.sum())
-        if np.bincount(labels, drawn).all() and np.bincount(labels, drawn == 0).all():
+        to_learn_from = np.bincount(labels, weights=drawn)
+        to_validate_on = np.bincount(labels, weights=drawn == 0)
+        if to_learn_from.all() and to_validate_on.all():
             break
     return drawn
 
 
 def winners(votes: Ints, options: Bools) -> Ints:
     """The option with most votes along the last axis. A tie goes to the larger set."""
-    return (votes * (options.shape[1] + 1) + options.sum(axis=1)).argmax(axis=-1)
+    sizes = options.sum(axis=1)
+    worth_of_a_vote = options.shape[1] + 1  # more than any size
+    return (votes * worth_of_a_vote + sizes).argmax(axis=-1)

@@ -65,43 +65,68 @@ def solve(problem: ConstrainedProblem, masses: ArrayLike) -> Solution:
     >>> solve(problem, [[0.45, 0.05], [0.2, 0.3]]).probabilities.round(6).tolist()
     [[1.0, 0.0, 0.0], [0.0, 0.5, 0.5]]
     """
-    cells, classes = np.asarray(masses, dtype=float), problem.costs.shape[2]
+    cells = np.asarray(masses, dtype=float)
+    _, options, classes = problem.costs.shape
     if cells.ndim != 2 or cells.shape[1] != classes:
         raise InputError(f"The masses have shape {cells.shape}; expected (cells, {classes}).")
     if not (cells >= 0).all():
         raise InputError("The masses must be numbers, and none may be negative.")
     if abs(cells.sum() - 1) > _MASS_TOLERANCE:
         raise InputError(f"The masses must sum to 1, not to {cells.sum():g}.")
-    saddle, oracle = _saddle_point(problem, cells, np.zeros(len(problem.limits)), np.inf)
-    probabilities = np.zeros((problem.costs.shape[1], len(cells))).T
+    saddle, oracle = _saddle_point(
+        problem, cells, guess=np.zeros(len(problem.limits)), radius=np.inf
+    )
+    probabilities = np.zeros((options, len(cells))).T
     for call, weight in zip(saddle.calls, saddle.weights, strict=True):
         np.add(probabilities, weight, out=probabilities, where=oracle.rule(call))
-    return Solution(saddle.mu, saddle.loss, saddle.values, saddle.gap, probabilities)
+    return Solution(
+        mu=saddle.mu,
+        loss=saddle.loss,
+        values=saddle.values,
+        gap=saddle.gap,
+        probabilities=probabilities,
+    )
 
 
 def solve_near(problem: ConstrainedProblem, masses: Floats, guess: Floats) -> Floats:
     """The multipliers alone, searched from `guess`. The masses are not checked."""
-    cells = masses.T.compress(masses @ np.ones(masses.shape[1]) > 0, axis=1).T
-    return _saddle_point(problem, cells, guess, _WARM_RADIUS)[0].mu
+    has_mass = masses @ np.ones(masses.shape[1]) > 0
+    cells = masses.T.compress(has_mass, axis=1).T  # in the memory order that the oracle wants
+    saddle, _ = _saddle_point(problem, cells, guess, radius=_WARM_RADIUS)
+    return saddle.mu
 
 
 def _saddle_point(
     problem: ConstrainedProblem, cells: Floats, guess: Floats, radius: float
 ) -> tuple[SaddlePoint, CellOracle]:
-    """`radius` is the likely error of the guess, or infinite if there is none."""
+    """The saddle point and its oracle. `radius` is the likely error of the guess, or infinite."""
     # The solver's tolerances are absolute, so it works in units of each table's largest cost.
     largest = np.abs(problem.costs).max(axis=(1, 2))
     units = np.where(largest > 0, largest, 1.0)
-    costs, limits = problem.costs / units[:, None, None], problem.limits / units[1:]
-    names, mu_units = problem.names, units[0] / units[1:]
-    oracle = CellOracle(ConstrainedProblem(costs, limits, names), cells, radius)
+    loss_unit = units[0]
+    value_units = units[1:]
+    mu_units = loss_unit / value_units
+    scaled = replace(
+        problem, costs=problem.costs / units[:, None, None], limits=problem.limits / value_units
+    )
+    oracle = CellOracle(scaled, cells, radius)
     try:
         found = find_saddle_point(
-            oracle, limits, names, _WORST_LOSS, guess / mu_units, min(radius, 1.0)
+            oracle,
+            limits=scaled.limits,
+            names=scaled.names,
+            worst_loss=_WORST_LOSS,
+            start=guess / mu_units,
+            radius=min(radius, 1.0),
         )
     except InfeasibleError as error:
-        given = [float(problem.limits[names.index(name)]) for name in error.names]
+        given = [float(problem.limits[problem.names.index(name)]) for name in error.names]
         raise InfeasibleError(error.names, given) from None
-    loss, gap = float(found.loss * units[0]), float(found.gap * units[0])
-    values = found.values * units[1:]
-    return replace(found, mu=found.mu * mu_units, loss=loss, values=values, gap=gap), oracle
+    in_given_units = replace(
+        found,
+        mu=found.mu * mu_units,
+        loss=float(found.loss * loss_unit),
+        values=found.values * value_units,
+        gap=float(found.gap * loss_unit),
+    )
+    return in_given_units, oracle

@@ -56,12 +56,13 @@ def gaussian_log_densities(classifier: Any, X: ArrayLike) -> tuple[Floats, Float
     except ValueError as error:
         raise InputError(str(error)) from error
 
-    densities = [
-        -(np.square(whitened).sum(axis=1) + log_determinant + rows.shape[1] * np.log(2 * np.pi)) / 2
-        for whitened, log_determinant in _whitened(classifier, rows)
-    ]
+    constant = rows.shape[1] * np.log(2 * np.pi)
+    log_densities = []
+    for whitened, log_determinant in _whitened(classifier, rows):
+        squared_distances = np.square(whitened).sum(axis=1)
+        log_densities.append(-(squared_distances + log_determinant + constant) / 2)
     priors = classifier.class_prior_ if isinstance(classifier, GaussianNB) else classifier.priors_
-    return np.column_stack(densities), np.array(priors, dtype=np.float64)
+    return np.column_stack(log_densities), np.array(priors, dtype=np.float64)
 
 
 def _whitened(classifier: Any, rows: Floats) -> Iterator[tuple[Floats, float]]:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from setrules.api.estimators import parzen_arguments as arguments
 from setrules.api.estimators.callers import refuse_withheld_groups
+from setrules.api.estimators.parzen_splits import checked_splits
 from setrules.api.estimators.scoring import mean_u65
 from setrules.base.arrays import Bools, Floats
 from setrules.base.errors import InputError
@@ -166,37 +167,42 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
         classes, labels = np.unique(names, return_inverse=True)
         scaler = StandardScaler(with_std=self.standardise).set_output(transform="default")
         points = scaler.fit_transform(features)
-        priors = arguments.checked_priors(
-            self.priors, arguments.class_counts(labels, classes), classes
-        )
+        class_counts = arguments.class_counts(labels, classes)
+        priors = arguments.checked_priors(self.priors, class_counts, classes)
         options = arguments.option_masks(self.options, classes, self.max_indistinct)
         problem = arguments.posed_problem(
-            options, classes, self.loss, self.constraints, self.max_error, self.max_indistinct
+            options,
+            classes,
+            loss=self.loss,
+            constraints=self.constraints,
+            max_error=self.max_error,
+            max_indistinct=self.max_indistinct,
         )
         sigmas = arguments.checked_sigmas(self.sigmas, points, labels)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        for_splits, for_bags, for_noise = (
-            np.random.default_rng(derive_seed(seed, use)) for use in ("splits", "bags", "noise")
-        )
-        learning, held_out = arguments.splits(self.cv, points, labels, groups, for_splits)
+        for_splits = np.random.default_rng(derive_seed(seed, "splits"))
+        for_bags = np.random.default_rng(derive_seed(seed, "bags"))
+        for_noise = np.random.default_rng(derive_seed(seed, "noise"))
+        learning, held_out = checked_splits(self.cv, points, labels, groups, for_splits)
         replicates = arguments.checked_replicates(self.bagging, len(learning))
         draws = arguments.drawn_points(self.integration_points, len(points), len(options))
 
-        # The last bag resamples all rows, and gives the final rule.
+        # Solve for the multipliers of each split's bag, and of a last bag from all rows.
         rules = ParzenRules(problem, options, points, labels, priors)
         sets = [*learning, np.ones_like(labels)]
         bags = np.array([bag(counts, labels, replicates, for_bags) for counts in sets])
         noise = for_noise.standard_normal((draws, points.shape[1]))
         integrals = [partial(drawn_masses, points, noise, sigma) for sigma in sigmas]
         mu = rules.multipliers(np.concatenate(bags), integrals)
-        of_splits, final = np.split(mu, [-bags.shape[1]])
-        sigmas = sigmas[: mu.shape[1]]
-        validation = rules.validate(bags[:-1], held_out, sigmas, of_splits)
+        mu_of_splits, mu_of_all_rows = np.split(mu, [-bags.shape[1]])
+        sigmas = sigmas[: mu.shape[1]]  # those at which the constraints can be met
 
+        # Select sigma on the validation rows.
+        validation = rules.validate(bags[:-1], held_out, sigmas, mu_of_splits)
         kappas = validation.kappas(problem)
         selected = kappas.argmin()
         rates = validation.mean_rates[selected]
-        final_mu = final[:, selected]
+        final_mu = mu_of_all_rows[:, selected]
         if self.calibration == "validated":
             rows = ValidationRows(
                 rules, bags[:-1], held_out, sigmas[selected], mu=validation.mu[:, :, selected]

@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import check_cv
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.base.errors import InputError
-from setrules.base.names import some_of, unknown_name
-from setrules.inputs.arguments import in_order
-from setrules.inputs.keys import checked_keys
+from setrules.base.names import some_of
+from setrules.inputs.arguments import in_order, is_number
 from setrules.parzen.densities import scott_sigma
 from setrules.parzen.problem import (
     ConstrainedProblem,
@@ -21,38 +19,35 @@ from setrules.parzen.problem import (
     selective_costs,
     subsets,
 )
-from setrules.parzen.resampling import learning_sets
 
 MAX_CLASSES = 8  # without a list of options; they have 255 subsets
 MAX_OPTIONS = 1000
-MAX_SPLITS = MAX_SIGMAS = 100
+MAX_SIGMAS = 100
 MAX_REPLICATES = 1000  # of one split
 MAX_RESAMPLES = 10_000  # of all splits
 MAX_POINTS = 200_000
 MAX_COSTS = 60_000_000  # points times options; the solver holds a few arrays of this size
 SIGMA_RANGE = 1e-6, 1e6  # times the features' deviation; below it, rounding swamps the kernel
 _AROUND_SCOTT = np.geomspace(1 / 4, 4, 13)
-_DEFAULT_SIZE = {"holdout": 3, "bootstrap": 10}
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
+    """The value, if it is a whole number from `least` to `most`."""
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (is_whole and least <= int(value) <= most):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)
 
 
 def checked_replicates(bagging: Any, splits: int) -> int:
     most = min(MAX_REPLICATES, MAX_RESAMPLES // splits)
-    return whole("bagging", bagging or 0, 0, most)
+    return whole("bagging", bagging or 0, least=0, most=most)
 
 
 def drawn_points(wanted: Any, rows: int, options: int) -> int:
     """The least multiple of the rows that reaches `wanted`."""
-    draws = rows * math.ceil(whole("integration_points", wanted, 1, MAX_POINTS) / rows)
+    wanted = whole("integration_points", wanted, least=1, most=MAX_POINTS)
+    draws = rows * math.ceil(wanted / rows)
     if draws * options > MAX_COSTS:
         raise InputError(
             f"{draws:,} integration points, at least one for each row, times {options} options are "
@@ -94,8 +89,10 @@ def checked_sigmas(sigmas: Any, points: Floats, labels: Ints) -> Floats:
     deviation = float(points.std()) or 1.0
     least, largest = deviation * np.array(SIGMA_RANGE)
     if sigmas is None:
-        scott = scott_sigma(points, labels)  # 0 if each class is one repeated row
-        return (scott if scott * _AROUND_SCOTT[0] > least else deviation) * _AROUND_SCOTT
+        around_scott = scott_sigma(points, labels) * _AROUND_SCOTT
+        if around_scott[0] > least:
+            return around_scott
+        return deviation * _AROUND_SCOTT  # Scott's rule gives 0 if each class is one repeated row
     given = np.unique(_numbers(sigmas))
     if not (0 < len(given) <= MAX_SIGMAS and least <= given[0] <= given[-1] <= largest):
         raise InputError(
@@ -116,23 +113,16 @@ def _numbers(values: Any) -> Floats:
 def option_masks(options: Any, classes: NDArray[Any], max_indistinct: Any) -> Bools:
     """(options, classes), from lists of class names. A bare name is the set of that class."""
     if options is None:
-        if len(classes) > MAX_CLASSES:
-            raise InputError(
-                f"{len(classes)} classes are too many: every subset is an option only up to "
-                f"{MAX_CLASSES} classes. List the sets to choose from in `options`, or use "
-                "LimitClassifier, which needs no list."
-            )
-        every = subsets(len(classes))
-        # A multiplier rules partial sets out only at the points that it was solved on.
-        return every[~selective_costs(every)[2].any(axis=1)] if max_indistinct == 0 else every
-    options = list(options) if _is_collection(options) else []
+        return _default_options(len(classes), max_indistinct)
+    options = list(options) if is_collection(options) else []
     if not 0 < len(options) <= MAX_OPTIONS:
         raise InputError(f"options must list from 1 to {MAX_OPTIONS:,} sets of classes.")
     column_of = {name: column for column, name in enumerate(classes.tolist())}
     masks = np.zeros((len(options), len(classes)), dtype=bool)
     for mask, option in zip(masks, options, strict=True):
-        for name in option if _is_collection(option) else [option]:
-            if _is_collection(name) or name not in column_of:
+        names = option if is_collection(option) else [option]
+        for name in names:
+            if is_collection(name) or name not in column_of:
                 known = some_of(map(repr, column_of))
                 raise InputError(f"An option holds {name!r}, which is none of the classes {known}.")
             if isinstance(name, bool | np.bool_) and classes.dtype != bool:
@@ -141,7 +131,23 @@ def option_masks(options: Any, classes: NDArray[Any], max_indistinct: Any) -> Bo
     return masks
 
 
-def _is_collection(value: Any) -> bool:
+def _default_options(n_classes: int, max_indistinct: Any) -> Bools:
+    """Every non-empty set, less the partial sets if none is allowed."""
+    if n_classes > MAX_CLASSES:
+        raise InputError(
+            f"{n_classes} classes are too many: every subset is an option only up to "
+            f"{MAX_CLASSES} classes. List the sets to choose from in `options`, or use "
+            "LimitClassifier, which needs no list."
+        )
+    options = subsets(n_classes)
+    if max_indistinct != 0:
+        return options
+    # A multiplier would rule partial sets out only at the points that it was solved on.
+    _, _, is_indistinct = selective_costs(options)
+    return options[~is_indistinct.any(axis=1)]
+
+
+def is_collection(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 
@@ -163,15 +169,10 @@ def posed_problem(
 
     papers_loss, error, indistinct = selective_costs(options)
     limits = {}
-    for argument, name, costs, limit in (
-        ("max_error", "error", error, max_error),
-        ("max_indistinct", "indistinctness", indistinct, max_indistinct),
-    ):
-        if limit is None:
-            continue
-        if isinstance(limit, bool) or not isinstance(limit, Real) or not 0 <= float(limit) <= 1:
-            raise InputError(f"{argument} must be a share from 0 to 1, or None, not {limit!r}.")
-        limits[name] = costs, float(limit)
+    if max_error is not None:
+        limits["error"] = (error, _share("max_error", max_error))
+    if max_indistinct is not None:
+        limits["indistinctness"] = (indistinct, _share("max_indistinct", max_indistinct))
     if max_error == 0:
         raise InputError(
             "max_error=0 is impossible for any rule that does not reject every row, since a "
@@ -185,80 +186,22 @@ def posed_problem(
                 f"The constraint {name!r} is also one of the paper's two. Give it another name, "
                 "or set max_error or max_indistinct to None."
             )
-        is_pair = isinstance(pair, tuple | list) and len(pair) == 2
-        limits[name] = (tabulated(pair[0]), pair[1]) if is_pair else pair
-    own_loss = papers_loss if loss is None else tabulated(loss)
-    shape = make_problem(own_loss, {}).costs.shape[1:]
+        if isinstance(pair, tuple | list) and len(pair) == 2:
+            costs, limit = pair
+            limits[name] = (tabulated(costs), limit)
+        else:
+            limits[name] = pair  # `make_problem` says what is wrong with it
+    losses = papers_loss if loss is None else tabulated(loss)
+    shape = make_problem(losses, {}).costs.shape[1:]
     if shape != options.shape:
         raise InputError(
             f"The loss has shape {shape}, but there are {len(options)} options and "
             f"{len(classes)} classes."
         )
-    return make_problem(own_loss, limits)
+    return make_problem(losses, limits)
 
 
-def splits(
-    cv: Any, points: Floats, labels: Ints, groups: Any, rng: np.random.Generator
-) -> tuple[Ints, Bools]:
-    """The learning sets and the rows that validate them, both of shape (splits, rows)."""
-    groups = checked_keys(len(labels), ids=None, groups=groups, by=None)["groups"]
-    method = _named_method(cv)
-    if method is None:
-        return _given_splits(cv, points, labels, groups)
-    family, size = method
-    if groups is None:
-        counts = learning_sets(family, size, labels, rng)
-    else:
-        counts = _learning_sets_of_groups(family, size, labels, groups, rng)
-    return counts, counts == 0
-
-
-def _named_method(cv: Any) -> tuple[str, int] | None:
-    """The family and the size that `learning_sets` takes, or None for a splitter or splits."""
-    if cv is None:
-        return "cv", 5
-    if isinstance(cv, str):
-        if cv not in _DEFAULT_SIZE:
-            raise unknown_name("cv", cv, _DEFAULT_SIZE)
-        return cv, _DEFAULT_SIZE[cv]
-    if isinstance(cv, tuple | list) and len(cv) == 2 and isinstance(cv[0], str):
-        family, size = cv
-        if family not in ("cv", *_DEFAULT_SIZE):
-            raise unknown_name("cv", family, _DEFAULT_SIZE)
-        least = 1 if family == "bootstrap" else 2
-        return family, whole("The number in cv", size, least, MAX_SPLITS)
-    if _is_collection(cv) or hasattr(cv, "split"):
-        return None
-    return "cv", whole("The number in cv", cv, 2, MAX_SPLITS)
-
-
-def _learning_sets_of_groups(
-    family: str, size: int, labels: Ints, groups: Ints, rng: np.random.Generator
-) -> Ints:
-    """Split or resample whole groups. They are stratified by the class of their first rows."""
-    _, first_rows = np.unique(groups, return_index=True)
-    _, strata = np.unique(labels[first_rows], return_inverse=True)
-    if np.bincount(strata).min() < 2:  # such a stratum could not be on both sides of a split
-        strata = np.zeros_like(strata)
-    if len(strata) < 2:
-        raise InputError("There must be a group to learn from and another to validate on.")
-    return learning_sets(family, size, strata, rng)[:, groups]
-
-
-def _given_splits(cv: Any, points: Floats, labels: Ints, groups: Ints | None) -> tuple[Ints, Bools]:
-    splitter = check_cv(cv)
-    whole("The number of splits", splitter.get_n_splits(points, labels, groups), 1, MAX_SPLITS)
-    rows = np.arange(len(labels))
-    counted = np.array(
-        [
-            [np.bincount(rows[part], minlength=len(rows)) for part in split]
-            for split in splitter.split(points, labels, groups)
-        ]
-    )
-    if not counted.any(axis=2).all() or counted.all(axis=1).any():
-        raise InputError("Each split of cv needs rows to learn from and other rows to validate on.")
-    if groups is not None:
-        for learning, held_out in counted > 0:
-            if np.isin(groups[held_out], groups[learning]).any():
-                raise InputError("This cv divides groups. Give a number of folds, or a GroupKFold.")
-    return counted[:, 0], counted[:, 1] > 0
+def _share(name: str, value: Any) -> float:
+    if not (is_number(value) and 0 <= float(value) <= 1):
+        raise InputError(f"{name} must be a share from 0 to 1, or None, not {value!r}.")
+    return float(value)
