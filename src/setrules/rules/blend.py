@@ -1,5 +1,7 @@
 """A geometric blend, q_j proportional to exp(w . terms_j). Its log loss is convex in w."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
@@ -9,31 +11,42 @@ _NEWTON_TOLERANCE = 1e-3
 _BLOCK_CELLS = 1 << 22
 
 
+class _Objective(NamedTuple):
+    loss: float
+    gradient: Floats
+    hessian: Floats
+
+
 def fit_weights(terms: Floats, labels: Ints, start: Floats | None = None) -> Floats:
     """Minimise the summed log loss plus |w|^2 / 2 by Newton's method, for terms (t, c, n).
 
     The penalty keeps the weights finite where the terms separate the classes.
     """
     true_terms = terms[:, labels, np.arange(len(labels))].sum(axis=1)
-
     blocks = np.array_split(terms, 1 + terms[0].size // _BLOCK_CELLS, axis=2)
 
-    def evaluate(weights: Floats) -> tuple[float, Floats, Floats]:
-        """The loss, its gradient and its Hessian."""
-        parts = zip(*(_moments(block, weights) for block in blocks), strict=True)
-        log_total, mean, covariance = (np.sum(part, axis=0) for part in parts)
-        loss = log_total - weights @ true_terms + weights @ weights / 2
-        return loss, mean - true_terms + weights, covariance + np.eye(len(terms))
+    def objective(weights: Floats) -> _Objective:
+        log_totals, means, covariances = zip(
+            *(_moments(block, weights) for block in blocks), strict=True
+        )
+        return _Objective(
+            loss=np.sum(log_totals) - weights @ true_terms + weights @ weights / 2,
+            gradient=np.sum(means, axis=0) - true_terms + weights,
+            hessian=np.sum(covariances, axis=0) + np.eye(len(terms)),
+        )
 
     weights = np.zeros(len(terms)) if start is None else start
-    loss, gradient, hessian = evaluate(weights)
+    current = objective(weights)
     for _ in range(_NEWTON_STEPS):
-        step = np.linalg.solve(hessian, gradient)
-        if gradient @ step < _NEWTON_TOLERANCE:
+        step = np.linalg.solve(current.hessian, current.gradient)
+        if current.gradient @ step < _NEWTON_TOLERANCE:
             break
-        while (trial := evaluate(weights - step))[0] > loss:
+        trial = objective(weights - step)
+        while trial.loss > current.loss:
             step /= 2
-        weights, (loss, gradient, hessian) = weights - step, trial
+            trial = objective(weights - step)
+        weights = weights - step
+        current = trial
     return weights
 
 

@@ -33,8 +33,11 @@ def most_neighbours(folds: Ints) -> int:
 
 
 class NeighbourIndex:
+    """The training rows' features, among which to find k neighbours."""
+
     def __init__(self, features: NDArray[Any], k: int, scaler: Scaler | None = None) -> None:
-        self.features, self.k = features, k
+        self.features = features
+        self.k = k
         self._scaler = scaler or fit_scaler(features, np.zeros(features.shape[1], dtype=bool))
         self._scaled = self._scaler.transform(features)
 
@@ -42,14 +45,18 @@ class NeighbourIndex:
         """The neighbours of new rows."""
         scaled = self._scaler.transform(features)
         by_mahalanobis = partial(nearest_by_mahalanobis, scaled, self._scaled)
-        return Neighbours(*nearest(scaled, self._scaled, self.k), by_mahalanobis)
+        positions, distances = nearest(scaled, self._scaled, self.k)
+        return Neighbours(positions, distances, by_mahalanobis)
 
     def out_of_fold(self, folds: Ints) -> Neighbours:
         """The neighbours of the training rows themselves, each from outside its own fold."""
         shape = (len(folds), self.k)
-        positions, distances = np.empty(shape, dtype=np.int32), np.empty(shape)
+        positions = np.empty(shape, dtype=np.int32)
+        distances = np.empty(shape)
         for fold in np.unique(folds):
-            own, others = folds == fold, np.flatnonzero(folds != fold)
-            among_others, distances[own] = nearest(self._scaled[own], self._scaled[others], self.k)
-            positions[own] = others[among_others]
+            held = folds == fold
+            others = np.flatnonzero(~held)
+            among_others, lengths = nearest(self._scaled[held], self._scaled[others], self.k)
+            positions[held] = others[among_others]
+            distances[held] = lengths
         return Neighbours(positions, distances)

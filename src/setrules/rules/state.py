@@ -12,7 +12,10 @@ _CONTAINERS: dict[str, Any] = {"tuple": tuple, "set": set, "dict": dict}
 
 
 def encoded(value: Any, owner: str) -> Any:
-    """Lists and what JSON has stay as they are. Anything else is a map that names its type."""
+    """The value in JSON's types. One that JSON lacks becomes a dict that names its type.
+
+    `owner` names the attribute that holds the value, for the message if it cannot be saved.
+    """
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in _ARRAY_KINDS:
         values = encoded(value.ravel().tolist(), owner)
         return {"array": values, "dtype": value.dtype.str, "shape": list(value.shape)}
@@ -32,12 +35,13 @@ def encoded(value: Any, owner: str) -> Any:
 
 
 def decoded(value: Any) -> Any:
+    """The value that `encoded` was given."""
     try:
         match value:
             case list():
                 return [decoded(item) for item in value]
             case {"array": list(items), "dtype": str(dtype), "shape": list(shape)}:
-                return np.array(decoded(items), dtype).reshape(shape)[()]
+                return np.array(decoded(items), dtype).reshape(shape)[()]  # shape (): a scalar
             case {"float": str(text)}:
                 return float(text)
             case dict():

@@ -47,16 +47,21 @@ class Local:
         return self
 
     def posteriors(self, probabilities: Floats, neighbours: Neighbours) -> Floats:
-        return blend(self._terms(probabilities, neighbours), self.weights_)[0].T
+        blended, _ = blend(self._terms(probabilities, neighbours), self.weights_)
+        return blended.T
 
-    def _terms(self, p: Floats, neighbours: Neighbours) -> Floats:
+    def _terms(self, probabilities: Floats, neighbours: Neighbours) -> Floats:
         """The terms (4, c, n). Classes come before rows, since sums over them are then faster."""
-        voters, c = self.labels_[neighbours.positions], p.shape[1]
-        terms = np.empty((4, c, len(p)))
-        terms[0] = np.log(p + _POSTERIOR_FLOOR).T  # its weight is an inverse temperature
-        terms[1] = -np.log1p(-np.log(p + _TINY)).T  # keeps the order of posteriors below the floor
-        terms[2] = np.log(neighbour_votes(voters, c) + _VOTE_FLOOR).T
-        terms[3] = -np.log(class_distances(voters, neighbours.distances, c) + _DISTANCE_FLOOR).T
+        n_rows, n_classes = probabilities.shape
+        voters = self.labels_[neighbours.positions]
+        terms = np.empty((4, n_classes, n_rows))
+        # The weight of the first is an inverse temperature.
+        terms[0] = np.log(probabilities + _POSTERIOR_FLOOR).T
+        # The second keeps the order of posteriors below the floor.
+        terms[1] = -np.log1p(-np.log(probabilities + _TINY)).T
+        terms[2] = np.log(neighbour_votes(voters, n_classes) + _VOTE_FLOOR).T
+        distances = class_distances(voters, neighbours.distances, n_classes)
+        terms[3] = -np.log(distances + _DISTANCE_FLOOR).T
         return terms
 
 
@@ -77,7 +82,7 @@ def neighbour_votes(voters: Ints, n_classes: int) -> Floats:
     n, k = voters.shape
     weights = 1 / np.arange(1, k + 1)
     cells = np.arange(n)[:, None] * n_classes + voters
-    votes = np.bincount(cells.ravel(), np.tile(weights, n), n * n_classes)
+    votes = np.bincount(cells.ravel(), weights=np.tile(weights, n), minlength=n * n_classes)
     return votes.reshape(n, n_classes) / weights.sum()
 
 

@@ -51,11 +51,15 @@ class SizeRule(ClassRule):
         return replace(self, thresholds=(threshold,))
 
     def scores(self, rows: Rows) -> Floats:
-        grid, (n, c) = np.array(self.thresholds), rows.probabilities.shape
-        by_rank = np.full((n, c + 1), np.inf)
-        for t, sizes in zip(grid[::-1], self.call("sizes", rows, grid)[::-1], strict=True):
-            by_rank[np.arange(n), sizes] = t  # the first class that is left out
-        by_rank, scores = np.minimum.accumulate(by_rank[:, :c], axis=1), np.empty((n, c))
+        n, c = rows.probabilities.shape
+        thresholds = np.array(self.thresholds)
+        sizes = self.call("sizes", rows, thresholds)
+        # A set of size k leaves out the class at position k first. Lower thresholds overwrite.
+        first_left_out_at = np.full((n, c + 1), np.inf)
+        for step in reversed(range(len(thresholds))):
+            first_left_out_at[np.arange(n), sizes[step]] = thresholds[step]
+        by_rank = np.minimum.accumulate(first_left_out_at[:, :c], axis=1)
+        scores = np.empty((n, c))
         np.put_along_axis(scores, class_order(rows.probabilities), by_rank, axis=1)
         return scores
 
@@ -74,21 +78,27 @@ class PeStar:
     """PE*: pe with a lambda borrowed from the nearest training row."""
 
     def __init__(self, neighbours: Space = "features", infeasible: Infeasible = "cover") -> None:
-        self.neighbours, self.infeasible = neighbours, infeasible
+        self.neighbours = neighbours
+        self.infeasible = infeasible
 
     def fit(self, probabilities: Floats, labels: Ints) -> Self:
         """A row's lambda depends on the threshold, so Algorithm 1 runs when that is known."""
-        self.probabilities_, self.ranks_ = probabilities, true_ranks(probabilities, labels)
+        self.probabilities_ = probabilities
+        self.ranks_ = true_ranks(probabilities, labels)
         return self
 
     def sizes(self, probabilities: Floats, thresholds: Floats, neighbours: Neighbours) -> Ints:
-        p, lenders = sort_rows(probabilities), self.lenders(probabilities, neighbours)
-        return pe_star_sizes(p, *lenders, thresholds, (self.infeasible,))[self.infeasible]
+        neighbour_p, neighbour_ranks = self.lenders(probabilities, neighbours)
+        by_policy = pe_star_sizes(
+            sort_rows(probabilities), neighbour_p, neighbour_ranks, thresholds, (self.infeasible,)
+        )
+        return by_policy[self.infeasible]
 
     def lenders(self, probabilities: Floats, neighbours: Neighbours) -> tuple[Floats, Ints]:
         """Each row's nearest training row: its sorted posteriors and its true class's rank."""
         if self.neighbours == "posteriors":
-            rows = nearest(probabilities, self.probabilities_, 1)[0][:, 0]
+            positions, _ = nearest(probabilities, self.probabilities_, k=1)
+            rows = positions[:, 0]
         elif self.neighbours == "mahalanobis" and neighbours.by_mahalanobis:
             rows = neighbours.by_mahalanobis()
         else:
@@ -103,10 +113,13 @@ def largest_lambda(x: Floats, y: Floats, t: Floats, tolerance: float = _TOLERANC
     positive = equivalence(x, y, 0.0) <= t
     for half, sign in ((inside & ~positive, -1), (inside & positive, 1)):
         within_threshold = _test_of_lambda(x[half], y[half], t[half], sign)
-        low, width = np.full(np.count_nonzero(half), min(sign, 0) * LAMBDA_LIMIT), LAMBDA_LIMIT
+        # Bisect [-10, 0] or [0, 10].
+        low = np.full(np.count_nonzero(half), -LAMBDA_LIMIT if sign < 0 else 0.0)
+        width = LAMBDA_LIMIT
         while width > tolerance and low.size:
             width /= 2
-            low += width * within_threshold(low + width)
+            middle = low + width
+            low = np.where(within_threshold(middle), middle, low)
         result[half] = low
     return result
 
@@ -120,11 +133,15 @@ def _test_of_lambda(x: Floats, y: Floats, t: Floats, sign: int) -> Callable[[Flo
     """
     t = np.maximum(t, np.finfo(np.float64).smallest_subnormal)  # below this, E rounds to 0
     with np.errstate(divide="ignore"):
-        own, lesser, greater = np.log([y, np.minimum(x, t), np.maximum(x, t)])
+        log_y = np.log(y)
+        lesser = np.log(np.minimum(x, t))
+        greater = np.log(np.maximum(x, t))
     if sign > 0:
-        return lambda lam: np.exp(lam * own) - np.expm1(lam * greater) <= np.exp(lam * lesser)
-    own, lesser, greater = -own, lesser - own, greater - own
-    return lambda lam: np.exp(lam * own) - np.expm1(lam * lesser) >= np.exp(lam * greater)
+        return lambda lam: np.exp(lam * log_y) - np.expm1(lam * greater) <= np.exp(lam * lesser)
+    inverse = -log_y  # from here on, the logarithms are of values divided by y
+    lesser = lesser - log_y
+    greater = greater - log_y
+    return lambda lam: np.exp(lam * inverse) - np.expm1(lam * lesser) >= np.exp(lam * greater)
 
 
 def lambda_interval(p: Floats, ranks: Ints, t: Floats) -> tuple[Floats, Floats]:
@@ -133,7 +150,8 @@ def lambda_interval(p: Floats, ranks: Ints, t: Floats) -> tuple[Floats, Floats]:
     rows, columns = np.nonzero(np.arange(c - 1) < ranks[:, None])
     limits = largest_lambda(p[rows, columns], p[rows, columns + 1], t[rows])
     at_rank = columns + 1 == ranks[rows]
-    lower, upper = np.full(len(p), -np.inf), np.full(len(p), np.inf)
+    lower = np.full(len(p), -np.inf)
+    upper = np.full(len(p), np.inf)
     np.maximum.at(lower, rows[~at_rank], limits[~at_rank])
     upper[rows[at_rank]] = limits[at_rank]
     return lower, upper
@@ -148,21 +166,29 @@ def choose_lambda(lower: Floats, upper: Floats, infeasible: Infeasible) -> Float
 
 
 def set_sizes(p: Floats, lam: Floats, t: Floats, rows: Ints | None = None) -> Ints:
-    """Eq. (42), for each row's own lambda and threshold. `rows` picks the rows of `p`.
+    """Eq. (42), with a lambda and a threshold for each row. `rows` picks the rows of `p`.
 
-    A large set grows in strides: no neighbours within one are less equivalent than its two ends.
+    A large set grows by a stride of several classes at once, if the posteriors at the stride's two
+    ends are equivalent, for then so are all neighbours between. If not, the stride is halved.
     """
-    rows, c = np.arange(len(p)) if rows is None else rows, p.shape[1]
-    sizes, growing = np.ones(len(rows), dtype=np.intp), np.arange(len(rows))
-    strides = sizes.copy()
+    n_classes = p.shape[1]
+    if rows is None:
+        rows = np.arange(len(p))
+    sizes = np.ones(len(rows), dtype=np.intp)
+    growing = np.arange(len(rows))
+    strides = np.ones(len(rows), dtype=np.intp)
     while growing.size:
-        row, size = rows[growing], sizes[growing]
+        row = rows[growing]
+        size = sizes[growing]
         ambiguity = equivalence(p[row, size - 1], p[row, size - 1 + strides], lam[growing])
         grows = ambiguity > t[growing] * np.where(strides > 1, _BEYOND_ROUNDING, 1)
-        sizes[growing] = size = size + strides * grows
-        longer = np.minimum(2 * strides, np.minimum(1 + size // 8, c - size))
-        strides = np.where(grows, longer, strides // 2)
-        growing, strides = growing[strides > 0], strides[strides > 0]
+        size = np.where(grows, size + strides, size)
+        sizes[growing] = size
+        longest = np.minimum(1 + size // 8, n_classes - size)
+        strides = np.where(grows, np.minimum(2 * strides, longest), strides // 2)
+        goes_on = strides > 0
+        growing = growing[goes_on]
+        strides = strides[goes_on]
     return sizes
 
 
@@ -179,14 +205,17 @@ def pe_star_sizes(
     """
     # A correct neighbour's lambda is at most 0, so many rows keep one class without any solving.
     highest = np.where(neighbour_ranks == 1, 0.0, LAMBDA_LIMIT)
-    steps, rows = np.nonzero(equivalence(p[:, 0], p[:, 1], highest) > thresholds[:, None])
-    shape, dtype = (len(thresholds), len(p)), np.min_scalar_type(p.shape[1])
-    sizes = {policy: np.ones(shape, dtype=dtype) for policy in policies}
-    for start in range(0, len(rows), _BLOCK_CASES):
-        step, row = steps[start : start + _BLOCK_CASES], rows[start : start + _BLOCK_CASES]
-        t = thresholds[step]
-        ranks = neighbour_ranks[row]
-        lower, upper = lambda_interval(neighbour_p[row, : ranks.max() + 1], ranks, t)
+    may_grow = equivalence(p[:, 0], p[:, 1], highest) > thresholds[:, None]
+    all_steps, all_rows = np.nonzero(may_grow)
+    dtype = np.min_scalar_type(p.shape[1])
+    sizes = {policy: np.ones(may_grow.shape, dtype=dtype) for policy in policies}
+    for start in range(0, len(all_rows), _BLOCK_CASES):
+        steps = all_steps[start : start + _BLOCK_CASES]
+        rows = all_rows[start : start + _BLOCK_CASES]
+        ranks = neighbour_ranks[rows]
+        t = thresholds[steps]
+        lower, upper = lambda_interval(neighbour_p[rows, : ranks.max() + 1], ranks, t)
         for policy in policies:
-            sizes[policy][step, row] = set_sizes(p, choose_lambda(lower, upper, policy), t, row)
+            lam = choose_lambda(lower, upper, policy)
+            sizes[policy][steps, rows] = set_sizes(p, lam, t, rows)
     return sizes
