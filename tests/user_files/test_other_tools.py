@@ -251,6 +251,13 @@ def test_a_common_misspelt_or_missing_label_is_no_rare_class(write, label, rows)
         read_posteriors(write(frame.to_csv(index=False)))
 
 
+def test_a_rare_zero_beside_columns_that_count_from_one_is_no_rare_class(write):
+    path = write("prob1,prob2,y\n" + "0.1,0.9,1\n" * 25 + "0.6,0.4,0\n")
+    with pytest.raises(InputError, match=r"the label '0'.*count from 0.*--classes"):
+        read_posteriors(path)
+    assert read_posteriors(path, classes=["prob1", "prob2"]).labels.tolist() == [1] * 25 + [0]
+
+
 def test_a_rule_s_empty_class_needs_no_column_later():
     path = CASES / "class-without-column.csv"
     options = {"rule_classes": ["oak", "elm", "ash", "yew"], "label": "label"}

@@ -53,7 +53,8 @@ def rare_classes(
     spellings = {loose(texts[code]): tidy(texts[code]) for code in reversed(strangers)}
     rare = sorted(spellings.values())
     share = np.isin(codes, strangers).mean()
-    are_positions = not is_listed and set(classes) == set(_positions(len(classes)))
+    counting = _positions(len(classes) + 1)
+    are_positions = not is_listed and set(classes) in (set(counting[:-1]), set(counting[1:]))
     if not rare or not are_rare_classes(rare, share, classes, are_positions=are_positions):
         return []
     truth.table.note(
@@ -126,7 +127,7 @@ def _why_no_class(text: str, classes: Sequence[str], fits_several: bool, is_list
     cause = f"the label {quoted(text)} has no column of probabilities. {known}"
     if looks_numeric(text) and is_listed:
         return f"{cause} Labels that number the classes must all do so, counting from 0."
-    if tidy(text).isdigit() and not all(map(looks_numeric, classes)):
+    if tidy(text) == "0" or (tidy(text).isdigit() and not all(map(looks_numeric, classes))):
         return f"{cause} If the labels count from 0, list the class columns in {CLASSES_OPTION}."
     return (
         f"{cause} Correct the label, or add its column. Triage and check take rows of no class "

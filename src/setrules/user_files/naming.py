@@ -120,7 +120,7 @@ def find_label(table: Table, name: str | None, option: str) -> int:
     if name is None and table.matrix_width == len(table.names):
         raise table.error(
             "it has no labels. Give their file with --labels (in settings, labels) or, if they are "
-            f"a column, its number from 0 with {option}."
+            "a column, its number from 0 with --label."
         )
     if name is None:
         raise table.error(
