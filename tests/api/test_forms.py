@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from setrules import InputError, InputWarning, fit_rule
+from setrules import InputError, InputWarning, compare_rules, fit_rule, load_rule
 
 NAMES = ["ash", "elm", "oak"]
 RANDOM = np.random.default_rng(0)
@@ -44,7 +44,8 @@ def test_unlisted_classes_are_refused_until_rows_are_rescaled():
     with pytest.raises(InputError, match=r"no probability for the class.*rescale=True"):
         fit_rule(top_two, TRUTH, **LAC)
     table = np.where(P.min(axis=1, keepdims=True) < P, P, 0)
-    rules = [fit_rule(x, TRUTH, classes=NAMES, rescale=True, **LAC) for x in (top_two, table)]
+    options = {"classes": NAMES, "rescale": True, "coverage": 0.8}
+    rules = [fit_rule(rows, TRUTH, **options) for rows in (top_two, table)]
     assert rules[0].threshold == rules[1].threshold
 
 
@@ -65,3 +66,56 @@ def test_a_misspelt_or_common_label_without_a_column_is_refused(labels):
 def test_a_label_beyond_unnamed_columns_is_refused():
     with pytest.raises(InputError, match="Name the columns with `classes`"):
         fit_rule(P, [3, *Y[1:]], **LAC)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_rule_takes_records_together_or_alone(form):
+    sets = CLEAN.predict_set(P)
+    assert np.array_equal(CLEAN.predict_set(FORMS[form]), sets)
+    assert np.array_equal(CLEAN.predict_set(FORMS[form][:1]), sets[:1])
+    assert np.array_equal(CLEAN.predict_set(FORMS[form][0]), sets[0])
+
+
+def test_the_likeliest_of_two_classes_tells_both():
+    top = [{"label": "yes" if p > 0.5 else "no", "score": max(p, 1 - p)} for p in P[:, 0]]
+    rule = fit_rule(top, np.where(Y == 0, "yes", "no"), **LAC)
+    np.testing.assert_allclose(rule.predict_proba(top)[:, 1], P[:, 0])
+    np.testing.assert_allclose(rule.predict_proba(top[0])[1], P[0, 0])
+    assert rule.predict_proba(top[:1]).shape == (1, 2)
+
+
+def test_a_level_above_what_the_listed_classes_cover_is_named():
+    with pytest.warns(InputWarning) as caught:
+        fit_rule([dict(row[:1]) for row in RANKED], TRUTH, rescale=True, **LAC)
+    share = np.mean(P.argmax(axis=1) == Y)
+    assert any(f"list cover only {share:.1%}" in str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize("softmax", [False, True])
+def test_a_rare_class_needs_no_column_in_new_rows(tmp_path, softmax):
+    table = np.log(P) if softmax else P
+    with pytest.warns(InputWarning, match="rare class"):
+        rule = fit_rule(table, ["yew", *TRUTH[1:]], classes=NAMES, softmax=softmax, **LAC)
+    rule.save(tmp_path / "rule.json")
+    rule = load_rule(tmp_path / "rule.json")
+    frame = pd.DataFrame(table, columns=NAMES).iloc[:, ::-1]
+    sets = rule.predict_set(table)
+    assert np.array_equal(sets, rule.predict_proba(table) > rule.threshold)
+    assert sets.shape == (200, 4)
+    assert np.array_equal(rule.predict_set(frame), sets)
+    assert np.array_equal(rule.predict_set(frame.to_dict("records")), sets)
+    for row in (table[5], table[5].tolist(), frame.iloc[5], frame.iloc[5].to_dict()):
+        assert np.array_equal(rule.predict_set(row), sets[5])
+
+
+def test_a_refit_takes_records_but_no_new_class():
+    assert CLEAN.refit(FORMS["Hugging Face"], TRUTH).threshold == CLEAN.threshold
+    with pytest.warns(InputWarning), pytest.raises(InputError, match="'yew' is none of the rule's"):
+        CLEAN.refit(P, ["yew", *TRUTH[1:]])
+
+
+def test_models_may_be_given_as_records_and_lack_a_rare_class():
+    models = {"first": FORMS["dicts"], "second": FORMS["Hugging Face"]}
+    with pytest.warns(InputWarning, match="rare class"):
+        comparison = compare_rules(models, ["yew", *TRUTH[1:]], rules=["lac"], replicates=100)
+    assert list(comparison["models"]) == ["first", "second"]

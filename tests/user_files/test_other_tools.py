@@ -227,10 +227,17 @@ def test_a_misnamed_column_is_no_unlisted_class(write):
 
 
 def test_the_top_log_probabilities_take_a_softmax(write):
-    path = write(lines([{"top_logprobs": {"elm": -0.5, "oak": -0.5}}]))
+    path = write(lines([{"top_logprobs": {"elm": -1, "oak": -1}}]))
     assert read_posteriors(path, rule_classes=NAMES, softmax=True).probabilities.tolist() == [
         [0, 0.5, 0.5]
     ]
+
+
+def test_other_logits_must_list_every_class(write):
+    with pytest.raises(InputError, match="column 'ash': the cell is empty"):
+        read_posteriors(
+            write(lines([{"z": {"elm": 2, "oak": -1}}])), rule_classes=NAMES, softmax=True
+        )
 
 
 def test_one_faulty_row_gets_no_advice_to_rescale(write):

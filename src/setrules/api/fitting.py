@@ -17,6 +17,7 @@ from setrules.inputs.arguments import (
     checked_seed,
     refuse_other_row_order,
     warn_of_absent_classes,
+    warn_of_unlisted_labels,
     with_features,
 )
 from setrules.inputs.keys import Keys, named_keys
@@ -148,6 +149,8 @@ def fit_rule(
     if found.needs_features:
         refuse_other_row_order(probabilities, features)
         rows = with_features(rows, features, found.name)
+    if coverage is not None and (rescale or softmax):
+        warn_of_unlisted_labels(rows, coverage)
     if not per_class:  # a cut per class has its own warning
         warn_of_absent_classes(rows)
     key_names = named_keys(groups=groups, by=by)

@@ -93,8 +93,12 @@ def table_of_scores(rows: Sequence[Scores], classes: Sequence[Hashable]) -> Floa
 def with_unlisted_filled(values: Floats, *, softmax: bool, rescale: bool) -> Floats:
     """Give unlisted classes a probability of 0 or, of two classes, the rest. Else they stay NaN."""
     is_unlisted = np.isnan(values)
-    if softmax or rescale:
-        return np.where(is_unlisted, _value_of_zero(softmax), values)
+    if rescale:
+        return np.where(is_unlisted, 0.0, values)
+    if softmax:
+        # A language model lists its top log-probabilities. Other logits bound no unlisted class.
+        are_logarithms = np.nansum(np.exp(values.clip(max=1)), axis=1, keepdims=True) < 1.001
+        return np.where(is_unlisted & are_logarithms, -np.inf, values)
     if values.shape[1] == 2:
         return np.where(is_unlisted, 1 - values[:, ::-1], values)
     return values
@@ -104,7 +108,8 @@ def with_empty_classes(values: Floats, count: int, *, softmax: bool = False) -> 
     """The table with further columns, for classes whose probability is always 0."""
     if not count:
         return values
-    empty = np.full((*values.shape[:-1], count), _value_of_zero(softmax), dtype=values.dtype)
+    zero = -np.inf if softmax else 0.0
+    empty = np.full((*values.shape[:-1], count), zero, dtype=values.dtype)
     return np.concatenate([values, empty], axis=-1)
 
 
@@ -129,10 +134,6 @@ def one_hot_columns(labels: NDArray[Any]) -> Ints | None:
     if not (is_one | (labels == 0)).all() or (is_one.sum(axis=1) != 1).any():
         return None
     return is_one.argmax(axis=1)
-
-
-def _value_of_zero(softmax: bool) -> float:
-    return -np.inf if softmax else 0.0
 
 
 def _are_two_classes(first: Hashable, second: Hashable, rows: Sequence[Scores]) -> bool:

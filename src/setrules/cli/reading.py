@@ -115,7 +115,11 @@ class Source:
         return read_user_table(self.path, self.encoding)
 
     def posteriors(
-        self, table: "Table", rule_classes: Sequence[str] | None = None, seeks_labels: bool = False
+        self,
+        table: "Table",
+        rule_classes: Sequence[str] | None = None,
+        empty_classes: int = 0,
+        seeks_labels: bool = False,
     ) -> "PosteriorFile":
         """Find the posteriors and print the notes. With a rule's classes, no label is needed."""
         from setrules.user_files.posteriors import posteriors_in
@@ -126,6 +130,7 @@ class Source:
             labels=self.labels,
             classes=self.classes,
             rule_classes=rule_classes,
+            empty_classes=empty_classes,
             softmax=self.softmax,
             rescale=self.rescale,
             encoding=self.encoding,

@@ -74,7 +74,9 @@ def read_labelled_rows(source: Source, rule: "FittedRule") -> LaterFile:
 
 def _read(source: Source, rule: "FittedRule", table: "Table", seeks_labels: bool) -> LaterFile:
     classes = [str(name) for name in rule.classes]
-    found = source.posteriors(table, rule_classes=classes, seeks_labels=seeks_labels)
+    found = source.posteriors(
+        table, rule_classes=classes, empty_classes=rule.empty_classes, seeks_labels=seeks_labels
+    )
     converts_rows = rule.softmax or rule.rescale
     values = found.values if converts_rows else found.probabilities
     return LaterFile(source=source, posteriors=found, values=values)

@@ -11,6 +11,7 @@ from setrules.base.errors import InputError
 from setrules.base.probabilities import as_probabilities
 from setrules.compare.models import check_same_classes, naming
 from setrules.inputs.arguments import checked_labelled_rows, in_order
+from setrules.inputs.forms import completed, count_empty_classes
 from setrules.rules.rows import LabelledRows
 
 
@@ -37,10 +38,14 @@ def checked_models(
     for name, table in models.items():
         with naming(name):
             ordered = in_order(table, columns, "class")
-            tables[name] = as_probabilities(ordered, **reading)
             if name == first:
                 rows = checked_labelled_rows(ordered, labels, classes, **keys, **reading)
-            elif tables[name].shape != tables[first].shape:
+                tables[name] = rows.probabilities
+                continue
+            empty_classes = count_empty_classes(rows.probabilities)
+            ordered = completed(ordered, rows.classes, empty_classes=empty_classes, **reading)
+            tables[name] = as_probabilities(ordered, **reading)
+            if tables[name].shape != tables[first].shape:
                 raise InputError(
                     f"its probabilities have shape {tables[name].shape}, and those of {first} "
                     f"{tables[first].shape}. Models need the same rows and classes."

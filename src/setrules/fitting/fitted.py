@@ -59,6 +59,11 @@ class FittedRule:
         return self._reader.classes
 
     @property
+    def empty_classes(self) -> int:
+        """How many of the last classes need no column in new rows, since their probability is 0."""
+        return self._reader.empty_classes
+
+    @property
     def goal(self) -> Mapping[str, Any]:
         """What was asked for."""
         return self._record.goal

@@ -2,7 +2,7 @@
 
 Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax`, `subgroups`,
 `recalibration`, `reference` and triage. Version 3 adds the exact cut's higher rank, `rescale`,
-`as_float32`, `single_features`, `level`, `class_weights` and `file_options`.
+`empty_classes`, `as_float32`, `single_features`, `level`, `class_weights` and `file_options`.
 """
 
 import json
@@ -54,6 +54,7 @@ def read_rule(path: Path, allow_import: bool) -> Contents:
         raise InputError(f"{path}: {error}") from error
     reader = RowReader(
         classes=tuple(saved.classes),
+        empty_classes=min(saved.empty_classes, len(saved.classes) - 2),
         softmax=saved.softmax,
         rescale=saved.rescale,
         uses_ids=saved.uses_ids,
@@ -83,6 +84,7 @@ def _entries(
         **selector.entries(),
         "uses_ids": reader.uses_ids,
         "single_precision": reader.single_precision,
+        "empty_classes": reader.empty_classes,
         "softmax": reader.softmax,
         "rescale": reader.rescale,
         "as_float32": reader.as_float32,

@@ -22,6 +22,7 @@ class SavedRule(Saved):
     single_precision: bool
     softmax: bool
     rescale: bool = False
+    empty_classes: NonNegativeInt = 0
     as_float32: bool = False
     features: list[str] | None = None
     single_features: list[NonNegativeInt] = Field(default_factory=list)

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,10 @@ def table_of_records(
         )
     values = with_unlisted_filled(values, softmax=softmax, rescale=rescale)
     if np.isnan(values).any():
-        row, column = np.argwhere(np.isnan(values))[0].tolist()
+        row = int(np.isnan(values).any(axis=1).argmax())
+        absent = some_of(map(repr, compress(classes, np.isnan(values[row]))))
         raise InputError(
-            f"Row {row} has no probability for the class {classes[column]!r}. If rows list only "
+            f"Row {row} has no probability for the class {absent}. If rows list only "
             "their likeliest classes, fit with rescale=True. A Hugging Face pipeline lists all "
             "with top_k=None."
         )
@@ -71,6 +73,8 @@ def completed(
 
     One record gives one row, of shape (c,). Any other form is returned as it is.
     """
+    if isinstance(table, np.ndarray) and table.dtype != object and not empty_classes:
+        return table  # the usual case, which one row at a time must not pay for
     own = classes[: len(classes) - empty_classes]
     one = _one_record(table, classes)
     rows = records_in(table) if one is None else [one]
@@ -106,7 +110,7 @@ def count_empty_classes(probabilities: Floats) -> int:
 
 
 def _one_record(table: Any, classes: Sequence[Hashable]) -> Scores | None:
-    if isinstance(table, list) and table and isinstance(table[0], Mapping):
+    if isinstance(table, list) and len(table) > 1 and isinstance(table[0], Mapping):
         return scores_by_class(table) if is_one_record(table) else None
     is_series = getattr(table, "ndim", None) == 1 and hasattr(table, "keys")
     if not (isinstance(table, Mapping) or is_series):

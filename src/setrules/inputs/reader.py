@@ -15,6 +15,7 @@ from setrules.inputs.arguments import (
     warn_of_absent_classes,
     with_features,
 )
+from setrules.inputs.forms import completed, count_empty_classes
 from setrules.inputs.keys import has_blanks
 from setrules.inputs.new_rows import as_table, by_name, with_subgroups
 from setrules.rules.precision import in_single_precision, needs_single_precision, tied_columns
@@ -50,6 +51,7 @@ class RowReader:
     Attributes
     ----------
     classes : the order of the columns.
+    empty_classes : how many of the last classes always had probability 0, and need no column.
     softmax, rescale : the table holds logits, or values to be divided by their row's sum.
     uses_ids : random draws come from the rows' ids.
     as_float32 : posteriors are cast to float32, for a rule of format 1 that was cut on such.
@@ -61,6 +63,7 @@ class RowReader:
     """
 
     classes: Classes
+    empty_classes: int = 0
     softmax: bool = False
     rescale: bool = False
     uses_ids: bool = False
@@ -76,6 +79,7 @@ class RowReader:
         """The reader that these rows call for. It has no map yet, and uses no ids."""
         return cls(
             classes=rows.classes,
+            empty_classes=count_empty_classes(rows.probabilities),
             softmax=bool(softmax),
             rescale=bool(rescale),
             single_precision=needs_single_precision(rows.probabilities),
@@ -88,7 +92,7 @@ class RowReader:
     ) -> tuple[Rows, bool]:
         """New rows, and whether one row was given on its own."""
         refuse_other_row_order(table, ids, features, by)
-        table, alone = as_table(table, self.classes)
+        table, alone = self._as_table(table)
         if alone:
             if self.feature_names and hasattr(features, "keys"):
                 features = by_name(features, self.feature_names, "value for the feature")
@@ -114,12 +118,17 @@ class RowReader:
     ) -> LabelledRows:
         """New labelled rows for a refit, not yet rounded or mapped."""
         refuse_other_row_order(table, features)
-        table, alone = as_table(table, self.classes)
+        table, alone = self._as_table(table)
         if alone:
             raise InputError("A refit needs a table of rows, not one row.")
         rows = checked_labelled_rows(
             table, labels, self.classes, softmax=self.softmax, rescale=self.rescale, **keys
         )
+        if len(rows.classes) > len(self.classes):
+            raise InputError(
+                f"The label {rows.classes[-1]!r} is none of the rule's classes, which a refit "
+                "keeps. Fit a new rule."
+            )
         warn_of_absent_classes(rows)
         return self._with_features(rows, features, needs)
 
@@ -130,6 +139,16 @@ class RowReader:
         if self.single_precision:
             rows = with_single_precision(rows, defer)
         return with_single_features(rows, self.single_features)
+
+    def _as_table(self, table: Any) -> tuple[Any, bool]:
+        table = completed(
+            table,
+            self.classes,
+            empty_classes=self.empty_classes,
+            softmax=self.softmax,
+            rescale=self.rescale,
+        )
+        return as_table(table, self.classes)
 
     def _with_features(self, rows: AnyRows, features: Any, needs: Needs) -> AnyRows:
         if not needs.features_for:
