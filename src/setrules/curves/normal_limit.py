@@ -14,11 +14,12 @@ def normal_noise(
 
     The rows of a group are drawn together, so their influences add up.
     """
-    n_rows = len(influence[0])
-    if groups is not None:
-        influence = [np.bincount(groups, weights=of_rows) for of_rows in influence]
+    if groups is None:
+        columns = np.column_stack(influence)
+    else:
+        columns = np.column_stack([np.bincount(groups, weights=of_rows) for of_rows in influence])
     # root.T @ root is the covariance of the statistics.
-    root = np.asarray(np.linalg.qr(np.column_stack(influence), mode="r")) / n_rows
+    root = np.asarray(np.linalg.qr(columns, mode="r")) / len(influence[0])
     return root.T @ np.random.default_rng(seed).standard_normal((len(root), replicates))
 
 
