@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from setrules import InputError
+from setrules.cli.history_file import HistoryFile
+
 TRIAGE = "--rule triage --max-answer-error 0.2 --max-list-error 0.2 --max-size 2"
 CLASSES = ["owl", "cat", "ant"]
 
@@ -113,3 +116,70 @@ def test_the_pages_stand_alone_and_names_stay_text(setrules, posteriors, goal):
     rows.drop(columns="label").to_csv("new.csv", index=False)
     assert setrules("check r.json new.csv --out later").status == 0
     assert "No drift was found" in Path("later/report.html").read_text()
+
+
+def test_a_history_adds_up_the_checks_and_its_alarm_names_the_next_command(setrules, posteriors):
+    posteriors()
+    setrules("fit p.csv --rule lac --coverage 0.9 --out", Path("my rule.json"))
+    for day, status in enumerate([0, 0, 1, 1], start=1):
+        rows = posteriors("day.csv", n=100, seed=day)
+        if day == 3:
+            rows.assign(label="owl").to_csv("day.csv", index=False)
+        page = "--out page" if day == 4 else ""
+        outcome = setrules("check", Path("my rule.json"), f"day.csv --history logs/h.json {page}")
+        assert outcome.status == status
+        assert ("setrules refit 'my rule.json' " in outcome.out) == bool(status)
+    assert "4 checks with labels" in outcome.out and "The alarm came at check 3." in outcome.out
+    assert "--class-mix" not in outcome.out
+    history = json.loads(Path("logs/h.json").read_text())
+    assert history == json.loads(Path("page/check.json").read_text())["history"]
+    page = Path("page/report.html").read_text()
+    assert "Over time" in page and page.count("data:image/png") == 2
+
+
+def test_a_history_that_cannot_take_the_check_is_left_as_it_is(setrules, posteriors):
+    posteriors()
+    setrules("fit p.csv --rule lac --coverage 0.9 --out r.json")
+    setrules("fit p.csv --rule lac --coverage 0.8 --out other.json")
+    seen = posteriors("seen.csv", seed=1).drop(columns="id").astype(dict.fromkeys(CLASSES, "f4"))
+    seen[::-2][["label", *CLASSES[::-1]]].to_parquet("seen.parquet", index=False)
+    posteriors("new.csv", seed=2)
+    setrules("check r.json seen.csv --history h.json")
+    whole = Path("h.json").read_text()
+    for content, call, message in (
+        (whole, "r.json seen.parquet", "h.json: The history has seen these rows"),
+        (whole, "other.json new.csv", "h.json: The history belongs to another rule"),
+        (whole[:-40], "r.json new.csv", "h.json: The history is damaged"),
+        (whole.replace('"rows": 400', '"rows": 401'), "r.json new.csv", "is damaged"),
+        ("", "r.json new.csv", "is damaged"),
+        ("null", "r.json new.csv", "is damaged"),
+        ("[]", "r.json new.csv", "not a history"),
+    ):
+        Path("h.json").write_text(content)
+        outcome = setrules(f"check {call} --history h.json --out page --force")
+        assert outcome.status == 2 and message in outcome.err
+        assert Path("h.json").read_text() == content and not Path("page").exists()
+    assert "is an input" in setrules("check r.json new.csv --history r.json").err
+    assert "--out writes" in setrules("check r.json new.csv --history a/check.json --out a").err
+
+
+def test_a_history_that_another_check_has_extended_is_not_overwritten(tmp_path):
+    path = tmp_path / "h.json"
+    slower = HistoryFile.at(path, inputs=[])
+    path.write_text("the faster check's")
+    with pytest.raises(InputError, match="check them again"):
+        slower.write({})
+    assert path.read_text() == "the faster check's"
+
+
+def test_a_class_mix_is_advised_where_only_classes_moved_and_the_rule_takes_one(
+    setrules, posteriors
+):
+    posteriors()
+    later = posteriors("later.csv", seed=1)
+    later[later["label"] != "ant"][CLASSES].to_csv("later.csv", index=False)
+    for goal, is_advised in (("--rule lac --coverage 0.9", True), (TRIAGE, False)):
+        setrules(f"fit p.csv {goal} --out r.json")
+        outcome = setrules("check r.json later.csv")
+        assert outcome.status == 0 and "As the likeliest class, 'ant' went from" in outcome.out
+        assert ("--class-mix" in outcome.out) == is_advised

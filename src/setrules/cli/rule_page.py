@@ -1,14 +1,18 @@
 """The page that `fit` and `check` write for those who decide whether to rely on a rule."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from matplotlib.figure import Figure
+
 from setrules.base.pages import data_url
-from setrules.cli import rule_tables
+from setrules.cli import check_text, rule_tables
 from setrules.cli.page import render
 from setrules.cli.rule_tables import Result
 from setrules.fitting.fitted import FittedRule
+from setrules.plots.history import WINDOW, history_figure
 from setrules.plots.operating_point import coverage_figure, triage_figure
 from setrules.plots.style import styled
 
@@ -34,15 +38,19 @@ def fit_page(rule: FittedRule, rows: Mapping[str, Any], source: str) -> str:
     )
 
 
-def check_page(rule: FittedRule, result: Result, curves: Result, name: str, source: str) -> str:
+def check_page(rule: FittedRule, result: Result, curves: Result, path: Path, source: str) -> str:
+    summary = _summary(result)
+    if "history" in result:
+        summary = f"This check has {result['rows']:,} rows. {summary}"
     return _page(
         rule,
         result,
         curves,
-        title=f"A check of {name} on {source}",
-        verdict=rule_tables.verdict(result),
-        findings=[_summary(result), rule_tables.drift_verdict(result, rule)],
+        title=f"A check of {path.name} on {source}",
+        verdict=check_text.verdict(result),
+        findings=[summary, check_text.drift_verdict(result, rule)],
         broken=result["broken"],
+        next_steps=check_text.next_steps(result, rule, Path(path.name)),
     )
 
 
@@ -70,6 +78,7 @@ def _page(
     verdict: str,
     findings: list[str],
     broken: bool | None = False,
+    next_steps: Sequence[tuple[str, str]] = (),
 ) -> str:
     return render(
         "rule.html.j2",
@@ -77,6 +86,9 @@ def _page(
         verdict=verdict,
         findings=findings,
         broken=broken,
+        next_steps=next_steps,
+        over_time=_over_time(result) if "history" in result else None,
+        window=WINDOW,
         guarantee=_WITHOUT_FOLDS if "cv" in rule.goal else rule.guarantee,
         steps=rule.steps,
         curve=next(iter(curves), None),
@@ -95,6 +107,15 @@ def _figure(rule: FittedRule, result: Result, curves: Result) -> str:
     else:
         level = 1 - goal["error"] if "error" in goal else goal.get("coverage")
         figure = coverage_figure(curves, result["mean_size"], result["coverage"], level)
+    return _as_url(figure)
+
+
+@styled()
+def _over_time(result: Result) -> str:
+    return _as_url(history_figure(result["history"]["checks"], result["alpha"]))
+
+
+def _as_url(figure: Figure) -> str:
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=250)
     return data_url(png.getvalue(), "png")

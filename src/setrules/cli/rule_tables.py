@@ -1,19 +1,18 @@
-"""What a fitted rule does on some rows, in words and tables for the terminal and the page."""
+"""What a fitted rule does on some rows, in tables for the terminal and the page."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from setrules.base.intervals import clopper_pearson
-from setrules.base.names import some_of
 from setrules.base.text_table import TextTable
-from setrules.base.wording import UNDEFINED, p_is, p_value, stated_percent
+from setrules.base.wording import UNDEFINED, p_value, stated_percent
 from setrules.fitting.fitted import FittedRule
 
 Result = Mapping[str, Any]
 
 _MOST_PROMISES = 10
 _MOST_WORST = 5
-_MEASURES = {
+MEASURES = {
     "coverage": "coverage",
     "error": "error",
     "rejection": "rejections",
@@ -25,88 +24,28 @@ _PLACES = {"class": "of", "subgroup": "in"}
 _ERRORS = ["errors", "error", "95% interval"]
 
 
-def verdict(result: Result) -> str:
-    """The first line of a check: whether a promise is broken, and on which rows."""
-    rows = _rows(result["rows"])
-    if result["coverage"] is None and "unknown" not in result:
-        return f"No labels came with the {rows}, so no promise was tested. Name any with --label."
-    if result["coverage"] is None:
-        return f"None of the {rows} belongs to a class, so no promise was tested."
-    if result["broken"] is None:
-        return f"This rule promises nothing, so the {rows} can break no promise."
-    if not result["promises"]:
-        return f"No promise applies to any of the {rows}."
-    n_untested = result["rows"] - result["tested_rows"]
-    if not n_untested:
-        return _finding(result["promises"], rows)
-    finding = _finding(result["promises"], f"{_rows(result['tested_rows'])} of a known class")
-    return (
-        f"{finding} This rule promises nothing for the other {_rows(n_untested)}, of no class. "
-        "--rule triage fits one that does."
-    )
-
-
-def _finding(promises: list[Result], rows: str) -> str:
-    broken = [
-        f"{_subject(promise)} {_value(promise)}, promised {_bound(promise)}"
-        for promise in _by_doubt(promises)
-        if promise["broken"]
-    ]
-    if not broken:
-        return f"No promise is shown to be broken on the {rows}."
-    start = "A promise is" if len(broken) == 1 else f"{len(broken):,} promises are"
-    return (
-        f"{start} broken on the {rows}: {some_of(broken, most=3, separator='; ')}. Fit the rule "
-        "again on recent labelled rows."
-    )
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
-
-
-def drift_verdict(result: Result, rule: FittedRule) -> str:
-    drift = result["drift"]
-    if drift["p"] is None:
-        return (
-            "Drift cannot be tested, as this rule's file is too old. Fit the rule again for that."
-        )
-    facts = (
-        f"({p_is(drift['p'])}). The median top probability is {drift['median']:.3f}, and was "
-        f"{drift['calibration_median']:.3f} when the rule was fitted."
-    )
-    if rule.actions and "unknown" in result:
-        before = rule.expected.get("unknown", {}).get("share", 0)
-        facts += f" Rows of no class went from {before:.1%} to {result['unknown']['share']:.1%}."
-    if not drift["drifted"]:
-        return f"No drift was found {facts}"
-    return (
-        f"The inputs have drifted {facts} Drift alone does not mean that a promise is broken: only "
-        "labels can show that."
-    )
-
-
 def sections(result: Result, rule: FittedRule) -> Iterator[TextTable]:
     if result["promises"]:
         yield _promise_table(result, rule)
-    yield outcome_table(result, "By action" if rule.actions else "By set size")
+    scope = ", in this check" if "history" in result else ""
+    yield outcome_table(result, ("By action" if rule.actions else "By set size") + scope)
     for key, kind in (("classes", "class"), ("subgroups", "subgroup")):
         erring = {name: tally for name, tally in result.get(key, {}).items() if tally["errors"]}
         if erring:
-            yield _worst_table(erring, plural=key, kind=kind)
+            yield _worst_table(erring, caption=f"The worst {key}{scope}", kind=kind)
 
 
 def outcome_table(result: Result, caption: str) -> TextTable:
     """The rows and errors of each action, or else of each size of set."""
     if "actions" in result:
-        subject = "action"
+        heading = "action"
         rows = [_outcome(name, tally) for name, tally in result["actions"].items()]
         notes = _action_notes(result)
     else:
-        subject = "classes"
+        heading = "classes"
         rows = [_outcome(name, tally) for name, tally in result["sizes"].items() if tally["rows"]]
         notes = _size_notes(result)
-    headings = [subject, "rows", "share", *_ERRORS]
+    headings = [heading, "rows", "share", *_ERRORS]
     n_columns = len(rows[0])  # without labels there are no errors
     return TextTable(caption, headings[:n_columns], rows, notes=_as_one_note(notes))
 
@@ -157,21 +96,26 @@ def _as_one_note(sentences: list[str]) -> list[str]:
 
 def _promise_table(result: Result, rule: FittedRule) -> TextTable:
     promises = result["promises"]
+    chance = stated_percent(result["alpha"])
+    caption = "The promises"
+    risk = f"a check of a sound rule raises a false alarm at most {chance} of the time"
+    if "history" in result:
+        caption = "The promises, over all checks"
+        risk = f"the chance that a sound rule ever raises a false alarm is at most {chance}"
     notes = [
         "Chance alone can put a figure past its promise. A promise counts as broken at "
-        f"p ≤ {result['alpha']:g}, so a check of a sound rule raises a false alarm at most "
-        f"{stated_percent(result['alpha'])} of the time."
+        f"p ≤ {result['alpha']:g}, so {risk}."
     ]
     if len(promises) > _MOST_PROMISES:
         notes.append(f"These are the most doubtful of {len(promises):,} promises.")
-        promises = _by_doubt(promises)[:_MOST_PROMISES]
+        promises = by_doubt(promises)[:_MOST_PROMISES]
     if "groups" in rule.goal:
         notes.append("Each test takes one random row of each group.")
     rows = [
         [
-            _subject(promise),
-            _value(promise),
-            _bound(promise),
+            subject(promise),
+            figure(promise["measure"], promise["observed"]),
+            promised(promise),
             "yes" if promise["broken"] else "no",
             f"{promise['rows']:,}",
             p_value(promise["p"]),
@@ -179,10 +123,10 @@ def _promise_table(result: Result, rule: FittedRule) -> TextTable:
         for promise in promises
     ]
     headings = ["promise", "found", "promised", "broken", "rows", "p"]
-    return TextTable("The promises", headings, rows, notes=_as_one_note(notes))
+    return TextTable(caption, headings, rows, notes=_as_one_note(notes))
 
 
-def _worst_table(tallies: Result, plural: str, kind: str) -> TextTable:
+def _worst_table(tallies: Result, caption: str, kind: str) -> TextTable:
     def least_error(name: str) -> float:
         return clopper_pearson(tallies[name]["errors"], tallies[name]["rows"])[0]
 
@@ -192,7 +136,7 @@ def _worst_table(tallies: Result, plural: str, kind: str) -> TextTable:
         for name in worst
     ]
     note = "The order is by the interval's lower end. The worst of many look worse than they are."
-    return TextTable(f"The worst {plural}", [kind, "rows", *_ERRORS], rows, notes=[note])
+    return TextTable(caption, [kind, "rows", *_ERRORS], rows, notes=[note])
 
 
 def _errors(tally: Result) -> list[str]:
@@ -204,7 +148,7 @@ def _errors(tally: Result) -> list[str]:
     return [f"{tally['errors']:,}", f"{tally['error']:.1%}", f"{low:.1%} to {high:.1%}"]
 
 
-def _by_doubt(promises: list[Result]) -> list[Result]:
+def by_doubt(promises: list[Result]) -> list[Result]:
     def shortfall(promise: Result) -> float:
         excess = float(promise["observed"] - promise["level"])
         return -excess if promise["measure"] == "coverage" else excess
@@ -212,16 +156,16 @@ def _by_doubt(promises: list[Result]) -> list[Result]:
     return sorted(promises, key=lambda promise: (promise["p"], -shortfall(promise)))
 
 
-def _subject(promise: Result) -> str:
+def subject(promise: Result) -> str:
     places = (f"{word} {promise[key]!r}" for key, word in _PLACES.items() if key in promise)
-    return " ".join([_MEASURES[promise["measure"]], *places])
+    return " ".join([MEASURES[promise["measure"]], *places])
 
 
-def _value(promise: Result) -> str:
-    return format(promise["observed"], ".2f" if promise["measure"] == "mean_size" else ".1%")
+def figure(measure: str, value: float) -> str:
+    return format(value, ".2f" if measure == "mean_size" else ".1%")
 
 
-def _bound(promise: Result) -> str:
+def promised(promise: Result) -> str:
     level = promise["level"]
     if promise["measure"] == "mean_size":
         return f"at most {level:g}"

@@ -23,6 +23,10 @@ FORMAT = "setrules history"
 FORMAT_VERSION = 1
 
 
+class HistoryError(InputError):
+    """The history cannot take this check."""
+
+
 class Mean(Saved):
     """A measure's mean in one check, and its promised level if all those rows have the same."""
 
@@ -61,7 +65,7 @@ class History(Saved):
     def opened(cls, content: Any, rule: str) -> Self:
         """What `as_json` gave for the rule with this `identity`, or for {} a new one."""
         if not isinstance(content, Mapping) or (content and content.get("format") != FORMAT):
-            raise InputError(
+            raise HistoryError(
                 "This is not a history of checks. To start one, name a new file with --history (in "
                 'Python, pass history={}, and from then on the last result\'s "history").'
             )
@@ -69,7 +73,7 @@ class History(Saved):
             return cls(rule=rule, accounts={}, checks=[])
         history = cls._undamaged(content)
         if history.rule != rule:
-            raise InputError(
+            raise HistoryError(
                 "The history belongs to another rule. Start a new one for each rule, also after a "
                 "refit."
             )
@@ -81,7 +85,7 @@ class History(Saved):
         if type(version) is not int or version < 1:
             raise damaged(f"{version!r} is no format version")
         if version > FORMAT_VERSION:
-            raise InputError(
+            raise HistoryError(
                 f"The history has format version {version}, and this setrules reads version "
                 f"{FORMAT_VERSION}. Upgrade setrules."
             )
@@ -113,7 +117,7 @@ class History(Saved):
             return
         seen = rows.seen_in(list(earlier.values()), summary)
         if seen.any():
-            raise InputError(
+            raise HistoryError(
                 "The history has seen these rows, or some of them, in its check "
                 f"{list(earlier)[seen.argmax()]}. Rows that count twice would raise false alarms, "
                 "so give only the new ones. To look at these again, check without the history."
@@ -123,7 +127,7 @@ class History(Saved):
         """Mark the rows of groups that have been tested, which would not be independent."""
         returning = returning_rows(groups, [check.groups for check in self.checks])
         if returning.all():
-            raise InputError(
+            raise HistoryError(
                 "The history has seen all of these groups, and a group can be tested only once. If "
                 "they are new groups with old names, give them names of their own."
             )
@@ -169,8 +173,8 @@ def identity(selector: Selector, record: Record, classes: Classes) -> str:
     return _digest(as_saved)
 
 
-def damaged(cause: str) -> InputError:
-    return InputError(f"The history is damaged: {cause}. Restore a copy, or start a new one.")
+def damaged(cause: str) -> HistoryError:
+    return HistoryError(f"The history is damaged: {cause}. Restore a copy, or start a new one.")
 
 
 def _digest(content: Any) -> str:
