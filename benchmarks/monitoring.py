@@ -28,6 +28,7 @@ CALIBRATION_ROWS = 1000
 CLASSES = 5
 ERROR = 0.05
 CALM_DAYS = 100
+YEARS_WITH_A_FAULT = 100
 GROUP_SIZE = 4
 MIX = np.array([0.6, 0.1, 0.1, 0.1, 0.1])
 COVERAGES: dict[str, dict[str, Any]] = {
@@ -77,7 +78,8 @@ def spoiled(labels: Ints, sets: Bools, among: Bools, error: float, draws: Floats
     movable = among & covered & ~sets.all(axis=1)
     lacking = error * among.sum() - np.count_nonzero(among & ~covered)
     moved = movable & (draws < lacking / max(movable.sum(), 1))
-    return np.where(moved, sets.argmin(axis=1), labels)
+    outside = np.where(sets, 0, np.random.default_rng(0).random(sets.shape)).argmax(axis=1)
+    return np.where(moved, outside, labels)
 
 
 def day_of_alarm(rule: setrules.FittedRule, p: Floats, labels: Ints, by: Any) -> float:
@@ -106,7 +108,7 @@ def first_alarm(promise: Promise) -> float:
     return alarms[0] if len(alarms) else math.inf
 
 
-def year(kind: str, rng: np.random.Generator) -> tuple[float, float, float]:
+def year(kind: str, rng: np.random.Generator, with_faults: bool) -> tuple[float, float, float]:
     """The day of the alarm if all is well, if the error doubles later, and if it does at once."""
     rule = fitted(kind, rng)
     n = DAYS * ROWS_A_DAY
@@ -119,6 +121,8 @@ def year(kind: str, rng: np.random.Generator) -> tuple[float, float, float]:
     if kind in CERTIFIED:
         faultless = np.where(among, p.argmax(axis=1), labels)
         labels = spoiled(faultless, sets, among, ERROR, draws)
+    if not with_faults:
+        return day_of_alarm(rule, p, labels, by), math.nan, math.nan
     doubled_later = np.where(np.arange(n) < CALM_DAYS * ROWS_A_DAY, labels, doubled)
     return (
         day_of_alarm(rule, p, labels, by),
@@ -140,17 +144,20 @@ def drifts_in_a_year(kind: str, rng: np.random.Generator) -> bool:
 
 def main(years: int) -> None:
     warnings.simplefilter("ignore", setrules.InputWarning)
-    rng = np.random.default_rng(0)
     print(f"| promise | false alarm | days, from day {CALM_DAYS + 1} | days, from day 1 |")
     for kind in (*COVERAGES, "limits", "triage"):
-        calm, later, at_once = np.transpose([year(kind, rng) for _ in range(years)])
+        rng = np.random.default_rng(0)
+        found = [year(kind, rng, with_faults=i < YEARS_WITH_A_FAULT) for i in range(years)]
+        calm, later, at_once = np.transpose(found)
         delay = np.median(later[later >= CALM_DAYS]) - CALM_DAYS + 1
         false_alarms = np.isfinite(calm).mean()
         print(
-            f"| {kind} | {false_alarms:.1%} | {delay:g} | {np.median(at_once) + 1:g} |", flush=True
+            f"| {kind} | {false_alarms:.1%} | {delay:g} | {np.nanmedian(at_once) + 1:g} |",
+            flush=True,
         )
     for kind in ("plain", "tied votes", "class mix"):
-        false_alarms = np.mean([drifts_in_a_year(kind, rng) for _ in range(years // 5)])
+        rng = np.random.default_rng(0)
+        false_alarms = np.mean([drifts_in_a_year(kind, rng) for _ in range(years // 4)])
         print(f"| drift, {kind} | {false_alarms:.1%} | | |", flush=True)
 
 

@@ -172,9 +172,7 @@ def test_a_history_that_another_check_has_extended_is_not_overwritten(tmp_path):
     assert path.read_text() == "the faster check's"
 
 
-def test_a_class_mix_is_advised_where_only_classes_moved_and_the_rule_takes_one(
-    setrules, posteriors
-):
+def test_a_class_mix_is_advised_where_classes_moved_and_the_rule_takes_one(setrules, posteriors):
     posteriors()
     later = posteriors("later.csv", seed=1)
     later[later["label"] != "ant"][CLASSES].to_csv("later.csv", index=False)

@@ -215,7 +215,7 @@ def test_drift_names_a_class_that_grows_and_its_two_shares():
         row[[7, row.argmax()]] = row[[row.argmax(), 7]]
     found = rule.check(p)["drift"]
     (moved,) = found["classes"]
-    assert found["drifted"] and not found["top_probability_moved"]
+    assert found["drifted"]
     assert (moved["class"], moved["share"]) == (7, np.mean(p.argmax(axis=1) == 7))
     before = round(3000 * moved["calibration_share"])
     now = round(300 * moved["share"])

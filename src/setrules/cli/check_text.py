@@ -146,12 +146,12 @@ def next_steps(result: Result, rule: FittedRule, path: Path) -> list[tuple[str, 
     if "history" in result:
         advice += ", and give the new rule a new history"
     steps = [(f"{advice}:", f"setrules refit {shlex.quote(str(path))} RECENT.csv --out NEW.json")]
-    only_classes_moved = drift["classes"] and not drift["top_probability_moved"]
     asked = set(rule.goal)
-    if only_classes_moved and asked & _TAKE_A_MIX and not asked & _NEED_OR_TAKE_NO_MIX:
+    # A new mix moves the top probability too, so the inputs cannot show that it is all that moved.
+    if drift["classes"] and asked & _TAKE_A_MIX and not asked & _NEED_OR_TAKE_NO_MIX:
         advice = (
-            "In the inputs, only the classes' shares have moved. If that is the whole change and "
-            "you know the new shares, repeat the first fit with them, which needs no new labels:"
+            "If only the classes' shares have changed and you know the new ones, repeat the first "
+            "fit with them instead, which needs no new labels:"
         )
         steps.append((advice, "setrules fit ... --class-mix SHARES.csv"))
     return steps

@@ -25,7 +25,7 @@ def drift(
     """
     now = {"median": float(np.quantile(tops.probabilities, 0.5, method="inverted_cdf"))}
     if summary is None:
-        untested = ["p", "drifted", "top_probability_moved", "gap", "calibration_median"]
+        untested = ["p", "drifted", "gap", "calibration_median"]
         return dict.fromkeys(untested) | now | {"classes": []}
 
     gap, p_of_top = _gap_test(summary, tops.probabilities)
@@ -41,7 +41,6 @@ def drift(
     return {
         "p": p,
         "drifted": p <= alpha,
-        "top_probability_moved": p_of_top <= alpha,
         "gap": gap,
         "calibration_median": summary.median,
         **now,
