@@ -92,6 +92,7 @@ SAME = {
     "JSON split by pandas": FRAME.to_json(orient="split"),
     "JSON under a key": json.dumps({"model": "forest", "rows": FRAME.to_dict("records")}),
     "JSON lines": JSON_LINES,
+    "JSON lines with half an emoji": JSON_LINES.replace("{", r'{"\ud83d": "cut \ud83d", '),
     "JSON lines with gaps, in UTF-16": JSON_LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
     "JSON lines with old Mac line ends": JSON_LINES.replace("\n", "\r"),
     "gzipped JSON lines with a mark": gzip.compress(JSON_LINES.encode("utf-8-sig")),

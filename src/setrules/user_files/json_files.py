@@ -128,7 +128,7 @@ def _table(source: str, rows: list[Any], numbers: Ints) -> Table:
         pa.chunked_array([[_text(record.get(name)) for record in records]], pa.string())
         for name in names
     ]
-    table = Table(source, [name.strip(PADDING) for name in names], columns, numbers)
+    table = Table(source, [_text(name).strip(PADDING) for name in names], columns, numbers)
     if is_array and all(map(looks_numeric, names)):
         table.matrix_width = len(names)
     if has_top_classes:
@@ -167,6 +167,5 @@ def _has_only_top_classes(records: list[dict[str, Any]]) -> bool:
 def _text(value: Any) -> str:
     if value is None:
         return ""
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    return str(value)
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+    return text.encode(errors="replace").decode()  # a text cut short may end in half an emoji
