@@ -1,6 +1,7 @@
 """The estimators among other libraries' classifiers, and inside scikit-learn's own tools."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.datasets import make_classification
@@ -209,3 +210,22 @@ def test_a_label_that_training_lacked_is_a_miss():
     y, split = np.r_[7, Y[1:]], PredefinedSplit(np.where(np.arange(600) < 200, 0, -1))
     search = GridSearchCV(model, {"threshold": [0.0, 0.3]}, cv=split, refit=False).fit(X, y)
     assert search.best_params_ == {"threshold": 0.3}
+
+
+@pytest.mark.parametrize(
+    "model", [SetClassifier(GaussianNB()), LimitClassifier(GaussianNB(), error=0.2)]
+)
+def test_a_column_of_repeating_ids_needs_groups(model):
+    frame = pd.DataFrame(X, columns=list("abcdef"))
+    patients = frame.assign(patient_id=GROUPS)
+    with pytest.raises(InputError, match=r"groups=X\['patient_id'\]"):
+        model.fit(patients, Y)
+    assert "groups" in model.fit(patients, Y, groups=patients["patient_id"]).rule_.goal
+    assert "groups" not in model.fit(patients, Y, groups="none").rule_.goal
+    assert "groups" not in model.fit(frame.assign(patient_id=range(600)), Y).rule_.goal
+
+
+def test_the_column_of_subgroups_may_repeat():
+    sites = pd.DataFrame(X, columns=list("abcdef")).assign(site_id=GROUPS % 2)
+    model = SetClassifier(GaussianNB()).fit(sites, Y, by="site_id")
+    assert set(model.rule_.threshold) == {"0", "1"}

@@ -132,7 +132,7 @@ class Measurer:
             aimed = self._aimed(rule, outcome, target)
             draws = self._draws_if_exact(rule, aimed, target)
             if isinstance(outcome, Nested) and not self._needs_training_rows(rule):
-                sets = self.evaluator.calibrated(outcome, target, self._fifths, draws)
+                sets = self.evaluator.calibrated(aimed, target, self._fifths, draws)
             else:
                 sets = self._refitted_sets(rule, target)
         except TooFewRows:
@@ -169,7 +169,8 @@ class Measurer:
 
     def _aimed(self, rule: Rule, outcome: Outcome, target: Target) -> Nested:
         """The scores that the target would cut: a rule or a map may be tuned to its level."""
-        was_tuned_otherwise = self._needs_training_rows(rule) and rule.aim != target.aim
+        follows_level = self._needs_training_rows(rule) or "coverage" in rule.needs
+        was_tuned_otherwise = follows_level and rule.aim != target.aim
         if isinstance(outcome, Nested) and not was_tuned_otherwise:
             return outcome
         return self.evaluator.nested_outcome(rule.aimed_at(target.aim))

@@ -16,6 +16,13 @@ Keys = Iterable[Any] | None
 
 INDEPENDENT = "none"  # as `groups`: the rows are independent, though their ids repeat
 
+ROW_ID = re.compile(r"((row|sample|record|example|instance|item|image)[ _.-]?)?(id|uuid)", re.I)
+_PERSON = r"(patient|subject|participant|speaker)"
+_GROUP_ID = re.compile(
+    rf"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|{_PERSON}[ _.-]?(id|no|nr|number)?\.?)|.*[a-z](Id|ID)"
+)
+# These ids are shared by rows that have nothing else in common.
+_OF_NO_SAMPLE = re.compile(r"fold|split|class|label|target|categor|pred", re.IGNORECASE)
 _FOLD = re.compile(r"(fold|resample|repeat|bootstrap|split|slice)[ _.-]?\d+.*", re.IGNORECASE)
 _MISSING = {"None", "nan", "NaT", "<NA>"}
 _WHOLE = re.compile(r"-?\d+\.0")  # 2.0 is 2, but the version 2.1.0 is not 2.1
@@ -76,6 +83,13 @@ def has_blanks(ids: Texts) -> bool:
 
 def _is_blank(text: str) -> bool:
     return text in _MISSING or not text.strip()
+
+
+def names_groups(name: str) -> bool:
+    """Whether a column of this name says which rows belong together, as `patient_id` does."""
+    if ROW_ID.fullmatch(name):
+        return True
+    return bool(_GROUP_ID.fullmatch(name)) and not _OF_NO_SAMPLE.search(name)
 
 
 def ids_repeat(ids: Collection[str]) -> bool:

@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from setrules.base.arrays import Bools, Floats
 from setrules.base.names import some_of
-from setrules.user_files.naming import INDEX, ROW_ID, encode, find_columns, is_id_name
+from setrules.inputs.keys import ROW_ID
+from setrules.user_files.naming import INDEX, encode, find_columns, is_id_name
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.table import Table, is_missing, quoted
 

@@ -1,22 +1,14 @@
 """Columns of ids: the one that gives rows their draws, and those that show that rows repeat."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from setrules.inputs.keys import ids_repeat
-from setrules.user_files.naming import ROW_ID
+from setrules.inputs.keys import ROW_ID, ids_repeat, names_groups
 from setrules.user_files.table import Column
 
 _NO_ID = pa.array(["na", "n/a", "#n/a", "nan", "<na>", "null"])
-_PERSON = r"(patient|subject|participant|speaker)"
-_GROUP_ID = re.compile(
-    rf"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|{_PERSON}[ _.-]?(id|no|nr|number)?\.?)|.*[a-z](Id|ID)"
-)
-# These ids are shared by rows that have nothing else in common.
-_OF_NO_SAMPLE = re.compile(r"fold|split|class|label|target|categor|pred", re.IGNORECASE)
 
 
 def row_ids(columns: Iterable[Column]) -> list[str] | None:
@@ -25,13 +17,6 @@ def row_ids(columns: Iterable[Column]) -> list[str] | None:
         if ROW_ID.fullmatch(column.name):
             return _ids(column).to_pylist()
     return None
-
-
-def names_groups(name: str) -> bool:
-    """Whether a column of this name says which rows belong together, as `patient_id` does."""
-    if ROW_ID.fullmatch(name):
-        return True
-    return bool(_GROUP_ID.fullmatch(name)) and not _OF_NO_SAMPLE.search(name)
 
 
 def refuse_repeated_ids(columns: Sequence[Column]) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from setrules.base.records import one_hot_columns
-from setrules.user_files.ids import names_groups
+from setrules.inputs.keys import names_groups
 from setrules.user_files.labels import LABEL_OPTION
 from setrules.user_files.naming import (
     INDEX,

@@ -12,6 +12,7 @@ from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
 from setrules.base.names import loosely, some_of
 from setrules.base.records import natural_order
+from setrules.inputs.keys import ROW_ID
 from setrules.user_files.table import PADDING, Table, looks_numeric, quoted
 
 LABEL_NAMES = ("label", "y_true", "target", "class", "y")
@@ -28,7 +29,6 @@ TRUTH = re.compile(
 
 # What pandas and R call the column of row numbers that they add.
 INDEX = re.compile(r"|unnamed: ?\d+(\.\d+)?|_*index(_level_\d+)?_*|idx|level_\d+|\.\.\.1|#", re.I)
-ROW_ID = re.compile(r"((row|sample|record|example|instance|item|image)[ _.-]?)?(id|uuid)", re.I)
 _ANY_ID = re.compile(r"(?i:(.*[ _.-])?(id|uuid|key|no|nr)\.?|id[ _.-].*|row)|.*[a-z](Id|ID)")
 _WHOLE = re.compile(r"([+-]?\d+)[.,]0+|[+-]?\d(\.\d+)?[eE]\+\d\d")
 # `NA` and `None` are left out: they are also a continent and a common name for a class.

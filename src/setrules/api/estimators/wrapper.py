@@ -32,7 +32,15 @@ from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goal import Goal
 from setrules.fitting.threshold.full_sets import FullSets
 from setrules.inputs.arguments import checked_ids, refuse_other_row_order, warn_of_absent_classes
-from setrules.inputs.keys import Keys, checked_keys, named_keys, says_independent
+from setrules.inputs.keys import (
+    Keys,
+    as_texts,
+    checked_keys,
+    ids_repeat,
+    named_keys,
+    names_groups,
+    says_independent,
+)
 from setrules.inputs.new_rows import ranked_names
 from setrules.rules.rows import LabelledRows
 
@@ -81,6 +89,8 @@ class SetWrapper(ClassifierMixin, MetaEstimatorMixin, BaseEstimator, metaclass=A
         X, labels = indexable(X, labels)
         self._by_column = by if isinstance(by, str) else None
         by = self._subgroups(X, by)
+        if groups is None:
+            _refuse_repeated_id_columns(X, by)
         keys = _checked_keys(len(labels), ids, groups, by)
         arguments = self._classifier_arguments(params, groups, len(labels))
         self._key_names = named_keys(groups=groups, by=by)
@@ -270,6 +280,20 @@ def _checked_keys(n: int, ids: Keys, groups: Keys, by: Keys) -> dict[str, Any]:
             'or groups="none" if the rows are independent.'
         )
     return {"ids": texts, **checked_keys(n, texts, groups, by)}
+
+
+def _refuse_repeated_id_columns(X: Any, by: Keys) -> None:
+    """A patient's rows would both train and calibrate. The column of subgroups may repeat."""
+    for name in column_names(X) or []:
+        if not names_groups(str(name)) or name == getattr(by, "name", None):
+            continue
+        ids = X[name]
+        if ids_repeat(as_texts(ids, len(ids), name).tolist()):
+            raise InputError(
+                f"The ids in the column {name!r} repeat. If rows with one id belong together, as a "
+                f"patient's do, pass groups=X[{name!r}]. If the rows are independent, pass "
+                'groups="none".'
+            )
 
 
 def _look_like_weights(ids: Any, groups: Keys) -> bool:

@@ -8,10 +8,10 @@ import numpy as np
 
 from setrules.base.arrays import Floats, Ints
 from setrules.base.names import some_of
-from setrules.inputs.keys import INDEPENDENT
+from setrules.inputs.keys import INDEPENDENT, names_groups
 from setrules.study.datasets.dataset import Dataset
 from setrules.user_files.features import read_features
-from setrules.user_files.ids import names_groups, refuse_repeated_ids
+from setrules.user_files.ids import refuse_repeated_ids
 from setrules.user_files.naming import NameIndex, encode, find_column, find_label, require_values
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.posteriors import read_posteriors
