@@ -57,8 +57,8 @@ class ClassRule(Rule):
     def parameters(self) -> dict[str, Any]:
         """As in scikit-learn, an instance keeps each argument in an attribute of its name."""
         instance = None if inspect.isclass(self.source) else self.source
-        own = {name: getattr(instance, name) for name in self.signature if hasattr(instance, name)}
-        return {**super().parameters, **own, **self.given}
+        kept = {name: getattr(instance, name) for name in self.signature if hasattr(instance, name)}
+        return {**super().parameters, **kept, **self.given}
 
     def fit(self, training: LabelledRows) -> Self:
         index = None
@@ -100,8 +100,9 @@ class ClassRule(Rule):
         if "features" in names:
             asked["features"] = copy.copy(rows.features)
         if "neighbours" in names:
-            found = rows.neighbours
-            asked["neighbours"] = found or (self.index and self.index.around(self._numeric(rows)))
+            asked["neighbours"] = rows.neighbours
+            if rows.neighbours is None and self.index is not None:
+                asked["neighbours"] = self.index.around(self._numeric(rows))
         if "draws" in names:
             asked["draws"] = self.draws.of(rows.probabilities, rows.ids)
         if "coverage" in names:
@@ -112,16 +113,19 @@ class ClassRule(Rule):
 
     @property
     def state(self) -> dict[str, Any]:
-        learned = {name: x for name, x in vars(self._instance).items() if name.endswith("_")}
+        learned = _learned(vars(self._instance))
         if self.index:
             learned["neighbours"] = (self.index.features, self.index.k)
-        return {name: encoded(x, f"{self.name}.{name}") for name, x in learned.items()}
+        return {name: encoded(value, f"{self.name}.{name}") for name, value in learned.items()}
 
     def with_state(self, state: dict[str, Any]) -> Self:
-        model, values = self._new_model(), {name: decoded(x) for name, x in state.items()}
+        model = self._new_model()
+        values = {name: decoded(value) for name, value in state.items()}
+        index = None
         with self.named_in_errors():
-            index = NeighbourIndex(*values.pop("neighbours")) if "neighbours" in values else None
-            vars(model).update({name: x for name, x in values.items() if name.endswith("_")})
+            if "neighbours" in values:
+                index = NeighbourIndex(*values["neighbours"])
+            vars(model).update(_learned(values))
         return replace(self, model=model, index=index)
 
     @property
@@ -147,3 +151,8 @@ class ClassRule(Rule):
             if inspect.isclass(self.source) or self.given:
                 return self._class(**copy.deepcopy(self.parameters))
             return copy.deepcopy(self.source)
+
+
+def _learned(attributes: dict[str, Any]) -> dict[str, Any]:
+    """Those whose names end in an underscore, as in scikit-learn."""
+    return {name: value for name, value in attributes.items() if name.endswith("_")}

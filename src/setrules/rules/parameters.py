@@ -50,23 +50,29 @@ def _remembered_names(function: Callable[..., Any]) -> frozenset[str]:
 
 def checked_value(parameter: inspect.Parameter, value: Any, rule: str) -> Any:
     """The value as a plain Python one, or an error that names the parameter and the rule."""
-    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic):
+        value = value.item()
     if get_origin(parameter.annotation) is Literal:
-        if value not in (choices := get_args(parameter.annotation)):
+        choices = get_args(parameter.annotation)
+        if value not in choices:
             raise unknown_name(f"choice of {parameter.name} for {rule}", str(value), choices)
-    elif bounds := _bounds(parameter):
-        what = f"The parameter {parameter.name} of {rule}"
-        if (
-            not isinstance(value, int | float)
-            or value != value
-            or (isinstance(value, bool) and bounds != Between())
-        ):
-            raise InputError(f"{what} must be a number, not {value!r}.")
-        if not bounds.low <= value <= bounds.high or sys.float_info.max < abs(value) < math.inf:
-            raise InputError(
-                f"{what} must be from {bounds.low:,.12g} to {bounds.high:,.12g}, not {value}."
-            )
+        return value
+    bounds = _bounds(parameter)
+    if bounds is not None:
+        _check_number(value, bounds, subject=f"The parameter {parameter.name} of {rule}")
     return value
+
+
+def _check_number(value: Any, bounds: Between, subject: str) -> None:
+    is_nan = isinstance(value, float) and math.isnan(value)
+    is_flag_for_a_number = isinstance(value, bool) and bounds != Between()
+    if not isinstance(value, int | float) or is_nan or is_flag_for_a_number:
+        raise InputError(f"{subject} must be a number, not {value!r}.")
+    overflows_a_float = sys.float_info.max < abs(value) < math.inf
+    if overflows_a_float or not bounds.low <= value <= bounds.high:
+        raise InputError(
+            f"{subject} must be from {bounds.low:,.12g} to {bounds.high:,.12g}, not {value}."
+        )
 
 
 def typed(value: Any) -> Any:
@@ -82,5 +88,8 @@ def typed(value: Any) -> Any:
 
 
 def _bounds(parameter: inspect.Parameter) -> Between | None:
-    stated = (mark for mark in get_args(parameter.annotation) if isinstance(mark, Between))
-    return next(stated, Between() if isinstance(parameter.default, int | float) else None)
+    """The stated bounds, or else open ones if the default is a number, or else None."""
+    for mark in get_args(parameter.annotation):
+        if isinstance(mark, Between):
+            return mark
+    return Between() if isinstance(parameter.default, int | float) else None

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from setrules.base.arrays import Bools, Floats
 from setrules.curves.ranking import row_blocks
 
-_SAMPLED_VALUES, _TIED_VALUES = 1 << 16, 3
+_TIED_VALUES = 3  # so many equal values are a tie
+_SAMPLED_VALUES = 1 << 16
 _SAMPLED_ROWS = 4096
 # Multiples of their inverses are the shares of 3, 7, 30, 150 or many other votes, and decimals.
 _DENOMINATORS = (3_603_600, 1_000_000)
@@ -25,8 +26,16 @@ def needs_single_precision(probabilities: Floats) -> bool:
 def has_ties(probabilities: Floats) -> bool:
     """Whether there are ties at a value other than 0 and 1."""
     sample = np.sort(probabilities[:: 1 + probabilities.size // _SAMPLED_VALUES], axis=None)
-    first, last = sample[: 1 - _TIED_VALUES], sample[_TIED_VALUES - 1 :]
-    return bool(_is_inside(first[first == last].astype(np.float32)).any())
+    tied_values = sample[_starts_tie(sample)]
+    return bool(_is_inside(tied_values.astype(np.float32)).any())
+
+
+def _starts_tie(rising: Floats) -> Bools:
+    """For values sorted along the first axis, whether each one and those after it are a tie."""
+    further = _TIED_VALUES - 1
+    starts = np.zeros(rising.shape, dtype=bool)
+    starts[:-further] = rising[:-further] == rising[further:]
+    return starts
 
 
 def in_single_precision(probabilities: Floats) -> Floats:
@@ -53,8 +62,8 @@ def tied_columns(features: NDArray[Any] | None) -> tuple[int, ...]:
     if features is None or features.dtype.kind != "f" or features.ndim != 2:
         return ()
     sample = np.sort(features[:: 1 + len(features) // _SAMPLED_ROWS], axis=0)
-    first, last = sample[: 1 - _TIED_VALUES], sample[_TIED_VALUES - 1 :]
-    tied = ((first == last) & (first != np.rint(first))).any(axis=0)
+    is_fraction = sample != np.rint(sample)
+    tied = (_starts_tie(sample) & is_fraction).any(axis=0)
     with np.errstate(over="ignore"):
         single = sample.astype(np.float32)
     merged = ((single[1:] == single[:-1]) & (sample[1:] != sample[:-1])).any(axis=0)

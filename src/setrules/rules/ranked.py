@@ -55,7 +55,9 @@ class PhiRule(RankRule):
     @property
     def needs(self) -> set[str]:
         by_name = {"draws", "coverage"} & argument_names(self.source)
-        return by_name - self.signature.keys() if by_name else by_name
+        if not by_name:  # the usual case, for which the signature is too slow to read
+            return set()
+        return by_name - self.signature.keys()
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
         frozen = p.view()
@@ -64,7 +66,8 @@ class PhiRule(RankRule):
         asked = {name: offered[name] for name in self.needs}
         with self.named_in_errors():
             values = np.asarray(self.source(frozen, **asked, **self.given), dtype=np.float64)
-        if values.shape != (expected := (len(p), p.shape[1] - 1)):
+        expected = (len(p), p.shape[1] - 1)
+        if values.shape != expected:
             raise InputError(
                 f"The rule {self.name} returned shape {values.shape}. For sorted posteriors of "
                 f"shape {p.shape} it must return phi_1 ... phi_(c-1), of shape {expected}."
@@ -90,7 +93,8 @@ class ScoreRule(RankRule):
         return "u" in argument_names(self.source)
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
-        scores = self.source(*([p, u] if self._takes_u else [p]), **self.given)
+        arguments = (p, u) if self._takes_u else (p,)
+        scores = self.source(*arguments, **self.given)
         if self.keep_top:
             scores = np.array(scores)
             scores[:, 0] = np.inf
@@ -108,5 +112,6 @@ class UtilityRule(RankRule):
 
     def by_rank(self, p: Floats, u: Floats | None = None) -> Floats:
         sizes = np.arange(1, p.shape[1] + 1)
-        best = np.argmax(self.source(sizes, **self.given) * np.cumsum(p, axis=1), axis=1) + 1
-        return np.where(sizes <= best[:, None], np.inf, -np.inf)
+        utilities = self.source(sizes, **self.given) * np.cumsum(p, axis=1)
+        best_size = sizes[utilities.argmax(axis=1)]
+        return np.where(sizes <= best_size[:, None], np.inf, -np.inf)

@@ -33,8 +33,11 @@ def define(kind: type[Rule], reference: str, name: str = "", **traits: Any) -> C
     """A decorator that makes a function or class a built-in rule. Its docstring is the summary."""
 
     def register(source: Any) -> Any:
-        own, summary = name or source.__name__, (source.__doc__ or "").partition("\n")[0]
-        _DEFINED[own] = kind(own, source, summary, reference, path=own, **traits)
+        rule_name = name or source.__name__
+        summary = (source.__doc__ or "").partition("\n")[0]
+        _DEFINED[rule_name] = kind(
+            rule_name, source, summary=summary, reference=reference, path=rule_name, **traits
+        )
         return source
 
     return register
@@ -89,7 +92,8 @@ def importable_path(rule: Rule) -> str:
     if rule.path:
         return rule.path
     source = rule.source if hasattr(rule.source, "__name__") else type(rule.source)
-    module, name = source.__module__, source.__name__
+    module = source.__module__
+    name = source.__name__
     is_whole = source is rule.source or hasattr(rule.source, "scores")  # unlike a partial function
     if not is_whole or module == "__main__" or getattr(sys.modules[module], name, 0) is not source:
         raise InputError(

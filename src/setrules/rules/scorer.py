@@ -108,8 +108,9 @@ class FastScorer(Scorer):
         if self.rule.own_posterior:
             sets = p >= (lowest_single(lowest) if rows.rounding_deferred else lowest)
             if self._forces_top:
-                tops = np.arange(len(p)), rows.tops
-                sets[tops] = np.broadcast_to(lowest <= np.inf, p.shape)[tops]
+                top_cells = (np.arange(len(p)), rows.tops)
+                keeps_infinity = lowest <= np.inf  # false only for NaN, which keeps nothing
+                sets[top_cells] = np.broadcast_to(keeps_infinity, p.shape)[top_cells]
             return sets
         if lowest.shape[1] > 1:  # with a cut per class, a set may skip a likelier class
             return super().selected(rows, lowest)
@@ -148,8 +149,10 @@ class FastScorer(Scorer):
         for span in row_blocks(p):
             ordered = sort_rows(p[span], p.dtype)
             widened = _widened(ordered, rows.rounding_deferred)
-            yield span, ordered, self.rule.by_rank(widened, None if draws is None else draws[span])
+            block_draws = None if draws is None else draws[span]
+            yield span, ordered, self.rule.by_rank(widened, block_draws)
 
 
 def _widened(p: Floats, to_round: bool, copy: bool = False) -> Floats:
+    """The posteriors as float64, by way of `in_single_precision` if they are still to round."""
     return in_single_precision(p) if to_round else p.astype(np.float64, order="C", copy=copy)

@@ -20,7 +20,8 @@ from setrules.rules.rows import LabelledRows
 _COARSE_LAMBDAS = (-np.inf, -10.0, -5.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 5.0, 10.0)
 _REFINEMENTS = 3
 # One number is being chosen: beyond both of these, more rows cost time and change little.
-_ENOUGH_ROWS, _ENOUGH_CELLS = 1_000, 200_000
+_ENOUGH_ROWS = 1_000
+_ENOUGH_CELLS = 200_000
 
 
 class TunedPe(PhiRule):
@@ -32,11 +33,13 @@ class TunedPe(PhiRule):
 
     def with_parameters(self, /, **values: Any) -> Self:
         rule = super().with_parameters(**values)
-        return replace(rule, minimises="classes" if rule.given.get("lam") == -np.inf else None)
+        is_ha = rule.given.get("lam") == -np.inf
+        return replace(rule, minimises="classes" if is_ha else None)
 
     def aimed_at(self, aim: Aim) -> Self:
-        # No tuning can beat the least cost.
-        return replace(self.fallback if aim.by_costs and self.learns else self, aim=aim)
+        if aim.by_costs and self.learns:  # Ha's rule has the least cost, which no tuning can beat
+            return replace(self.fallback, aim=aim)
+        return replace(self, aim=aim)
 
     def fit(self, training: LabelledRows) -> Self:
         return self.with_parameters(lam=best_lambda(training.probabilities, training.labels))
@@ -68,7 +71,8 @@ def best_lambda(probabilities: Floats, labels: Ints) -> float:
 
     Ties go to the lowest lambda, so rows with no error give -inf, which is Ha's rule.
     """
-    p, ranks = sort_rows(probabilities), true_ranks(probabilities, labels)
+    p = sort_rows(probabilities)
+    ranks = true_ranks(probabilities, labels)
     if (ranks == 1).all():
         return -np.inf
     areas: dict[float, float] = {}
@@ -79,6 +83,7 @@ def best_lambda(probabilities: Floats, labels: Ints) -> float:
         tried = sorted(areas)
         best = max(tried, key=areas.__getitem__)
         place = tried.index(best)
-        halfway = ((best + other) / 2 for other in tried[max(place - 1, 0) : place + 2])
+        around_best = tried[max(place - 1, 0) : place + 2]
+        halfway = [(best + other) / 2 for other in around_best]
         candidates = [lam for lam in halfway if lam not in areas]
     return best

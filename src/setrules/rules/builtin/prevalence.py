@@ -27,8 +27,11 @@ def class_shares(labels: Ints, n_classes: int) -> Floats:
     The source counts a whole training set. Plain counts of a few rows a class would add noise to
     the scores. The pull is never weaker than that of one more row in each class, so no share is 0.
     """
-    n, equal = len(labels), 1 / n_classes
+    n = len(labels)
+    equal = 1 / n_classes
     shares = np.bincount(labels, minlength=n_classes) / n
-    by_chance, spread = (1 - shares @ shares) / max(n - 1, 1), np.sum((shares - equal) ** 2)
-    pull = max(by_chance / spread if spread > by_chance else 1, n_classes / (n + n_classes))
+    spread = np.sum((shares - equal) ** 2)
+    spread_by_chance = (1 - shares @ shares) / max(n - 1, 1)
+    explained = spread_by_chance / spread if spread > spread_by_chance else 1
+    pull = max(explained, n_classes / (n + n_classes))
     return pull * equal + (1 - pull) * shares

@@ -69,7 +69,7 @@ class TunedScores(ScoreRule):
 def _raps_candidates(ranks: Ints, level: float) -> list[dict[str, float]]:
     """No penalty on the fewest top classes that reach the coverage by themselves."""
     free = int(np.quantile(ranks, level, method="higher"))
-    return [{"penalty": x, "free_classes": free} for x in (0.001, 0.01, 0.1, 0.2, 0.5)]
+    return [{"penalty": penalty, "free_classes": free} for penalty in (0.001, 0.01, 0.1, 0.2, 0.5)]
 
 
 def _saps_candidates(ranks: Ints, level: float) -> list[dict[str, float]]:

@@ -15,7 +15,8 @@ from setrules.base.errors import InputError
 from setrules.base.saved import Saved
 from setrules.curves.ranking import row_blocks
 
-SHAPE_TERMS, SPLINE_TERMS = 5, 12
+SHAPE_TERMS = 5
+SPLINE_TERMS = 12
 _TINY = 1e-300
 
 _Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -83,8 +84,10 @@ NO_MAP = Map(name="none")
 
 def shape_terms(p: Floats) -> Iterator[Floats]:
     """Terms (n, c) that treat all classes alike: the five of `shape`, then those `spline` adds."""
-    logs, ranks = np.log(p + _TINY), _ranks(p)
-    top, spread = ranks == 1, logs.std(axis=1, keepdims=True)
+    logs = np.log(p + _TINY)
+    ranks = _ranks(p)
+    top = ranks == 1
+    spread = logs.std(axis=1, keepdims=True)
     yield np.log(p + 1e-6)
     yield -np.log1p(-logs)  # keeps the order of posteriors below that floor
     yield -np.log(ranks)
@@ -131,7 +134,8 @@ def _ranks(p: Floats) -> Floats:
     order = np.argsort(-p, axis=1)
     falling = np.take_along_axis(p, order, axis=1)
     starts = np.ones(p.shape)
-    starts[:, 1:] += (falling[:, 1:] < falling[:, :-1]) * np.arange(1, p.shape[1])
+    starts_a_tie = falling[:, 1:] < falling[:, :-1]
+    starts[:, 1:] = np.where(starts_a_tie, np.arange(2, p.shape[1] + 1), 1)
     ranks = np.empty(p.shape)
     np.put_along_axis(ranks, order, np.maximum.accumulate(starts, axis=1), axis=1)
     return ranks
