@@ -19,6 +19,7 @@ _FEWEST_DRAWS = 100_000
 
 
 def measure(sets: Sets, n_classes: int) -> dict[str, Any]:
+    """Every metric of the sets, with the intervals of independent rows."""
     return {
         "rows": len(sets.sizes),
         **set_metrics(sets),
@@ -86,36 +87,49 @@ def chances_of_new_rows(sets: Sets, strata: Strata, rests_on_a_row: Floats) -> F
     `rests_on_a_row` is the chance, for each row, that its cut is such a score.
     """
     units = np.array([stratum.units for stratum in strata.parts])[strata.of_row]
-    return sets.covered * (1 - rests_on_a_row / (units + 1))
+    return np.where(sets.covered, 1 - rests_on_a_row / (units + 1), 0.0)
 
 
 def _mean_by(keys: Ints, values: Floats | Ints | Bools) -> Floats:
     """The mean of the values for each key that occurs."""
     counts = np.bincount(keys)
-    return np.bincount(keys, values)[counts > 0] / counts[counts > 0]
+    occurs = counts > 0
+    return np.bincount(keys, weights=values)[occurs] / counts[occurs]
 
 
 def tallies(kinds: Ints, covered: Bools | None, names: Mapping[int, str]) -> dict[str, Any]:
     """The rows of each named kind, their share of all rows and, with labels, their errors."""
     rows = np.bincount(kinds, minlength=len(names)).tolist()
-    found = {name: {"rows": rows[k], "share": rows[k] / len(kinds)} for k, name in names.items()}
-    if covered is not None:
-        errors = np.bincount(kinds[~covered], minlength=len(names)).tolist()
-        for k, name in names.items():
-            found[name] |= {"errors": errors[k], "error": errors[k] / rows[k] if rows[k] else None}
+    found: dict[str, Any] = {}
+    for kind, name in names.items():
+        found[name] = {"rows": rows[kind], "share": rows[kind] / len(kinds)}
+    if covered is None:
+        return found
+    errors = np.bincount(kinds[~covered], minlength=len(names)).tolist()
+    for kind, name in names.items():
+        found[name]["errors"] = errors[kind]
+        found[name]["error"] = errors[kind] / rows[kind] if rows[kind] else None
     return found
 
 
 def by_action(actions: Ints, sizes: Ints, covered: Bools | None) -> dict[str, Any]:
-    found, listed = tallies(actions, covered, dict(enumerate(ACTIONS))), sizes[actions == SHORTLIST]
-    found["shortlist"]["mean_size"] = float(listed.mean()) if len(listed) else None
+    """The `tallies` of each action, with the mean size of the shortlists."""
+    found = tallies(actions, covered, names=dict(enumerate(ACTIONS)))
+    list_sizes = sizes[actions == SHORTLIST]
+    found["shortlist"]["mean_size"] = float(list_sizes.mean()) if len(list_sizes) else None
     return found
 
 
 def unknown_rows(unknown: Bools, caught: Bools) -> dict[str, Any]:
     """How many rows are of no class, and how many of those were caught."""
-    rows, hits = int(unknown.sum()), int(caught[unknown].sum())
-    return {"rows": rows, "share": rows / len(unknown), "caught": hits, "catch_rate": hits / rows}
+    n_unknown = int(unknown.sum())
+    n_caught = int(caught[unknown].sum())
+    return {
+        "rows": n_unknown,
+        "share": n_unknown / len(unknown),
+        "caught": n_caught,
+        "catch_rate": n_caught / n_unknown,
+    }
 
 
 def _means(

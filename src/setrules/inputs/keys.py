@@ -35,9 +35,14 @@ def as_texts(values: Any, n: int, name: str) -> Texts:
     listed = as_array(values) if hasattr(values, "shape") else list(values)
     if len(listed) != n or getattr(listed, "ndim", 1) != 1:
         raise InputError(f"For {n} rows `{name}` must have shape ({n},), not {np.shape(listed)}.")
-    texts = (str(value).strip() for value in listed)
-    texts = (text[:-2] if _WHOLE.fullmatch(text) else text for text in texts)
-    return np.array(["" if text in _MISSING else text for text in texts], dtype=object)
+    return np.array([_as_text(value) for value in listed], dtype=object)
+
+
+def _as_text(value: object) -> str:
+    text = str(value).strip()
+    if _WHOLE.fullmatch(text):
+        return text.removesuffix(".0")
+    return "" if text in _MISSING else text
 
 
 def checked_keys(n: int, ids: NDArray[Any] | None, groups: Keys, by: Keys) -> dict[str, Any]:
@@ -70,11 +75,13 @@ def says_independent(groups: Keys) -> bool:
 
 
 def with_useful_ids(rows: LabelledRows, randomised: bool) -> LabelledRows:
-    """The rows without their ids, if no draw needs them, if any is blank or if most are repeats."""
+    """The rows with their ids only if draws need them, none is blank and half or more differ."""
     ids = rows.ids
-    if ids is None or not randomised or has_blanks(ids) or len(set(ids)) < len(ids) / 2:
-        return replace(rows, ids=None)
-    return rows
+    if randomised and ids is not None and not has_blanks(ids):
+        tell_rows_apart = len(set(ids)) >= len(ids) / 2
+        if tell_rows_apart:
+            return rows
+    return replace(rows, ids=None)
 
 
 def has_blanks(ids: Texts) -> bool:
@@ -115,6 +122,10 @@ def _refuse_repeated_ids(ids: Texts) -> None:
 
 def named_keys(**keys: Keys) -> dict[str, str | bool]:
     """For a rule's goal: the name of each column that was given, or True if it has none."""
-    given = {key: x for key, x in keys.items() if x is not None and not says_independent(x)}
-    names = {key: getattr(x, "name", None) for key, x in given.items()}
-    return {key: name if isinstance(name, str) and name else True for key, name in names.items()}
+    names: dict[str, str | bool] = {}
+    for key, column in keys.items():
+        if column is None or says_independent(column):
+            continue
+        name = getattr(column, "name", None)
+        names[key] = name if isinstance(name, str) and name else True
+    return names

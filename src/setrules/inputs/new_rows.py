@@ -18,18 +18,24 @@ from setrules.rules.rows import Classes, Rows
 
 def as_table(given: Any, classes: Classes) -> tuple[Any, bool]:
     """A table with the columns in the order of `classes`, and whether it was one row alone."""
-    is_row = getattr(given, "ndim", None) == 1 or (
-        isinstance(given, list | tuple) and bool(given) and isinstance(given[0], Real)
-    )
-    if isinstance(given, Mapping) or (is_row and hasattr(given, "keys")):
+    if isinstance(given, Mapping) or (_is_one_row(given) and hasattr(given, "keys")):
         return [by_name(given, classes, "probability for the class")], True
-    return (as_array(given)[None], True) if is_row else (in_order(given, classes, "class"), False)
+    if _is_one_row(given):
+        return as_array(given)[None], True
+    return in_order(given, classes, "class"), False
+
+
+def _is_one_row(given: Any) -> bool:
+    if isinstance(given, list | tuple):
+        return len(given) > 0 and isinstance(given[0], Real)
+    return getattr(given, "ndim", None) == 1
 
 
 def by_name(row: Any, names: Classes, kind: str) -> list[Any]:
     """The values of a dict or a Series, in the order of `names`."""
     values = {str(name): value for name, value in row.items()}
-    if missing := [repr(name) for name in names if str(name) not in values]:
+    missing = [repr(name) for name in names if str(name) not in values]
+    if missing:
         raise InputError(f"The row has no {kind} {some_of(missing)}.")
     return [values[str(name)] for name in names]
 
@@ -47,7 +53,8 @@ def with_subgroups(rows: Rows, by: Any, known: Collection[str] | None) -> Rows:
         )
     names, name_of_row = numbered(as_texts(by, len(rows), "by"))
     names = [name if name in known else _respelled(name, known) for name in names]
-    if unknown := [name for name in names if name not in known]:
+    unknown = [name for name in names if name not in known]
+    if unknown:
         warn(
             f"The rule has no cut for the subgroup {some_of(map(repr, unknown))}, which had no "
             "calibration rows. Its rows get every class."

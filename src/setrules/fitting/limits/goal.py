@@ -89,9 +89,10 @@ class LimitsGoal(Goal):
 
 def _expected(rule: LimitRule, rows: LabelledRows) -> dict[str, Any]:
     sets = Sets.from_mask(rule.select(rows), rows.labels)
-    has_own_weight = rule.fitted_per_class[rows.labels].astype(float)
-    chances = chances_of_new_rows(sets, Strata(rows, per_class=True), has_own_weight)
-    if rule.fitted_overall:
+    # A weight that was set on these rows covers them a little more often than new rows.
+    by_class_weight = np.where(rule.class_weight_rests_on_a_row[rows.labels], 1.0, 0.0)
+    chances = chances_of_new_rows(sets, Strata(rows, per_class=True), by_class_weight)
+    if rule.common_weight_rests_on_a_row:
         overall = chances_of_new_rows(sets, Strata(rows, per_class=False), np.ones(len(rows)))
         chances = np.minimum(chances, overall)
     return expectation(sets, rows, chances) | {"rejection": rule.expected.rejection}

@@ -75,18 +75,19 @@ class LimitRule(Saved, Selector):
         return Prices(weights, self.rejection_price, self.rejection_size)
 
     @property
-    def fitted_per_class(self) -> Bools:
-        """The classes with a weight of their own, which all their calibration rows have set."""
+    def class_weight_rests_on_a_row(self) -> Bools:
+        """For each class, whether its weight is an order statistic of all its calibration rows."""
         return (self.prices.weights > self.weight) & self._fitted_on_all_labels
 
     @property
-    def fitted_overall(self) -> bool:
-        """Whether the limit on the error has set the common weight, on all calibration rows."""
+    def common_weight_rests_on_a_row(self) -> bool:
+        """Whether the error limit made the common weight an order statistic of all the rows."""
         binds = "error" in self.limits and self.weight * self.class_cost > 1
         return binds and self._fitted_on_all_labels
 
     @property
     def _fitted_on_all_labels(self) -> bool:
+        """False for the plug-in, which reads no label, and where a size limit has a say."""
         if self.calibration == "certified":
             return not self.limits.keys() & {"mean_size", "rejection"}
         return self.calibration == "empirical"
@@ -161,7 +162,8 @@ class LimitRule(Saved, Selector):
         rule = cls.checked(content)
         rule.problem()  # checks the ranges of the limits
         checked_confidence(rule.calibration, rule.confidence)
-        if unknown := rule.class_weights.keys() - set(rule.classes):
+        unknown = rule.class_weights.keys() - set(rule.classes)
+        if unknown:
             raise unknown_name("class in class_weights", min(unknown), rule.classes)
         return rule
 
@@ -182,7 +184,7 @@ class SavedLimits(SavedRule):
 
 
 def untie(probabilities: Floats, draws: Draws, ids: Ids | None) -> Floats:
-    """The posteriors as a rule sees them."""
+    """The posteriors as a rule sees them: with ties broken by each row's draw."""
     untied = np.empty(probabilities.shape)
     for rows, block in _untied_blocks(probabilities, draws, ids):
         untied[rows] = block
@@ -192,9 +194,11 @@ def untie(probabilities: Floats, draws: Draws, ids: Ids | None) -> Floats:
 def _untied_blocks(
     probabilities: Floats, draws: Draws, ids: Ids | None
 ) -> Iterator[tuple[slice, Floats]]:
+    """Each block of rows, with its posteriors after `break_ties`."""
     for rows in row_blocks(probabilities):
-        own = draws.of(probabilities[rows], None if ids is None else ids[rows], "limits")
-        yield rows, break_ties(probabilities[rows], own)
+        block = probabilities[rows]
+        block_ids = None if ids is None else ids[rows]
+        yield rows, break_ties(block, draws.of(block, block_ids, purpose="limits"))
 
 
 def checked_confidence(calibration: str, confidence: Any) -> float | None:

@@ -120,22 +120,18 @@ def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = 
     With groups, the new row is one of a new group, and each group weighs as one row (Lee, Barber
     and Willett 2023). Their weights are too fine to need a second rank, unless k exceeds n.
     """
-    n = true.count
     if confidence is not None:
-        if true.groups is not None:  # the binomial bound needs independent rows
-            true = replace(true.take(one_per_group(true.groups, true.seed)), groups=None)
-        k = cut_rank(n, coverage, confidence)
-        return EVERY_CLASS if k > n else true.cut_at(k)
+        return _cut_with_confidence(true, coverage, confidence)
+    n = true.count
     rank = (n + 1) * as_fraction(coverage) + true.extra_rank
     k = math.ceil(rank)
     if k > n + 1:
         return EVERY_CLASS
-    if k > n:
+    if k == n + 1:
         cut = EVERY_CLASS
         higher_rank = len(true.scores)
     elif true.groups is not None:
-        weights = np.cumsum(group_shares(true.groups)[true.best_first()])
-        return true.cut_at(1 + int(np.searchsorted(weights[:-1], float(rank) - _ROUNDING)))
+        return _cut_at_weight(true, true.groups, weight=float(rank) - _ROUNDING)
     else:
         cut = true.cut_at(k)
         higher_rank = max(k - 1, 1)
@@ -152,6 +148,20 @@ def conformal_cut(true: TrueScores, coverage: float, confidence: float | None = 
     )
 
 
+def _cut_with_confidence(true: TrueScores, coverage: float, confidence: float) -> Cut:
+    if true.groups is not None:  # the binomial bound needs independent rows
+        true = replace(true.take(one_per_group(true.groups, true.seed)), groups=None)
+    k = cut_rank(true.count, coverage, confidence)
+    return EVERY_CLASS if k > true.count else true.cut_at(k)
+
+
+def _cut_at_weight(true: TrueScores, groups: Ints, weight: float) -> Cut:
+    """The highest cut whose rows weigh at least so much, where each group weighs 1."""
+    weight_so_far = np.cumsum(group_shares(groups)[true.best_first()])
+    rows_short_of_it = int(np.searchsorted(weight_so_far[:-1], weight))
+    return true.cut_at(rows_short_of_it + 1)
+
+
 def weighted_cut(true: TrueScores, labels: Ints, weights: Floats, coverage: float) -> Cut:
     """A cut for each class, for new rows whose classes are `weights` times as common.
 
@@ -162,13 +172,12 @@ def weighted_cut(true: TrueScores, labels: Ints, weights: Floats, coverage: floa
     worst_first = true.best_first()[::-1]
     weight_so_far = np.append(0.0, np.cumsum(weights[labels[worst_first]]))
     may_miss = float(1 - as_fraction(coverage)) * (weight_so_far[-1] + weights)
-    rows_to_pass = np.searchsorted(weight_so_far, may_miss - weights + _ROUNDING, side="right")
-    n = len(labels)
-    cut_after = {
-        count: true.cut_at(max(n + 1 - count, 1)) if count else EVERY_CLASS
-        for count in set(rows_to_pass.tolist())
-    }
-    return Cut.stacked([cut_after[count] for count in rows_to_pass.tolist()])
+    # For each class, how many of the worst rows its cut leaves out, plus 1. At 0 it has no cut.
+    places = np.searchsorted(weight_so_far, may_miss - weights + _ROUNDING, side="right").tolist()
+    cut_of_place = {0: EVERY_CLASS}
+    for place in set(places) - {0}:
+        cut_of_place[place] = true.cut_at(max(len(labels) + 1 - place, 1))
+    return Cut.stacked([cut_of_place[place] for place in places])
 
 
 def require_rows(true: TrueScores, coverage: float, confidence: float | None) -> None:
@@ -244,9 +253,11 @@ def warn_of_short_strata(
     if not short:
         return
     if strata.per_class:
-        effect = f"Such a class is put in {'many sets' if mixes_ranks else 'every set'}."
+        sets = "many sets" if mixes_ranks else "every set"
+        effect = f"Such a class is put in {sets}."
     else:
-        effect = f"Such a subgroup {'often ' if mixes_ranks else ''}gets full sets."
+        gets = "often gets" if mixes_ranks else "gets"
+        effect = f"Such a subgroup {gets} full sets."
     warn(f"{_need(strata, coverage, confidence)}, and {some_of(short)}. {effect}")
 
 

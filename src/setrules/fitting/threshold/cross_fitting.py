@@ -53,9 +53,10 @@ def _out_of_fold_scores(rule: Rule, whole: Rule, rows: LabelledRows, enough: int
     # the same rank, among all rows' scores, under the whole fit.
     tables = ((scorer(fit).scores(rows), mask) for fit, mask in fits)
     _, twice_ranks = pooled_scores(tables, rows.probabilities.shape)
-    on_its_scale = np.sort(scorer(whole).scores(rows), axis=None)
-    finite = np.isfinite(twice_ranks)
-    twice_ranks[finite] = on_its_scale[twice_ranks[finite].astype(np.intp) // 2]
+    score_of_rank = np.sort(scorer(whole).scores(rows), axis=None)
+    is_finite = np.isfinite(twice_ranks)
+    ranks = twice_ranks[is_finite].astype(np.intp) // 2
+    twice_ranks[is_finite] = score_of_rank[ranks]  # in place, which keeps the infinite scores
     return twice_ranks
 
 

@@ -39,7 +39,7 @@ class Cut:
     @classmethod
     def above(cls, threshold: float | Floats) -> "Cut":
         """Keeps the scores above the threshold. No threshold drops a forced top class."""
-        ties_kept = np.isinf(threshold).astype(float)
+        ties_kept = np.where(np.isinf(threshold), 1.0, 0.0)
         return cls(threshold, ties_kept if np.ndim(threshold) else float(ties_kept))
 
     @classmethod
@@ -73,10 +73,11 @@ class Cut:
         if not self.mixes_ranks:
             return lowest
         higher = _lowest_kept(self.higher_threshold, self.higher_ties_kept, column)
-        uses_higher = (_STRIDE * column + self.offset) % 1 < self.higher_share
-        return np.where(uses_higher, higher, lowest)
+        second_draws = (_STRIDE * column + self.offset) % 1
+        return np.where(second_draws < self.higher_share, higher, lowest)
 
     def for_rows(self, by: Texts | None) -> "Cut":
+        """As `SubgroupCuts.for_rows`. One cut serves every row."""
         return self
 
     @property
@@ -103,13 +104,14 @@ class Cut:
 def _lowest_kept(
     threshold: float | Floats, ties_kept: float | Floats, draws: float | Floats
 ) -> Floats:
-    at = np.atleast_2d(np.float64(threshold))
+    """The threshold where the draw keeps ties, and else the next number up: NaN above infinity."""
+    with_ties = np.atleast_2d(np.float64(threshold))
     with np.errstate(over="ignore"):
-        above = np.where(at < np.inf, np.nextafter(at, np.inf), np.nan)
-    return np.where(draws <= ties_kept, at, above)
+        without_ties = np.where(with_ties < np.inf, np.nextafter(with_ties, np.inf), np.nan)
+    return np.where(draws <= ties_kept, with_ties, without_ties)
 
 
-EVERY_CLASS = Cut(-np.inf, 1.0)
+EVERY_CLASS = Cut(-np.inf, ties_kept=1.0)
 
 
 @dataclass(frozen=True)
@@ -207,7 +209,8 @@ def mean_size_cut(scores: Floats, mean_size: float, break_ties: bool = False) ->
     if not break_ties:
         return Cut(threshold)
     missing = budget - np.count_nonzero(scores > threshold)
-    return Cut(threshold, float(missing / np.count_nonzero(scores == threshold)))
+    tied = np.count_nonzero(scores == threshold)
+    return Cut(threshold, ties_kept=float(missing / tied))
 
 
 def best_tradeoff_cut(rows: ScoredRows) -> Cut:
@@ -218,12 +221,14 @@ def best_tradeoff_cut(rows: ScoredRows) -> Cut:
     """
     curve = Curve(rows)
     if curve.accuracy == 1:  # nothing to trade: the smallest sets that cover every row
-        return Cut(float(rows.true_scores.min()), 1.0)
+        return Cut(float(rows.true_scores.min()), ties_kept=1.0)
     levels = np.unique(np.r_[rows.true_scores, np.inf])[::-1]
-    just_below = np.nextafter(levels, -np.inf)
-    sizes = curve.mean_size_at(just_below)
-    gain = normalised(curve.coverage_at(just_below), curve.accuracy)
-    height = gain - (sizes - 1) / (curve.n_classes - 1)
+    thresholds = np.nextafter(levels, -np.inf)  # each keeps the scores at its level
+    sizes = curve.mean_size_at(thresholds)
     if not (sizes >= 1).any():
         return mean_size_cut(rows.scores, 1.0)
-    return Cut(float(levels[np.argmax(np.where(sizes >= 1, height, -np.inf))]), 1.0)
+    # With both axes scaled to run from 0 to 1, the chord is the diagonal.
+    scaled_coverages = normalised(curve.coverage_at(thresholds), curve.accuracy)
+    scaled_sizes = (sizes - 1) / (curve.n_classes - 1)
+    heights = np.where(sizes >= 1, scaled_coverages - scaled_sizes, -np.inf)
+    return Cut(float(levels[heights.argmax()]), ties_kept=1.0)

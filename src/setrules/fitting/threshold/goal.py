@@ -6,13 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from setrules.base.arrays import Bools, Floats, count_per_row
 from setrules.base.errors import InputError
-from setrules.base.splits import count_groups, fold_masks
 from setrules.curves.metrics import Sets
 from setrules.fitting.expectation import (
-    chances_of_new_rows,
-    effective_count,
     expectation,
     weighted_expectation,
 )
@@ -29,6 +25,7 @@ from setrules.fitting.threshold.cuts import (
     costs_of_rows,
     mean_size_cut,
 )
+from setrules.fitting.threshold.optimism import chances_of_coverage, tradeoff_sets_out_of_fold
 from setrules.fitting.threshold.rule import ThresholdRule
 from setrules.fitting.threshold.scoring import Scoring
 from setrules.fitting.threshold.surprises import warn_of_surprises
@@ -73,11 +70,10 @@ class ThresholdGoal(Goal):
         may_break_ties = self.break_ties
         if may_break_ties is None:
             may_break_ties = self.target.coverage is not None
+        only_scores_rows = not self.rule.learns and self.class_mix is None
         return Needs(
             draws=bool(may_break_ties) or "draws" in self.rule.needs,
-            defers_rounding=scorer(self.rule).defers_rounding
-            and not self.rule.learns
-            and self.class_mix is None,
+            defers_rounding=only_scores_rows and scorer(self.rule).defers_rounding,
         )
 
     @property
@@ -151,13 +147,17 @@ class ThresholdGoal(Goal):
         """The cut that meets the target, and the sets of the scored rows."""
         target = self.target
         if target.coverage is not None:
-            exact_by_default = division.cross_fitted and self.break_ties is None
-            return target.chosen_cut(scoring, True if exact_by_default else self.break_ties)
+            break_ties = self.break_ties
+            if break_ties is None and division.cross_fitted:
+                break_ties = True
+            return target.chosen_cut(scoring, break_ties)
         if target.mean_size is not None:
-            cut = mean_size_cut(scoring.table.scores, target.mean_size, bool(self.break_ties))
+            cut = mean_size_cut(
+                scoring.table.scores, target.mean_size, break_ties=bool(self.break_ties)
+            )
             return cut, scoring.sets(cut)
         if target.best_tradeoff:
-            return best_tradeoff_cut(scoring.table), _tradeoff_out_of_fold(scoring)
+            return best_tradeoff_cut(scoring.table), tradeoff_sets_out_of_fold(scoring)
         cut = Cut.above(self._fixed_threshold(scoring.rule) or 0.0)
         if scoring.known:
             return cut, scoring.sets(cut)
@@ -202,17 +202,14 @@ class ThresholdGoal(Goal):
     ) -> dict[str, Any]:
         rows = scoring.rows
         chances = None
-        if self.target.coverage is not None and scoring.class_weights is None:
-            chances = chances_of_new_rows(sets, scoring.strata, _rests_on_a_row(cut, scoring))
-        elif self.target.coverage is not None:
-            effective_rows = effective_count(np.array(scoring.class_weights)[rows.labels])
-            chances = sets.covered * effective_rows / (effective_rows + 1)
-        weights = np.array(mix.weights)[rows.labels] if mix else None
-        expected = (
-            expectation(sets, rows, chances)
-            if weights is None
-            else weighted_expectation(sets, rows, chances, weights)
-        )
+        if self.target.coverage is not None:
+            chances = chances_of_coverage(sets, cut, scoring)
+        if mix is None:
+            weights = None
+            expected = expectation(sets, rows, chances)
+        else:
+            weights = np.array(mix.weights)[rows.labels]
+            expected = weighted_expectation(sets, rows, chances, weights)
         if self.target.costs is not None:
             costs = costs_of_rows(sets, len(rows.classes), scoring.rule, *self.target.costs)
             expected["cost"] = float(np.average(costs, weights=weights))
@@ -221,9 +218,8 @@ class ThresholdGoal(Goal):
 
 def goal_for_refit(selector: ThresholdRule, record: Record) -> ThresholdGoal:
     asked = record.goal
-    target = Target(
-        **{field.name: asked[field.name] for field in fields(Target) if field.name in asked}
-    )
+    names = [field.name for field in fields(Target)]
+    target = Target(**{name: asked[name] for name in names if name in asked})
     if target.coverage is None and target.mean_size is None and not target.best_tradeoff:
         raise InputError(
             "No rows set this rule's cut, so new rows cannot move it. Fit it again, to learn a new "
@@ -238,41 +234,3 @@ def goal_for_refit(selector: ThresholdRule, record: Record) -> ThresholdGoal:
         break_ties=break_ties,
         class_mix=asked.get("class_mix"),
     )
-
-
-def _rests_on_a_row(cuts: Cut | SubgroupCuts, scoring: Scoring) -> Floats:
-    """For each calibration row, the chance that its cut is the score of a single row.
-
-    A cut in a tie would stand without any one row, and so would one that keeps everything.
-    """
-    cut = cuts.for_rows(scoring.rows.by)
-    draws = scoring.draws_for(cuts)
-    stratum = scoring.strata.of_row
-
-    def is_one_row(threshold: float | Floats, ties_kept: float | Floats) -> Bools:
-        at_cut = (scoring.true_scores == scoring.of_true_class(threshold)) & np.isfinite(
-            scoring.true_scores
-        )
-        if draws is not None:
-            at_cut &= draws == scoring.of_true_class(ties_kept)
-        return np.bincount(stratum, at_cut)[stratum] == 1
-
-    higher_share = scoring.of_true_class(cut.higher_share)
-    of_lower = np.where(is_one_row(cut.threshold, cut.ties_kept), 1 - higher_share, 0)
-    of_higher = np.where(is_one_row(cut.higher_threshold, cut.higher_ties_kept), higher_share, 0)
-    return of_lower + of_higher
-
-
-def _tradeoff_out_of_fold(scoring: Scoring) -> Sets:
-    """Each row's set at the best trade-off of other rows, since its own would flatter it."""
-    rows = scoring.rows
-    scored = scoring.table
-    if count_groups(len(rows), rows.groups) < 2:
-        raise InputError("The best trade-off needs at least 2 rows, and with groups 2 groups.")
-    sizes = np.empty(len(rows), dtype=np.intp)
-    covered = np.empty(len(rows), dtype=bool)
-    for held in fold_masks(len(rows), scoring.rule.draws.seed, rows.groups):
-        cut = best_tradeoff_cut(scored.take(~held))
-        sizes[held] = count_per_row(cut.keeps(scored.scores[held]))
-        covered[held] = cut.keeps(scored.true_scores[held, None])[:, 0]
-    return Sets(sizes, covered, rows.labels)

@@ -19,8 +19,9 @@ from setrules.rules.scorer import Scorer, scorer
 
 @dataclass(frozen=True)
 class Scoring:
-    """Unless there is a cut `per_class`, a row's scores may stand in any order.
+    """A rule and its calibration rows.
 
+    A row's scores are in the order of the classes if there is a cut `per_class`, and else in any.
     `known` holds the scores, if they were computed before. `extra_rank` is that of `TrueScores`.
     With `class_weights`, each row counts as much as its class's weight.
     """

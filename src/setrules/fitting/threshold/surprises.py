@@ -12,7 +12,8 @@ from setrules.fitting.threshold.scoring import Scoring
 from setrules.fitting.threshold.target import Target
 
 # A tie is large if it spans this many rows and adds this much to the mean set size.
-_LARGE_TIE_ROWS, _LARGE_TIE_SIZE = 3, 0.05
+_LARGE_TIE_ROWS = 3
+_LARGE_TIE_SIZE = 0.05
 # A class is small if it has under this many times the fewest rows that allow it a cut.
 _SMALL_CLASS = 5
 
@@ -44,13 +45,17 @@ def _warn_of_small_classes(cut: Cut | SubgroupCuts, target: Target, scoring: Sco
     rows = scoring.rows
     true = TrueScores(scoring.true_scores, scoring.draws_for(cut), rows.groups)
     one_cut = conformal_cut(true, target.coverage or 0.0, target.confidence)
-    own, shared = (scoring.kept(x).mean(axis=0) for x in (cut, one_cut))
+    # For each class, the share of sets that hold it. Their sum is the mean size.
+    with_class_cuts = scoring.kept(cut).mean(axis=0)
+    with_one_cut = scoring.kept(one_cut).mean(axis=0)
     enough = _SMALL_CLASS * target.rows_needed
-    small = np.bincount(rows.labels, minlength=len(rows.classes)) < enough
-    if (own - shared)[small].sum() >= max(shared.sum(), 1):
+    is_small = np.bincount(rows.labels, minlength=len(rows.classes)) < enough
+    added_by_small = (with_class_cuts - with_one_cut)[is_small].sum()
+    if added_by_small >= max(with_one_cut.sum(), 1):
         warn(
-            f"A cut per class gives sets of {own.sum():.3g} classes, where one cut for all gives "
-            f"{shared.sum():.3g}. {small.sum()} of the {len(small)} classes have fewer than "
+            f"A cut per class gives sets of {with_class_cuts.sum():.3g} classes, where one cut for "
+            f"all gives {with_one_cut.sum():.3g}. "
+            f"{is_small.sum()} of the {len(is_small)} classes have fewer than "
             f"{enough} calibration rows, so their cuts rest on their lowest few scores. Add rows, "
             "or use one cut. With one cut, the rule prevalence favours rare classes, but nothing "
             "is promised for a single class."
@@ -62,17 +67,20 @@ def warn_of_large_tie(cut: Cut, scores: Floats, tie_draws: Floats | None = None)
     tied = (scores == cut.threshold) & np.isfinite(cut.threshold)
     if tie_draws is not None:
         tied &= tie_draws[:, None] == cut.ties_kept
-    if np.ndim(cut.threshold):  # each cut has one row of its own, which is no tie
-        _, cut_of, counts = np.unique(scores[tied], return_inverse=True, return_counts=True)
-        tied[tied.copy()] = counts[cut_of] >= _LARGE_TIE_ROWS
-    rows, added = np.count_nonzero(tied.any(axis=1)), np.count_nonzero(tied) / len(scores)
+    if np.ndim(cut.threshold):  # each of many cuts lies on one row, which is no tie
+        cells = np.nonzero(tied)
+        _, cut_of_cell, counts = np.unique(scores[cells], return_inverse=True, return_counts=True)
+        tied[cells] = counts[cut_of_cell] >= _LARGE_TIE_ROWS
+    rows = np.count_nonzero(tied.any(axis=1))
+    added = np.count_nonzero(tied) / len(scores)
     if rows < _LARGE_TIE_ROWS or added < _LARGE_TIE_SIZE:
         return
-    remedy = (
-        "Breaking ties at random (--break-ties, or break_ties=True) makes the coverage tight."
-        if tie_draws is None
-        else "Equal rows share their random draw: give each row an id to tell them apart."
-    )
+    if tie_draws is None:
+        remedy = (
+            "Breaking ties at random (--break-ties, or break_ties=True) makes the coverage tight."
+        )
+    else:
+        remedy = "Equal rows share their random draw: give each row an id to tell them apart."
     warn(
         f"The cut falls in a large tie, of {rows} rows in {len(scores)}. The guarantee holds, but "
         f"the tied classes add {added:.2f} to the mean set size. {remedy}"

@@ -46,8 +46,13 @@ class Target:
 
     @property
     def given(self) -> dict[str, Any]:
-        values = {name: np.asarray(value).tolist() for name, value in vars(self).items()}
-        return {name: v for name, v in values.items() if v is not None and v is not False}
+        """The fields that were set, as plain Python values."""
+        given = {}
+        for name, field in vars(self).items():
+            value = np.asarray(field).tolist()
+            if value is not None and value is not False:
+                given[name] = value
+        return given
 
     @property
     def choices(self) -> list[str]:
@@ -104,36 +109,44 @@ class Target:
         sets over a tenth larger than the exact cut's. Its sets hold the exact cut's, so any choice
         between the two keeps the guarantee.
         """
-
-        def cut_for(draws: Floats | None) -> Cut | SubgroupCuts:
-            if scoring.class_weights is not None:
-                true = certificate.TrueScores(scoring.true_scores, draws)
-                weights = np.array(scoring.class_weights)
-                return certificate.weighted_cut(
-                    true, scoring.rows.labels, weights, self.coverage or 0
-                )
-            return self.guaranteed_cut(
-                scoring.true_scores,
-                scoring.strata,
-                draws,
-                seed=scoring.rule.draws.seed,
-                extra_rank=scoring.extra_rank,
-            )
-
-        cut = cut_for(scoring.draws if break_ties else None)
+        cut = self._cut_of(scoring, draws=scoring.draws if break_ties else None)
         sets = scoring.sets(cut)
         if break_ties is not None:
             return cut, sets
-        size_that_pays = sets.sizes.sum() / _LARGEST_ROUNDING
+        # The exact cut pays if it selects fewer classes than this in all.
+        worthwhile_total = sets.sizes.sum() / _LARGEST_ROUNDING
         # Draws are slow to make for a large table, and a bound mostly settles it without them.
-        undrawn = cut_for(np.ones(len(scoring.rows))).for_rows(scoring.rows.by)
-        if np.count_nonzero(scoring.kept(undrawn.strictest)) >= size_that_pays:
+        if self._least_exact_total(scoring) >= worthwhile_total:
             return cut, sets
-        exact = cut_for(scoring.draws)
-        exact_sets = scoring.sets(exact)
-        if exact_sets.sizes.sum() >= size_that_pays:
+        exact_cut = self._cut_of(scoring, draws=scoring.draws)
+        exact_sets = scoring.sets(exact_cut)
+        if exact_sets.sizes.sum() >= worthwhile_total:
             return cut, sets
-        return exact, exact_sets
+        return exact_cut, exact_sets
+
+    def _cut_of(self, scoring: Scoring, draws: Floats | None) -> Cut | SubgroupCuts:
+        """The cut for the coverage on these scores. With `draws` it is exact."""
+        assert self.coverage is not None
+        if scoring.class_weights is not None:
+            return certificate.weighted_cut(
+                certificate.TrueScores(scoring.true_scores, draws),
+                labels=scoring.rows.labels,
+                weights=np.array(scoring.class_weights),
+                coverage=self.coverage,
+            )
+        return self.guaranteed_cut(
+            scoring.true_scores,
+            scoring.strata,
+            draws,
+            seed=scoring.rule.draws.seed,
+            extra_rank=scoring.extra_rank,
+        )
+
+    def _least_exact_total(self, scoring: Scoring) -> int:
+        """How many classes the exact cut selects in all the rows, whatever their draws."""
+        any_draws = np.ones(len(scoring.rows))  # its thresholds do not depend on them
+        exact_cut = self._cut_of(scoring, draws=any_draws).for_rows(scoring.rows.by)
+        return int(np.count_nonzero(scoring.kept(exact_cut.strictest)))
 
     def guarantee(self, rule: Rule, rows: LabelledRows) -> str:
         """What is guaranteed and what is assumed, in plain words."""
@@ -147,30 +160,51 @@ class Target:
         return "Neither coverage nor size is guaranteed: the figures are estimates."
 
     def _coverage_guarantee(self, coverage: float, rows: LabelledRows) -> str:
-        chosen = {"class": self.per_class, "subgroup": rows.by is not None}
-        part = " and ".join(kind for kind, is_chosen in chosen.items() if is_chosen)
-        new, who, within = "new rows", "they and new rows", f"within each {part} " if part else ""
-        if rows.groups is not None:
-            new, who = "a new group's rows", "their groups and new groups"
-        new += f" of any one {part}" if part else ""
-        if self.confidence is None:
-            basis = "On average over calibration samples"
-            sampling = "exchangeable (for example, drawn independently from one population)"
-        else:
+        """Three sentences: the promise, what it assumes, and what it leaves open."""
+        divided_by = {"class": self.per_class, "subgroup": rows.by is not None}
+        stratum = " and ".join(word for word, is_used in divided_by.items() if is_used)
+        has_groups = rows.groups is not None
+        sentences = [
+            self._promise(coverage, stratum, has_groups),
+            self._assumption(stratum, has_groups),
+            self._scope(stratum, has_groups),
+        ]
+        return " ".join(sentences)
+
+    def _promise(self, coverage: float, stratum: str, has_groups: bool) -> str:
+        new_rows = "a new group's rows" if has_groups else "new rows"
+        if stratum:
+            new_rows += f" of any one {stratum}"
+        basis = "On average over calibration samples"
+        if self.confidence is not None:
             basis = f"With {stated_percent(self.confidence)} confidence"
-            basis += f" (for each {part}, not for all at once)" if part else ""
-            sampling = "drawn independently from one population"
+            if stratum:
+                basis += f" (for each {stratum}, not for all at once)"
+        return (
+            f"{basis}, at least {stated_percent(coverage)} of {new_rows} get a set that holds the "
+            "true class."
+        )
+
+    def _assumption(self, stratum: str, has_groups: bool) -> str:
+        samples = "their groups and new groups" if has_groups else "they and new rows"
+        if stratum:
+            samples = f"within each {stratum} {samples}"
+        sampling = "drawn independently from one population"
+        if self.confidence is None:
+            sampling = f"exchangeable (for example, {sampling})"
+        return (
+            "This assumes that the classifier never saw the calibration rows, and that "
+            f"{samples} are {sampling}."
+        )
+
+    def _scope(self, stratum: str, has_groups: bool) -> str:
         scope = "Nothing is promised for a single class or row."
-        if part:
+        if stratum:
             whose = "classes'" if self.per_class else "subgroups'"
             scope = f"The {whose} shares may change, but nothing is promised for a single row."
-        if rows.groups is not None:
+        if has_groups:
             scope += " The share is a mean over groups, and one group may fall short."
-        return (
-            f"{basis}, at least {stated_percent(coverage)} of {new} get a set that holds the true "
-            f"class. This assumes that the classifier never saw the calibration rows, and that "
-            f"{within}{who} are {sampling}. {scope}"
-        )
+        return scope
 
 
 def _are_costs(costs: Any) -> bool:

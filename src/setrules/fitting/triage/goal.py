@@ -58,7 +58,7 @@ class TriageGoal(Goal):
 
     def fit(self, division: Division) -> Solution:
         rows = division.cutting
-        leaders = Leaders.of_rows(rows, self._size(len(rows.classes)))
+        leaders = Leaders.of_rows(rows, self._list_size(len(rows.classes)))
         independent: Ints = np.arange(len(rows))
         if rows.groups is not None:
             independent = one_per_group(rows.groups, self.seed)
@@ -96,7 +96,8 @@ class TriageGoal(Goal):
         }
         return plain({name: value for name, value in given.items() if value is not None})
 
-    def _size(self, c: int) -> int:
+    def _list_size(self, c: int) -> int:
+        """The most classes on a shortlist, where there are c classes."""
         if self.max_size is None:
             return 1 if self.list_error is None else min(_USUAL_SIZE, c - 1)
         if not (isinstance(self.max_size, Integral) and 1 <= self.max_size < c):
@@ -127,8 +128,10 @@ def _expected(rule: TriageRule, leaders: Leaders, rows: LabelledRows) -> dict[st
     n_classes = len(rows.classes)
     actions, kept = rule.decide(leaders)
     handed_off = actions == HAND_OFF
-    covered = ((leaders.columns == rows.labels[:, None]) & kept).any(axis=1) | handed_off
-    sets = Sets(np.where(handed_off, n_classes, kept.sum(axis=1)), covered, rows.labels)
+    is_true_class = leaders.columns == rows.labels[:, None]
+    covered = handed_off | (is_true_class & kept).any(axis=1)
+    sizes = np.where(handed_off, n_classes, kept.sum(axis=1))
+    sets = Sets(sizes, covered, rows.labels)
     expected = expectation(sets, rows) | {"actions": by_action(actions, sets.sizes, covered)}
     unknown = rows.labels == n_classes
     if unknown.any():
