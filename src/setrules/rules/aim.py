@@ -28,5 +28,6 @@ class Aim:
 
 def size_at(scored: ScoredRows, level: float) -> float:
     """The least mean size at which these rows' sets reach the coverage."""
-    cut = np.quantile(scored.true_scores, 1 - level, method="lower")
+    missed = int((len(scored.true_scores) - 1) * (1 - level))
+    cut = np.partition(scored.true_scores, missed)[missed]
     return np.count_nonzero(scored.scores >= cut) / len(scored.scores)

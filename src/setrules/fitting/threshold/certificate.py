@@ -216,7 +216,8 @@ def stratified_cut(
     offset = 0.0 if true.draws is None else _offset(true.draws, strata.rows.labels)
     cuts = {name: [EVERY_CLASS] * len(units) for name, units in strata.units.items()}
     for stratum in strata.parts:
-        cut = conformal_cut(true.take(stratum.rows), coverage, confidence)
+        of_stratum = true.take(stratum.rows) if strata.is_divided else true
+        cut = conformal_cut(of_stratum, coverage, confidence)
         if cut.mixes_ranks:
             cut = replace(cut, offset=offset)
         cuts[stratum.subgroup][stratum.column] = cut

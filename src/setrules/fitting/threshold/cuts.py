@@ -58,7 +58,7 @@ class Cut:
     @property
     def is_random(self) -> bool:
         """Whether it needs a draw for each row."""
-        return self.mixes_ranks or not np.isin(self.ties_kept, (0, 1)).all()
+        return self.mixes_ranks or bool(np.count_nonzero(self.ties_kept % 1))
 
     def keeps(self, scores: Floats, draws: Floats | None = None) -> Bools:
         """Mark the selected scores (n, c). A random cut needs one draw per row."""

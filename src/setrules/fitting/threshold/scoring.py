@@ -62,19 +62,23 @@ class Scoring:
 
     def kept(self, cuts: Cut | SubgroupCuts) -> Bools:
         """Mark the scores (n, c) that the cut keeps."""
-        lowest = self._lowest(cuts)
-        if self._uses_table:
-            return self.table.scores >= lowest
-        return self._scorer.selected(self.rows, lowest)
+        return self._reaching(self._lowest(cuts))
 
     def sets(self, cuts: Cut | SubgroupCuts) -> Sets:
-        covered = self.true_scores >= self.of_true_class(self._lowest(cuts))
-        return Sets(count_per_row(self.kept(cuts)), covered, self.rows.labels)
+        lowest = self._lowest(cuts)
+        of_true_class = self.of_true_class(lowest) if lowest.shape[1] > 1 else lowest[:, 0]
+        sizes = count_per_row(self._reaching(lowest))
+        return Sets(sizes, self.true_scores >= of_true_class, self.rows.labels)
 
     def of_true_class(self, values: float | Floats) -> Floats:
         """Each row's entry for its true class, in a table that broadcasts to (n, c)."""
         table = np.broadcast_to(values, self.rows.probabilities.shape)
         return table[np.arange(len(table)), self.rows.labels]
+
+    def _reaching(self, lowest: Floats) -> Bools:
+        if self._uses_table:
+            return self.table.scores >= lowest
+        return self._scorer.selected(self.rows, lowest)
 
     def _lowest(self, cuts: Cut | SubgroupCuts) -> Floats:
         return cuts.for_rows(self.rows.by).lowest(self.draws_for(cuts))

@@ -56,7 +56,8 @@ class Target:
 
     @property
     def choices(self) -> list[str]:
-        return [name for name in _CHOICES if name in self.given]
+        given = self.given
+        return [name for name in _CHOICES if name in given]
 
     @property
     def aim(self) -> Aim:
