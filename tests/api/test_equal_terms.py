@@ -73,3 +73,15 @@ def test_a_failure_names_the_line_in_the_users_code(sample):
     line = Fails.scores.__code__.co_firstlineno + 1
     with pytest.raises(setrules.InputError, match=f"line {line} of test_equal_terms.py"):
         setrules.fit_rule(*sample(50), Fails, coverage=0.9)
+
+
+class Switches:
+    def scores(self, probabilities, coverage):
+        return probabilities if coverage > 0.9 else 1 - probabilities
+
+
+def test_compare_scores_a_rule_anew_at_each_level(sample):
+    rules = {"mine": Switches, "lac": "lac"}
+    result = setrules.compare_rules(*sample(400), rules, coverages=[0.8, 0.95], replicates=100)
+    mine, lac = (result["rules"][name]["calibrated"][1] for name in rules)
+    assert mine["mean_size"] == lac["mean_size"]

@@ -243,7 +243,6 @@ def test_cv_covers_each_subgroup(options):
     ("model", "keys", "message"),
     [
         (SetClassifier(GaussianNB(), cv=5, confidence=0.9), {}, "cv with confidence"),
-        (SetClassifier(GaussianNB(), cv=5, break_ties=True), {}, "cv with break_ties"),
         (SetClassifier(GaussianNB(), "pe", cv=5), {}, "cv with a rule that learns"),
         (SetClassifier(GaussianNB(), cv=5, mean_size=2), {}, "cv needs a coverage"),
         (SetClassifier(FrozenEstimator(GaussianNB().fit(X, Y)), cv=5), {}, "needs an unfitted one"),

@@ -44,6 +44,7 @@ def test_the_saved_rule_is_the_librarys(setrules, posteriors, rule, options, goa
     assert fitted.guarantee in outcome.out
     content = json.loads(Path("rule.json").read_text())
     assert len(content.pop("reference")["levels"]) <= 51
+    assert len((content.pop("taught_rows") or {"hashes": []})["hashes"]) <= 50
     assert len(json.dumps(content, indent=2)) < 1700  # it holds no rows
 
 

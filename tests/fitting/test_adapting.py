@@ -42,7 +42,6 @@ class TestRefit:
         [
             (setrules.fit_rule, {"rule": "raps", "coverage": 0.9, "per_class": True}),
             (setrules.fit_rule, {"mean_size": 1.5, "break_ties": True}),
-            (setrules.fit_rule, {"coverage": 0.9, "class_mix": NEW_MIX}),
             (setrules.fit_limits, {"error": 0.1, "class_error": {"2": 0.2}}),
             (setrules.fit_triage, {"answer_error": 0.2, "list_error": 0.2}),
         ],
@@ -57,6 +56,35 @@ class TestRefit:
         np.testing.assert_array_equal(
             refitted.predict_set(np.log(old)), afresh.predict_set(np.log(old))
         )
+
+    @pytest.mark.parametrize("options", [{"recalibrate": "matrix"}, {"cross_fit": True}])
+    def test_rows_that_taught_are_refused_also_later_and_among_others(self, tmp_path, options):
+        rng = np.random.default_rng(0)
+        (p, labels), (new, new_labels) = draw(rng, 300), draw(rng, 100)
+        rule = setrules.fit_rule(p, labels, "pe", coverage=0.9, **options)
+        rule.refit(new, new_labels).save(tmp_path / "rule.json")
+        for taught in (rule, setrules.load_rule(tmp_path / "rule.json")):
+            with pytest.raises(InputError, match="taught the rule"):
+                taught.refit(np.r_[p, new].astype(np.float32), np.r_[labels, new_labels])
+
+    @pytest.mark.parametrize("votes", [3, 10, 30, 100])
+    def test_fresh_vote_shares_are_not_taken_for_rows_that_taught(self, votes):
+        rng = np.random.default_rng(0)
+
+        def rows(n):
+            p, labels = draw(rng, n)
+            return rng.multinomial(votes, p) / votes, labels
+
+        for n_old, n_new in ((100, 3000), (300, 3000), (1500, 100), (1500, 3000)):
+            rule = setrules.fit_rule(*rows(n_old), coverage=0.9, recalibrate="temperature")
+            assert rule.refit(*rows(n_new)).expected["rows"] == n_new
+
+    def test_a_class_mix_goes_on_correcting_the_probabilities(self):
+        rng = np.random.default_rng(0)
+        rule = setrules.fit_rule(*draw(rng, 900), "lac", coverage=0.9, class_mix=NEW_MIX)
+        new, later = rule.refit(*draw(rng, 900, NEW_MIX)), draw(rng, 4000, NEW_MIX)
+        np.testing.assert_array_equal(new.predict_proba(later[0]), rule.predict_proba(later[0]))
+        assert coverage(new, later) == pytest.approx(0.9, abs=0.03)
 
     def test_groups_and_subgroups_are_needed_again(self):
         rng = np.random.default_rng(0)

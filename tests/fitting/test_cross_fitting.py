@@ -44,7 +44,8 @@ def test_all_rows_set_the_cut_and_the_saved_rule_says_that_it_has_no_proof(sampl
     fitted.save(tmp_path / "rule.json")
     loaded = setrules.load_rule(tmp_path / "rule.json")
     assert loaded.recalibration != "none" and loaded.goal["cross_fit"]
-    assert "about 90%, with no proof" in loaded.guarantee and "at least" not in loaded.guarantee
+    assert "about 90%" in loaded.guarantee and "no proof" in loaded.guarantee
+    assert "at least" not in loaded.guarantee
     assert loaded.expected["rows"] == 600
     assert loaded.expected["coverage"] == pytest.approx(0.9 + 0.5 / 601, abs=1 / 600)
     np.testing.assert_array_equal(loaded.predict_set(p), fitted.predict_set(p))
@@ -62,3 +63,21 @@ def test_compare_and_the_estimator_cross_fit_too(sample):
 def test_it_is_refused_with_a_confidence(sample):
     with pytest.raises(InputError, match="cannot give a confidence"):
         setrules.fit_rule(*sample(200), coverage=0.9, confidence=0.9, cross_fit=True)
+
+
+@pytest.mark.parametrize("level", [0.85, 0.95])
+def test_a_cut_within_a_large_tie_holds(level):
+    rng = np.random.default_rng(0)
+
+    def rows(n):
+        tops = rng.integers(3, size=n)
+        labels = np.where(rng.random(n) < 0.8, tops, (tops + rng.integers(1, 3, n)) % 3)
+        return 0.05 + 0.85 * np.eye(3)[tops], labels
+
+    new, truth = rows(2000)
+    for _ in range(8):
+        options = {"recalibrate": "temperature", "cross_fit": True, "ids": range(1000)}
+        sets = setrules.fit_rule(*rows(1000), coverage=level, **options).predict_set(
+            new, range(2000)
+        )
+        assert sets[np.arange(2000), truth].mean() == pytest.approx(level, abs=0.035)

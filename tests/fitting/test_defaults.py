@@ -6,6 +6,8 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.tree import DecisionTreeClassifier
 
 import setrules
 from setrules import InputError, InputWarning
@@ -164,3 +166,20 @@ def test_columns_in_another_order_than_the_classes_are_pointed_out(sample):
     p, labels = sample(500)
     with pytest.warns(InputWarning, match="order"):
         setrules.fit_rule(np.roll(p, 1, axis=1), labels, coverage=0.9)
+
+
+def test_a_few_rows_in_another_case_join_their_subgroup(sample):
+    by = ["NORTH"] * 7 + ["north"] * 93 + ["south"] * 100
+    assert set(setrules.fit_rule(*sample(200), coverage=0.9, by=by).threshold) == {"north", "south"}
+
+
+def test_cv_breaks_the_ties_of_vote_shares():
+    X, y = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(y))
+    old, new = order[:600], order[600:]
+    model = setrules.SetClassifier(DecisionTreeClassifier(random_state=0), "lac", cv=5)
+    sets = model.fit(X[old], y[old]).predict_set(X[new])
+    assert sets[np.arange(len(new)), y[new]].mean() > 0.87 and sets.sum(axis=1).mean() < 8
+    with pytest.warns(InputWarning, match="large tie"):
+        model.set_params(break_ties=False).fit(X[old], y[old])
+    assert model.predict_set(X[new]).all()

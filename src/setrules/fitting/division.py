@@ -9,6 +9,9 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
+
+from setrules.base.arrays import Bools
 from setrules.base.errors import TooFewRows
 from setrules.base.splits import count_groups, split_off
 from setrules.fitting.goal import Division, Goal
@@ -17,6 +20,9 @@ from setrules.rules.recalibration.choice import TOO_FEW_ROWS, Recalibrator
 from setrules.rules.recalibration.maps import NO_MAP
 from setrules.rules.rows import LabelledRows
 from setrules.rules.rule import FEWEST_TUNING_ROWS
+
+_FEWEST_TIED_ROWS = 5
+_LEAST_TIED_SHARE = 0.005
 
 
 def divide(goal: Goal, rows: LabelledRows, recalibrator: Recalibrator | None) -> Division:
@@ -55,28 +61,47 @@ def taught_by(
 ) -> Division:
     """The division in which these rows teach. They may come from outside the calibration rows."""
     if recalibrator is None:
-        return Division(rows=rows, teaching=teaching, cutting=cutting)
+        return Division(
+            rows=rows, teaching=teaching, cutting=cutting, taught=teaching.probabilities
+        )
     map_ = recalibrator.fit(teaching, goal.aim)
     for_learner = None
     if goal.learner:
         enough = goal.learner.enough_rows(len(rows.classes))
         for_learner = with_map(teaching.at_most(enough), map_)
     cutting = with_map(cutting, map_, goal.needs.rounds_mapped)
-    return Division(rows=rows, map=map_, teaching=for_learner, cutting=cutting)
+    taught = teaching.probabilities if goal.learner or map_ != NO_MAP else None
+    return Division(rows=rows, map=map_, teaching=for_learner, cutting=cutting, taught=taught)
 
 
 def _cross_fitted(goal: Goal, rows: LabelledRows, recalibrator: Recalibrator | None) -> Division:
     found = (recalibrator or Recalibrator("none")).cross_fit(rows, goal.aim)
+    probabilities = found.probabilities
+    # Each fold's map would give a large tie another score, and the saved map a fourth, so that a
+    # cut within the tie would miss it. No one row moves such a score, so it needs no folds.
+    tied = _in_large_ties(rows)
+    if tied.any() and found.map != NO_MAP:
+        probabilities = probabilities.copy()
+        probabilities[tied] = found.map(rows.probabilities[tied])
     cutting = replace(
-        rows, probabilities=found.probabilities, unmapped=rows.probabilities, folds=found.folds
+        rows, probabilities=probabilities, unmapped=rows.probabilities, folds=found.folds
     )
     return Division(
         rows=rows,
         map=found.map if recalibrator else None,
         cutting=cutting,
+        taught=rows.probabilities if goal.learner or found.map != NO_MAP else None,
         cross_fitted=True,
         map_was_chosen=found.chosen_among_several,
     )
+
+
+def _in_large_ties(rows: LabelledRows) -> Bools:
+    """Mark the rows that share both their top and their true class's posterior with many."""
+    of_true_class = rows.probabilities[np.arange(len(rows)), rows.labels]
+    pairs = of_true_class + 1j * rows.probabilities.max(axis=1)
+    _, pair_of_row, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+    return counts[pair_of_row] >= max(_FEWEST_TIED_ROWS, _LEAST_TIED_SHARE * len(rows))
 
 
 def can_do_without_learning(goal: Goal) -> bool:

@@ -8,6 +8,7 @@ from setrules.base.errors import TooFewRows, warn
 from setrules.fitting.division import can_do_without_learning, divide, taught_by, undivided
 from setrules.fitting.fitted import FittedRule
 from setrules.fitting.goal import Division, Goal, Solution
+from setrules.fitting.taught_rows import TaughtRows
 from setrules.inputs.keys import with_useful_ids
 from setrules.inputs.reader import RowReader
 from setrules.rules.recalibration.choice import Recalibrator
@@ -57,7 +58,10 @@ def fit(
         solution = solved(division)
 
     reader = solution.reader(replace(reader, map=division.map), rows)
-    return FittedRule(reader, solution.selector, solution.record(rows, goal.seed, key_names or {}))
+    record = solution.record(rows, goal.seed, key_names or {})
+    if division.taught is not None:
+        record = replace(record, taught=TaughtRows.of(division.taught))
+    return FittedRule(reader, solution.selector, record)
 
 
 def recalibrator_for(method: Any) -> Recalibrator | None:

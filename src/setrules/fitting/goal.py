@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from setrules.base.arrays import Floats
 from setrules.fitting.calibration_summary import summarise
 from setrules.fitting.selector import Record, Selector
 from setrules.inputs.reader import Needs, RowReader, with_map
@@ -24,6 +25,8 @@ class Division:
     map : the recalibration, if one was asked for.
     teaching : the mapped rows from which the rule may learn, or None if there are none to spare.
     cutting : the mapped rows on which the goal is met.
+    taught : the posteriors, before any map, of the rows that taught the map or the rule.
+    class_weights : for a class mix, those that a refit has applied to `cutting` already.
     shortage : for the user, what had to be given up for lack of rows.
     cross_fitted : instead, all rows taught the map, and `cutting` holds them all, out of fold.
     map_was_chosen : a cross-fitted map won a comparison on the rows.
@@ -33,6 +36,8 @@ class Division:
     map: Map | None = None
     teaching: LabelledRows | None = None
     cutting: LabelledRows
+    taught: Floats | None = None
+    class_weights: tuple[float, ...] | None = None
     shortage: str = ""
     cross_fitted: bool = False
     map_was_chosen: bool = False

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from setrules.base.errors import InputError
 from setrules.fitting.goal import Division
 from setrules.fitting.kinds import goal_for_refit
 from setrules.fitting.selector import Record, Selector
 from setrules.inputs.keys import with_useful_ids
-from setrules.inputs.reader import RowReader, with_map
+from setrules.inputs.reader import RowReader, with_class_weights, with_map
 from setrules.rules.precision import needs_single_precision
 from setrules.rules.rows import LabelledRows
 
@@ -26,8 +27,20 @@ def refit(
     single_precision = reader.single_precision or needs_single_precision(rows.probabilities)
     reader = replace(reader, single_precision=single_precision)
     rows = with_useful_ids(reader.rounded(rows), goal.needs.draws)
+    if record.taught and record.taught.are_among(rows.probabilities):
+        raise InputError(
+            "Some of these rows taught the rule or its map, so they cannot set its cut. Refit on "
+            "the new rows alone, or fit a new rule on all of them."
+        )
     cutting = with_map(rows, reader.map, goal.needs.rounds_mapped)
-    solution = goal.fit(Division(rows=rows, map=reader.map, cutting=cutting))
+    division = Division(
+        rows=rows,
+        map=reader.map,
+        cutting=with_class_weights(cutting, reader.class_weights),
+        class_weights=reader.class_weights,
+    )
+    solution = goal.fit(division)
     # A column without a name keeps the one that the rule knew it by.
     names = dict(record.goal) | {key: name for key, name in key_names.items() if name is not True}
-    return solution.reader(reader, rows), solution.selector, solution.record(rows, goal.seed, names)
+    new_record = replace(solution.record(rows, goal.seed, names), taught=record.taught)
+    return solution.reader(reader, rows), solution.selector, new_record

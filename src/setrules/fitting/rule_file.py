@@ -2,7 +2,8 @@
 
 Version 2 adds `state`, `features`, `salt`, `single_precision`, `softmax`, `subgroups`,
 `recalibration`, `reference` and triage. Version 3 adds the exact cut's higher rank, `rescale`,
-`empty_classes`, `as_float32`, `single_features`, `level`, `class_weights` and `file_options`.
+`empty_classes`, `as_float32`, `single_features`, `level`, `class_weights`, `taught_rows` and
+`file_options`.
 """
 
 import json
@@ -66,7 +67,11 @@ def read_rule(path: Path, allow_import: bool) -> Contents:
         single_features=tuple(saved.single_features),
     )
     record = Record(
-        goal=saved.goal, guarantee=saved.guarantee, expected=saved.expected, summary=saved.reference
+        goal=saved.goal,
+        guarantee=saved.guarantee,
+        expected=saved.expected,
+        summary=saved.reference,
+        taught=saved.taught_rows,
     )
     return Contents(reader, selector, record, saved.file_options)
 
@@ -95,6 +100,7 @@ def _entries(
         "guarantee": record.guarantee,
         "expected": record.expected,
         "reference": record.summary and record.summary.model_dump(),
+        "taught_rows": record.taught and record.taught.model_dump(),
         "recalibration": reader.map and reader.map.model_dump(exclude_none=True),
         "class_weights": reader.class_weights,
     }

@@ -8,6 +8,7 @@ from pydantic import Field, FiniteFloat, JsonValue, NonNegativeInt
 from setrules.base.saved import Saved
 from setrules.fitting.calibration_summary import CalibrationSummary
 from setrules.fitting.selector import Selector
+from setrules.fitting.taught_rows import TaughtRows
 from setrules.rules.recalibration.maps import Map
 
 
@@ -33,6 +34,7 @@ class SavedRule(Saved):
     guarantee: str
     expected: dict[str, Any]
     reference: CalibrationSummary | None = None
+    taught_rows: TaughtRows | None = None
 
     lacking_in_format_1: ClassVar[dict[str, Any]] = {"single_precision": False, "softmax": False}
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from setrules.base.arrays import Bools, Floats, Ints
 from setrules.fitting.calibration_summary import CalibrationSummary
+from setrules.fitting.taught_rows import TaughtRows
 from setrules.inputs.reader import Needs
 from setrules.rules.rows import LabelledRows, Rows
 
@@ -29,12 +30,14 @@ class Record:
     guarantee : what is promised and assumed, in words.
     expected : the figures of the calibration rows' sets.
     summary : what a later check needs to know of those rows. Files of format 1 have none.
+    taught : marks of the rows from which a map or the rule learned, if any did.
     """
 
     goal: Mapping[str, Any]
     guarantee: str
     expected: Mapping[str, Any]
     summary: CalibrationSummary | None
+    taught: TaughtRows | None = None
 
 
 class Selector(ABC):

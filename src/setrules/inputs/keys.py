@@ -1,6 +1,7 @@
 """What rows carry besides posteriors and labels: ids, groups and subgroups."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from setrules.base.arrays import Ints, Texts, as_array, numbered
 from setrules.base.errors import InputError
+from setrules.base.names import loosely
 from setrules.rules.rows import LabelledRows
 
 Keys = Iterable[Any] | None
@@ -24,6 +26,7 @@ _GROUP_ID = re.compile(
 # These ids are shared by rows that have nothing else in common.
 _OF_NO_SAMPLE = re.compile(r"fold|split|class|label|target|categor|pred", re.IGNORECASE)
 _FOLD = re.compile(r"(fold|resample|repeat|bootstrap|split|slice)[ _.-]?\d+.*", re.IGNORECASE)
+_STRAY_SHARE = 0.25
 _MISSING = {"None", "nan", "NaT", "<NA>"}
 _WHOLE = re.compile(r"-?\d+\.0")  # 2.0 is 2, but the version 2.1.0 is not 2.1
 
@@ -53,7 +56,7 @@ def checked_keys(n: int, ids: NDArray[Any] | None, groups: Keys, by: Keys) -> di
         groups = None
     return {
         "groups": None if groups is None else _group_numbers(groups, n),
-        "by": None if by is None else as_texts(by, n, "by"),
+        "by": None if by is None else _without_stray_spellings(as_texts(by, n, "by")),
     }
 
 
@@ -68,6 +71,20 @@ def _group_numbers(groups: Any, n: int) -> Ints:
             f"The group at index {numbers.argmin()} is missing. Give such a row a group of its own."
         )
     return numbers
+
+
+def _without_stray_spellings(subgroups: Texts) -> Texts:
+    """A few rows of `NORTH` join the many of `north`. Two common spellings stay two subgroups."""
+    counts = Counter(subgroups.tolist())
+    commonest: dict[str, str] = {}
+    respelled = {}
+    for name, count in counts.most_common():
+        usual = commonest.setdefault(loosely(name), name)
+        if count <= counts[usual] * _STRAY_SHARE:
+            respelled[name] = usual
+    if not respelled:
+        return subgroups
+    return np.array([respelled.get(name, name) for name in subgroups], dtype=object)
 
 
 def says_independent(groups: Keys) -> bool:

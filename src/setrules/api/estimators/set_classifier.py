@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -115,7 +116,7 @@ class SetClassifier(SetWrapper):
             return super().predict_set(X, ids, by=by)
         refuse_other_row_order(X, ids, by)
         by_fold = [checked_rows(model.posteriors(X, self.classes_)) for model in self._fold_models]
-        contents = _contents(X, self._cross.rule)
+        contents = partial(_contents, X)
         return self._cross.select(by_fold, contents, ids, self._subgroups(X, by))
 
     def _fit_rule(self, rows: Training, seed: int) -> FittedRule:
@@ -147,13 +148,13 @@ class SetClassifier(SetWrapper):
         folds = rows.folds(self.cv, seed)
         self._adopt(rows.train(self.estimator), rows.y)
         out_of_fold, self._fold_models = rows.out_of_fold(self.estimator, folds, self.classes_)
-        self._cross = CrossConformal.fit(goal, out_of_fold, _contents(rows.X, goal.rule))
+        self._cross = CrossConformal.fit(goal, out_of_fold, partial(_contents, rows.X))
         asked = {**goal.target.given, "cv": len(self._fold_models)}
         guarantee = self._cross.guarantee
         pooled = PooledFolds(
             rule=goal.rule,
             target=goal.target,
-            break_ties=False,  # as in the cross-conformal sets
+            break_ties=self._cross.tie_draws is not None,
             asked=asked,
             guarantee=guarantee,
         )
@@ -196,10 +197,8 @@ def _for_rule(rule: Rule, rows: AnyRows, X: Any) -> AnyRows:
     return with_features(rows, X, rule.name) if rule.needs_features else rows
 
 
-def _contents(X: Any, rule: Rule) -> list[str] | None:
-    """For a rule that draws, a text for each row of X that is the same for equal rows."""
-    if "draws" not in rule.needs:
-        return None
+def _contents(X: Any) -> list[str]:
+    """A text for each row of X that is the same for equal rows."""
     if issparse(X):
         X = X @ np.random.default_rng(0).random(X.shape[1])
     try:

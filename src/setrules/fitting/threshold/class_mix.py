@@ -68,7 +68,7 @@ def guarantee_under_mix(coverage: float) -> str:
 
 def _checked_shares(given: Any, names: list[str]) -> Floats:
     if hasattr(given, "keys"):  # a dict, or a Series such as `value_counts` sorts by size
-        given = _in_order({str(name): value for name, value in given.items()}, names)
+        given = _in_order({_as_name(name, names): value for name, value in given.items()}, names)
     try:
         amounts = np.asarray(given, dtype=np.float64)
     except (TypeError, ValueError):
@@ -92,3 +92,8 @@ def _in_order(by_name: Mapping[str, Any], names: list[str]) -> list[Any]:
             "occurs."
         )
     return [by_name[name] for name in names]
+
+
+def _as_name(key: object, names: list[str]) -> str:
+    """Labels that pandas has read as 0.0 and 1.0 name the classes 0 and 1."""
+    return str(key) if str(key) in names else str(key).removesuffix(".0")

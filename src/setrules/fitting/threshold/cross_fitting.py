@@ -61,10 +61,11 @@ def _out_of_fold_scores(rule: Rule, whole: Rule, rows: LabelledRows, enough: int
 
 
 def guarantee_without_proof(coverage: float, promise_of_a_split: str) -> str:
-    """What cross-fitting can say, in the place of the first sentence of a proven guarantee."""
-    assumptions = promise_of_a_split.partition(". ")[2]
+    """The proven guarantee of a split, with what cross-fitting can say of its first sentence."""
+    level = stated_percent(coverage)
+    promise, _, assumptions = promise_of_a_split.partition(". ")
     return (
-        f"The coverage is about {stated_percent(coverage)}, with no proof, because the rule was "
-        "cross-fitted. In the benchmark's trials, the mean coverage of cross-fitted rules was "
-        f"within 0.2 points of the level. {assumptions}"
+        f"{promise.replace(f'at least {level}', f'about {level}')}. This has no proof, because the "
+        "rule was cross-fitted. In the benchmark's trials, the mean coverage of cross-fitted rules "
+        f"was within 0.2 points of the level. {assumptions}"
     )

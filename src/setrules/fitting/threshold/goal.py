@@ -114,7 +114,9 @@ class ThresholdGoal(Goal):
         mix = None
         if self.class_mix is not None:
             mix = ClassMix.of(self.class_mix, division.rows)
-            division = replace(division, cutting=with_class_weights(division.cutting, mix.weights))
+        if mix and division.class_weights is None:
+            cutting = with_class_weights(division.cutting, mix.weights)
+            division = replace(division, cutting=cutting, class_weights=mix.weights)
         scoring = salted.scoring(division)
         if mix and not self.target.per_class:  # a cut per class holds under any mix
             scoring = mix.weighing(scoring)
@@ -128,7 +130,7 @@ class ThresholdGoal(Goal):
             guarantee=self._guarantee(scoring, division),
             expected=self._expected(sets, cut, scoring, mix),
             units=scoring.strata.units if scoring.strata.is_divided else {},
-            class_weights=mix.weights if mix else None,
+            class_weights=division.class_weights,
         )
 
     def scoring(self, division: Division) -> Scoring:

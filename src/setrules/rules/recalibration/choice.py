@@ -2,13 +2,12 @@
 
 import hashlib
 import logging
-import warnings
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from setrules.base.arrays import Floats, Ints
-from setrules.base.errors import InputWarning
+from setrules.base.errors import warn
 from setrules.base.names import unknown_name
 from setrules.base.splits import count_groups, fold_masks
 from setrules.curves.scored_rows import ScoredRows
@@ -101,7 +100,7 @@ class Recalibrator:
         if self.method == "none":
             return NO_MAP
         if len(rows) < FEWEST_TUNING_ROWS:
-            warnings.warn(TOO_FEW_ROWS, InputWarning, stacklevel=2)
+            warn(TOO_FEW_ROWS)
             return NO_MAP
         rows = rows.at_most(self.enough_rows(len(rows.classes)))
         if self.method != "auto":
