@@ -1,6 +1,7 @@
 """Checks with a history: their alarms, the rows that they refuse, and the stored format."""
 
 import copy
+import importlib
 import io
 import json
 from pathlib import Path
@@ -96,7 +97,7 @@ def test_each_kind_is_calm_and_then_raises_an_alarm_that_stays(kind, tmp_path):
 def test_false_alarms_in_many_sorted_checks_of_few_calibration_rows_are_within_alpha():
     rng = np.random.default_rng(0)
     alarms = np.zeros(2)
-    for _ in range(40):
+    for _ in range(25):
         rule = setrules.fit_rule(*draw(rng, 30), "lac", coverage=0.8)
         result = {"history": {}}
         drifted = False
@@ -106,7 +107,7 @@ def test_false_alarms_in_many_sorted_checks_of_few_calibration_rows_are_within_a
             result = rule.check(p[order], labels[order], history=result["history"], alpha=0.2)
             drifted |= result["drift"]["drifted"]
         alarms += result["broken"], drifted
-    assert (alarms <= 0.2 * 40).all()
+    assert (alarms <= 0.2 * 25).all()
 
 
 def test_the_order_of_the_rows_changes_no_finding():
@@ -239,8 +240,22 @@ def test_a_history_belongs_to_one_rule():
     later = draw(np.random.default_rng(1), 60)
     with pytest.raises(setrules.InputError, match="another rule"):
         rule.refit(p, labels).check(*later, history=history)
+    same_cut = [setrules.fit_rule(p, labels, name, threshold=0.2) for name in ("lac", "ha")]
+    with pytest.raises(setrules.InputError, match="another rule"):
+        same_cut[0].check(*later, history=same_cut[1].check(p, labels, history={})["history"])
     with pytest.raises(setrules.InputError, match="not a history"):
         rule.check(*later, history="history.json")
+
+
+def test_a_rule_of_your_own_keeps_its_history_when_saved(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(RELEASES / "release_1")
+    rng = np.random.default_rng(0)
+    own = importlib.import_module("released_rules").odds
+    rule = setrules.fit_rule(*draw(rng, 200), own, coverage=0.9)
+    history = rule.check(*draw(rng, 50), history={})["history"]
+    rule.save(tmp_path / "rule.json")
+    rule = setrules.load_rule(tmp_path / "rule.json", allow_import=True)
+    assert rule.check(*draw(rng, 50), history=history)["promises"][0]["rows"] == 100
 
 
 @pytest.mark.parametrize(

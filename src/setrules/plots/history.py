@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from setrules.plots.style import BLUE, GREY, INK, RED, SKY, styled
+from setrules.plots.style import BLUE, GREY, INK, ORANGE, RED, SKY, styled
 
 WINDOW = 7  # checks
+_FEW_CHECKS = 60
 _WIDTH = 4.6
 _PANEL_HEIGHT = 1.7
 _MOST_EVIDENCE = 500  # times that of an alarm
@@ -67,7 +68,7 @@ def _draw_measure(axes: Axes, checks: Checks, measure: str) -> None:
     def in_window(values: np.ndarray) -> np.ndarray:
         return np.convolve(values, np.ones(WINDOW))[: len(values)]
 
-    size = 4 if len(checks) <= 60 else 2
+    size = 4 if len(checks) <= _FEW_CHECKS else 2
     axes.plot(numbers, observed, "o", color=SKY, ms=size, label="one check", clip_on=False)
     recent = in_window(rows * observed) / in_window(rows)
     axes.plot(numbers, recent, color=BLUE, label=f"the last {WINDOW}")
@@ -82,27 +83,27 @@ def _draw_measure(axes: Axes, checks: Checks, measure: str) -> None:
 
 
 def _draw_evidence(axes: Axes, checks: Checks, alpha: float) -> None:
+    """That of drift is 1 over its corrected p-value, so that both alarms lie at 1/alpha."""
     numbers = np.arange(1, len(checks) + 1)
-    log_evidence = np.array([check["log_evidence"] for check in checks], dtype=float)
     top = _MOST_EVIDENCE / alpha
-    evidence = np.exp(np.minimum(log_evidence, np.log(top)))
-    tested = ~np.isnan(evidence)
-    bottom = evidence[tested].min(initial=1) / 4
-    size = 3 if len(checks) <= 60 else 0
-    line: dict[str, Any] = {
-        "color": INK,
-        "marker": "o",
-        "ms": size,
-        "linewidth": 1,
-        "clip_on": False,
+    log_evidence = np.array([check["log_evidence"] for check in checks], dtype=float)
+    drift_p = np.array([check["drift_p"] for check in checks], dtype=float)
+    lines = {
+        "drift": (ORANGE, 1 / np.maximum(drift_p, 1 / top)),
+        "broken promise": (INK, np.exp(np.minimum(log_evidence, np.log(top)))),
     }
-    axes.plot(numbers[tested], evidence[tested], label="evidence", **line)
+    size = 3 if len(checks) <= _FEW_CHECKS else 0
+    least = 1.0
+    for label, (colour, evidence) in lines.items():
+        tested = ~np.isnan(evidence)
+        if tested.any():
+            points = (numbers[tested], evidence[tested])
+            axes.plot(*points, "o-", color=colour, ms=size, lw=1, label=label, clip_on=False)
+            least = min(least, evidence[tested].min())
     axes.axhline(1 / alpha, color=RED, linestyle=":", label="alarm")
-    drifted = np.array([check["drift_p"] for check in checks], dtype=float) <= alpha
-    if drifted.any():
-        marks = np.full(np.count_nonzero(drifted), 1.5 * bottom)
-        axes.plot(numbers[drifted], marks, "^", color=RED, ms=4, label="drift")
-    axes.set(yscale="log", ylim=(bottom, top), title="Evidence against the most doubtful promise")
+    axes.set(
+        yscale="log", ylim=(least / 2, top), title="Evidence of a broken promise, and of drift"
+    )
     axes.yaxis.set_major_formatter("{x:,g}")
     axes.yaxis.set_minor_locator(NullLocator())
     axes.grid()

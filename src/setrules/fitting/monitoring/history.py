@@ -168,7 +168,8 @@ def means_by_measure(promises: Sequence[Promise]) -> dict[str, Mean]:
 def identity(selector: Selector, record: Record, classes: Classes) -> str:
     """A name for a fitted rule that survives saving it, also in a later format."""
     levels = record.summary and record.summary.levels
-    facts = [classes, record.goal, record.expected, selector.threshold, levels]
+    name = selector.name.rpartition(".")[2]  # a rule of the user's is loaded under its whole path
+    facts = [name, classes, record.goal, record.expected, selector.threshold, levels]
     as_saved = json.loads(json.dumps(plain(facts, not_finite=str), default=str))
     return _digest(as_saved)
 

@@ -205,8 +205,9 @@ def _calibration_units(record: Record, strata: Strata, stratum: Stratum) -> int 
     """How many rows or groups set the stratum's cut, or None if the rule's file does not say."""
     expected = record.expected
     if not strata.is_divided:
-        if "effective_rows" in expected:  # weighted rows count for fewer
-            return math.floor(expected["effective_rows"])
+        if "effective_rows" in expected and record.summary:
+            # If the misses lie in the class of most weight, the rows count as few as the summary's.
+            return min(math.floor(expected["effective_rows"]), record.summary.rows)
         return expected.get("groups", expected.get("rows"))
     counts = record.summary.counts.get(stratum.subgroup, []) if record.summary else []
     return counts[stratum.column] if stratum.column < len(counts) else None
