@@ -43,6 +43,7 @@ def assert_shows(output, shown):
     [
         "tutorial.md",
         "triage.md",
+        "checking.md",
         "api.md",
         "guarantees.md",
         "cli.md",
