@@ -12,7 +12,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from setrules.base.errors import InputWarning
+from setrules.base.errors import warn
 from setrules.base.storage import replacing
 
 # Okabe and Ito's palette, and Paul Tol's muted one: both are safe for colour-blind readers.
@@ -89,7 +89,7 @@ def _one_font_warning() -> Iterator[None]:
         warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
     if len(others) < len(caught):
         note = "The figures' font lacks some characters of the names, and draws boxes for them."
-        warnings.warn(f"{note} The tables have the names in full.", InputWarning, stacklevel=1)
+        warn(f"{note} The tables have the names in full.")
 
 
 @styled()
