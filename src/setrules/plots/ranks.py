@@ -1,6 +1,7 @@
 """The critical-difference diagram of mean ranks."""
 
 import math
+import re
 import textwrap
 from collections.abc import Collection, Mapping
 
@@ -184,7 +185,7 @@ def _text_height(text: str) -> float:
 
 def _wrap(text: str, inches: float, most_lines: int | None = None) -> str:
     """Break lines to fit. Too long a text loses its middle, as names often differ at the end."""
-    text = " ".join(text.split())
+    text = re.sub(r"\s+", " ", text, flags=re.ASCII).strip()
     characters = max(len(text), 1)
     while True:
         lines = textwrap.wrap(text, characters)

@@ -119,6 +119,8 @@ def _gains_without_proof(standings: Standings) -> bool:
 
 
 def _gain(standings: Standings, method: str) -> str:
+    if method == standings.control and not standings.can_test:
+        return f"The control, {method}, leads."
     if method == standings.control:
         return f"No method has clearly smaller sets than the control, {method}."
     return f"The sets of {method} are {_against_control(standings, method)}."

@@ -129,7 +129,7 @@ def ranks_figure(results: pd.DataFrame, scope: str, width: float) -> Figure:
     cd = None
     if min(merits.shape) > 1:
         test = friedman(merits)
-        title += f" (Friedman: {p_is(test.p)})"
+        title += " " + f"(Friedman: {p_is(test.p)})".replace(" ", "\N{NO-BREAK SPACE}")
         cd = test.cd_nemenyi
     if not results["proven"].all():
         title += f". {CROSS_FITTED} has no proof."
