@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from setrules.api.fitting import fit_rule
 from setrules.base.arrays import Floats, Ints
-from setrules.base.errors import TooFewRows
-from setrules.study.benchmark.contest import halves
+from setrules.study.benchmark.contest import Contest, halves
+from setrules.study.benchmark.methods import methods_of
 from setrules.study.benchmark.names import EXAMPLE_LEVEL, REFERENCE
 
 COLUMNS = ["dataset", "classifier", "row", "probabilities", "set", "true_class"]
@@ -19,17 +18,14 @@ def example_rows(
     probabilities: Floats, labels: Ints, classes: Sequence[str], seed: int
 ) -> list[dict[str, Any]]:
     """The first judged rows whose set has one class, two and three, whether right or wrong."""
-    given, judged = halves(len(labels), seed)
-    try:
-        rule = fit_rule(
-            probabilities[given], labels[given], REFERENCE, coverage=EXAMPLE_LEVEL, break_ties=False
-        )
-    except TooFewRows:
+    plain = next(methods_of(REFERENCE, own=False, rule=REFERENCE))
+    outcome = next(Contest(probabilities, labels, seed).outcomes(plain, [EXAMPLE_LEVEL]), None)
+    if outcome is None:
         return []
-    sizes = rule.predict_set(probabilities[judged]).sum(axis=1)
+    judged = halves(len(labels), seed)[1]
     examples = []
     for size in _SIZES:
-        for row in judged[sizes == size][:1]:
+        for row in judged[outcome.sets.sizes == size][:1]:
             p = probabilities[row]
             likeliest = np.argsort(-p, kind="stable")[: max(_SIZES)]
             example = {
