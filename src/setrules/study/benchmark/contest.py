@@ -24,6 +24,7 @@ from setrules.inputs.reader import RowReader
 from setrules.rules.draws import Draws
 from setrules.rules.recalibration.choice import Recalibrator
 from setrules.rules.recalibration.maps import NO_MAP
+from setrules.rules.registry import resolve_rule
 from setrules.rules.rows import LabelledRows
 from setrules.study.benchmark.methods import Method
 from setrules.study.benchmark.names import (
@@ -32,6 +33,7 @@ from setrules.study.benchmark.names import (
     MOST_JUDGED_ROWS,
     PLAIN,
     RECALIBRATION,
+    REFERENCE,
 )
 
 MEASURES = {name: METRICS[name] for name in ("mean_size", "coverage", "empty", "single")}
@@ -76,6 +78,7 @@ class Contest:
         self._probabilities = probabilities
         self._labels = labels
         self._draws = DrawsByRow(seed, rows=len(labels))
+        self._rule_that_learns_nothing = resolve_rule(REFERENCE, seed=seed)
         self._recalibrator = Recalibrator(RECALIBRATION)
         self._divisions: dict[Any, Division] = {}
         self._judged_by_map: dict[int, LabelledRows] = {}
@@ -128,10 +131,14 @@ class Contest:
         return self._halves[1].probabilities.max(axis=1)
 
     def _division(self, goal: ThresholdGoal, form: str) -> Division:
-        """Rules that need the same of the rows share one division."""
+        """Rules that need the same of the rows share one division, since mapping rows is slow."""
         given = self._halves[0]
         key: tuple[Any, ...] = (form, goal.target.coverage)
-        if goal.learner:
+        if goal.learner and not goal.cross_fit:
+            for_map = self._division(replace(goal, rule=self._rule_that_learns_nothing), form)
+            if len(for_map.cutting) < len(given):
+                # The rule learns from the map's rows, so levels that agree on those share it too.
+                key = (form, id(for_map.map), len(for_map.cutting))
             wanted = min(goal.learner.enough_rows(len(given.classes)), len(given))
             key += (wanted, goal.learner.fallback is None)
         if key not in self._divisions:
