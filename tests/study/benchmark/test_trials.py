@@ -92,9 +92,14 @@ def test_the_sets_are_those_that_a_user_gets_from_fit_rule(simulate, monkeypatch
     """On 120 rows, 99% leaves too few for a map, so the levels cannot share their scores."""
     p, labels = simulate(n, 4, kind)
     by_row = DrawsByRow(1, rows=n)
-    monkeypatch.setattr(
-        Draws, "of", lambda self, p, ids, purpose="rule": by_row.of(p, ids.astype(int), purpose)
-    )
+    by_probabilities = Draws.of
+
+    def draws(self, p, ids, purpose="rule"):
+        if ids is None:
+            return by_probabilities(self, p, ids, purpose)
+        return by_row.of(p, ids.astype(int), purpose)
+
+    monkeypatch.setattr(Draws, "of", draws)
     given, judged = halves(n, seed=1)
     methods = named("topk", "pe", "prevalence", "ha+auto", "raps_tuned+top+auto", "saps+cross")
     contest = Contest(p, labels, seed=1)
