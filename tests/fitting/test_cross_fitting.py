@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.datasets import load_digits
 from sklearn.naive_bayes import GaussianNB
 
@@ -81,3 +82,15 @@ def test_a_cut_within_a_large_tie_holds(level):
             new, range(2000)
         )
         assert sets[np.arange(2000), truth].mean() == pytest.approx(level, abs=0.035)
+
+
+def test_a_rule_whose_scale_moves_with_its_fit_keeps_the_level():
+    found = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        labels = rng.choice(3, 2300, p=[0.8, 0.15, 0.05])
+        p = softmax(9 * np.eye(3)[labels] + rng.normal(size=(2300, 3)), axis=1)
+        options = {"coverage": 0.9, "cross_fit": True, "recalibrate": "none"}
+        rule = setrules.fit_rule(p[:300], labels[:300], "prevalence", **options)
+        found.append(rule.predict_set(p[300:])[np.arange(2000), labels[300:]].mean())
+    assert np.mean(found) == pytest.approx(0.9, abs=0.03)

@@ -44,12 +44,12 @@ def _out_of_fold_scores(rule: Rule, whole: Rule, rows: LabelledRows, enough: int
     if len(masks) < 2:
         raise TooFewRows(f"Too few rows: {rule.name} needs some to learn from and some to score.")
     fits = [(rule.fit(rows.take(~mask).at_most(enough)), mask) for mask in masks]
-    if rule.fallback is None:
+    if rule.needs_features:  # it may know its own rows again, whose scores then give no scale
         scores = np.empty(rows.probabilities.shape)
         for fit, mask in fits:
             scores[mask] = scorer(fit).scores(rows.take(mask))
         return scores
-    # A tuned parameter changes the scale of the scores. So each gives way to the score that has
+    # What a rule learns changes the scale of its scores. So each gives way to the score that has
     # the same rank, among all rows' scores, under the whole fit.
     tables = ((scorer(fit).scores(rows), mask) for fit, mask in fits)
     _, twice_ranks = pooled_scores(tables, rows.probabilities.shape)
@@ -67,5 +67,5 @@ def guarantee_without_proof(coverage: float, promise_of_a_split: str) -> str:
     return (
         f"{promise.replace(f'at least {level}', f'about {level}')}. This has no proof, because the "
         "rule was cross-fitted. In the benchmark's trials, the mean coverage of cross-fitted rules "
-        f"was within 0.2 points of the level. {assumptions}"
+        f"was at most 0.2 points below the level. {assumptions}"
     )
