@@ -95,7 +95,7 @@ def test_any_other_change_of_a_table_is_a_difference(write_run, verify, change):
     write_run()
     alter("nauc", change)
     done = verify(status=1)
-    assert done.out.startswith("Differs") and "- nauc.csv" in done.out
+    assert done.out.startswith("Differs") and "- nauc.csv" in done.out and " in nauc." in done.out
     assert "nauc.csv" in done.err
 
 

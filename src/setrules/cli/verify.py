@@ -63,6 +63,8 @@ def _fields(comparison: "Comparison") -> dict[str, object]:
 
 def _explain(comparison: "Comparison", tolerance: float) -> None:
     if comparison.largest:
+        counts = comparison.differing_by_table.most_common()
+        say(f"\nBy table: {listed(f'{count:,} in {name}' for name, count in counts)}.")
         say("\nThe largest differences:")
     for found in comparison.largest:
         ours, theirs = ("nothing" if x is None else x for x in (found.ours, found.theirs))

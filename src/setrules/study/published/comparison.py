@@ -1,6 +1,6 @@
 """Comparing two runs' tables, value by value."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,9 +42,13 @@ class Comparison:
 
     tables: list[str] = field(default_factory=list)
     compared: int = 0
-    differing: int = 0
+    differing_by_table: Counter[str] = field(default_factory=Counter)
     largest: list[Difference] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def differing(self) -> int:
+        return self.differing_by_table.total()
 
     @property
     def agrees(self) -> bool:
@@ -75,7 +79,7 @@ class Comparison:
         self.compared += values
         for column in ours:
             gaps = _gaps(ours[column], theirs[column])
-            self.differing += int(np.count_nonzero(gaps > TOLERANCE))
+            self.differing_by_table += Counter({name: int(np.count_nonzero(gaps > TOLERANCE))})
             for row in np.argsort(-gaps, kind="stable")[:_LARGEST]:
                 if gaps[row] > TOLERANCE:
                     found = Difference(

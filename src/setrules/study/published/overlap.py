@@ -18,9 +18,9 @@ from setrules.study.registry import STUDIES
 Provenance = Mapping[str, Any]
 Members = dict[str, Any]  # each one's definition, by its name
 
-# These settings change no value: they choose the members, or say where files come from.
+# These settings change no value: they choose the members, the files' sources or the figures' size.
 _CHOICES = {
-    *("format_version", "studies", "mirror", "offline", "strict"),
+    *("format_version", "studies", "mirror", "offline", "strict", "figure_width"),
     *("datasets", "custom_datasets", "custom_posteriors", "benchmark.datasets"),
     *("classifiers", "classifier_settings", "custom_classifiers"),
     *("rules", "rule_settings", "custom_rules", "benchmark.more_rules"),
