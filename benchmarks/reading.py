@@ -16,7 +16,9 @@ def compare(path, rows, classes):
     random = np.random.default_rng(0)
     written = random.dirichlet(np.full(classes, 0.3), rows)
     names = [f"c{index}" for index in range(classes)]
-    labels = np.array(names)[random.integers(classes, size=rows)]
+    # Labels are drawn from the probabilities, since the reader refuses unrelated ones.
+    drawn = random.multinomial(1, written).argmax(axis=1)
+    labels = np.array(names)[drawn]
     pyarrow.csv.write_csv(pa.table([*written.T, labels], names=[*names, "label"]), path)
 
     ours, ours_seconds = timed(lambda: read_posteriors(path).probabilities, 2)
