@@ -51,6 +51,17 @@ def test_a_rare_event_is_judged_by_its_probabilities_and_not_the_top_class():
 def test_shuffled_rows_say_nothing(classes):
     probabilities, labels = model(600, even(classes))
     assert "say nothing" in misalignment(probabilities, labels[::-1], range(classes))
+    probabilities, labels = model(1500, even(classes))
+    assert "say nothing" in misalignment(probabilities, labels[::-1], range(classes), if_sure=True)
+
+
+def test_a_model_near_chance_and_far_too_confident_is_doubted_but_not_refused():
+    doubted = 0
+    for seed, (rows, classes) in enumerate([(150, 10), (500, 50), (2000, 2)] * 30):
+        probabilities, labels = model(rows, even(classes), 0.15, sharpness=10, seed=seed)
+        assert misalignment(probabilities, labels, range(classes), if_sure=True) is None
+        doubted += misalignment(probabilities, labels, range(classes)) is not None
+    assert doubted
 
 
 def test_ten_rows_and_rows_of_no_class_give_no_evidence():

@@ -31,12 +31,18 @@ _EVIDENCE_BESIDE_STRIKING_GAIN = 2.0
 _LEAST_CLAIM = 0.05
 # An overconfident model still delivers this share of the covariance that it claims.
 _LEAST_DELIVERED = 0.25
+# One near chance may deliver less, but it also claims less. To be sure, the share that is asked of
+# a model is this much of the share of the labels' variance that it claims.
+_SURELY_DELIVERED = 0.3
 
 
-def misalignment(probabilities: Floats, labels: Ints, classes: Sequence[object]) -> str | None:
+def misalignment(
+    probabilities: Floats, labels: Ints, classes: Sequence[object], *, if_sure: bool = False
+) -> str | None:
     """Why the labels cannot be those of these rows and columns, or None if they may be.
 
-    `labels` are columns of the (n, c) probabilities. Labels of c or more are ignored.
+    `labels` are columns of the (n, c) probabilities. Labels of c or more are ignored. A refusal
+    asks `if_sure`, which also lets pass a model that is near chance and far too confident.
     """
     probabilities, labels = _sample(probabilities, labels)
     if len(labels) < _LEAST_ROWS:
@@ -50,7 +56,7 @@ def misalignment(probabilities: Floats, labels: Ints, classes: Sequence[object])
             f"The columns fit the labels far better in the order {names}: a row's label then has "
             f"a mean probability of {after:.2f}, and now it has {before:.2f}."
         )
-    if _say_nothing(probabilities, labels):
+    if _say_nothing(probabilities, labels, if_sure):
         return (
             "The probabilities say nothing about the labels: they fit them no better than they "
             "would in shuffled rows. Are rows and labels in the same order?"
@@ -157,7 +163,7 @@ def _cycles(order: Ints) -> Iterator[list[int]]:
         yield cycle
 
 
-def _say_nothing(probabilities: Floats, labels: Ints) -> bool:
+def _say_nothing(probabilities: Floats, labels: Ints, if_sure: bool) -> bool:
     """Whether the covariance with the labels may be 0, and is surely far below the claimed one.
 
     If probabilities are calibrated, a column's covariance with its class equals its variance.
@@ -182,4 +188,7 @@ def _say_nothing(probabilities: Floats, labels: Ints) -> bool:
     variance_if_aligned = variance_if_shuffled + _LEAST_DELIVERED * skew
     may_be_zero = observed < 2 * math.sqrt(variance_if_shuffled / rows)
     upper_bound = observed + 3 * math.sqrt(variance_if_aligned / rows)
-    return bool(may_be_zero and upper_bound < _LEAST_DELIVERED * claimed)
+    delivered = _LEAST_DELIVERED
+    if if_sure:
+        delivered = _SURELY_DELIVERED * min(claimed / label_variances.sum(), 1)
+    return bool(may_be_zero and upper_bound < delivered * claimed)

@@ -58,7 +58,7 @@ def check_aligned(
 ) -> None:
     """Refuse columns in another order than their classes, or rows in another than their labels."""
     names = list(choice.columns)
-    cause = misalignment(probabilities, labels, names)
+    cause = misalignment(probabilities, labels, names, if_sure=True)
     if cause is None:
         return
     order = better_order(probabilities, labels, names)
