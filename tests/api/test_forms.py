@@ -4,7 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from setrules import InputError, InputWarning, compare_rules, fit_rule, load_rule
+from setrules import (
+    InputError,
+    InputWarning,
+    compare_rules,
+    fit_limits,
+    fit_rule,
+    fit_triage,
+    load_rule,
+)
 
 NAMES = ["ash", "elm", "oak"]
 RANDOM = np.random.default_rng(0)
@@ -15,6 +23,7 @@ RANKED = [sorted(zip(NAMES, row, strict=True), key=lambda x: -x[1]) for row in P
 FORMS = {
     "dicts": [dict(row) for row in RANKED],
     "Hugging Face": [[{"label": name, "score": p} for name, p in row] for row in RANKED],
+    "called on each text": [[[{"label": name, "score": p} for name, p in row]] for row in RANKED],
     "zero-shot": [
         {"sequence": "a tree", "labels": list(dict(row)), "scores": list(dict(row).values())}
         for row in RANKED
@@ -73,7 +82,8 @@ def test_a_rule_takes_records_together_or_alone(form):
     sets = CLEAN.predict_set(P)
     assert np.array_equal(CLEAN.predict_set(FORMS[form]), sets)
     assert np.array_equal(CLEAN.predict_set(FORMS[form][:1]), sets[:1])
-    assert np.array_equal(CLEAN.predict_set(FORMS[form][0]), sets[0])
+    assert np.array_equal(CLEAN.predict_set(FORMS[form][0]).ravel(), sets[0])
+    assert CLEAN.predict_set(FORMS[form][0]).ndim == (2 if form == "called on each text" else 1)
 
 
 def test_the_likeliest_of_two_classes_tells_both():
@@ -108,10 +118,60 @@ def test_a_rare_class_needs_no_column_in_new_rows(tmp_path, softmax):
         assert np.array_equal(rule.predict_set(row), sets[5])
 
 
-def test_a_refit_takes_records_but_no_new_class():
+def test_a_true_label_beside_a_score_is_no_likeliest_class():
+    rows = [
+        {"label": "yes" if y == 0 else "no", "score": p} for y, p in zip(Y, P[:, 0], strict=True)
+    ]
+    with pytest.raises(InputError, match="not the likelier of two"):
+        fit_rule(rows, [row["label"] for row in rows], **LAC)
+
+
+RARE = ["yew"] * 4 + TRUTH[4:]
+
+
+def test_a_refit_takes_records_and_a_rare_class_as_a_fit_does():
     assert CLEAN.refit(FORMS["Hugging Face"], TRUTH).threshold == CLEAN.threshold
-    with pytest.warns(InputWarning), pytest.raises(InputError, match="'yew' is none of the rule's"):
-        CLEAN.refit(P, ["yew", *TRUTH[1:]])
+    with pytest.warns(InputWarning, match="rare class 'yew'"):
+        refitted = CLEAN.refit(P, RARE)
+    with pytest.warns(InputWarning, match="rare class 'yew'"):
+        fitted = fit_rule(P, RARE, classes=NAMES, **LAC)
+    assert (refitted.classes, refitted.threshold) == (fitted.classes, fitted.threshold)
+    assert np.array_equal(refitted.predict_set(P), fitted.predict_set(P))
+
+
+def test_a_refit_adds_no_class_to_a_map():
+    rule = fit_rule(P, TRUTH, classes=NAMES, recalibrate="temperature", **LAC)
+    with pytest.warns(InputWarning), pytest.raises(InputError, match="Fit a new rule"):
+        rule.refit(P, RARE)
+
+
+@pytest.mark.parametrize(
+    ("fit", "options", "promised_rows"),
+    [
+        (fit_rule, LAC, 200),
+        (fit_rule, {**LAC, "per_class": True}, 196),
+        (fit_limits, {"error": 0.3}, None),
+    ],
+)
+def test_a_check_counts_a_rare_label_as_a_miss(fit, options, promised_rows):
+    rule = fit(P, TRUTH, classes=NAMES, **options)
+    with pytest.warns(InputWarning, match="no class 'yew'"):
+        result = rule.check(P, RARE, curves=True)
+    hits = rule.predict_set(P)[np.arange(200), Y][4:].sum()
+    assert (result["tested_rows"], result["coverage"]) == (200, hits / 200)
+    assert max(promise["rows"] for promise in result["promises"]) == (promised_rows or 200)
+
+
+def test_triage_errs_on_a_rare_label_unless_it_hands_off():
+    rule = fit_triage(P, TRUTH, classes=NAMES, answer_error=0.6)
+    with pytest.warns(InputWarning, match="no class 'yew'"):
+        assert rule.check(P, RARE) == rule.check(P, RARE, unknown_label="yew")
+
+
+@pytest.mark.parametrize("labels", [["elms", *TRUTH[1:]], ["yew"] * 30 + TRUTH[30:]])
+def test_a_check_refuses_a_misspelt_or_common_label(labels):
+    with pytest.raises(InputError, match="none of the classes"):
+        CLEAN.check(P, labels)
 
 
 def test_models_may_be_given_as_records_and_lack_a_rare_class():

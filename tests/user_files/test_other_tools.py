@@ -114,6 +114,8 @@ BY_NAME = {
     "flat": json.dumps([dict(sorted(BY_CLASS[0].items())), *BY_CLASS[1:]]),
     "nested": lines({"text": "a tree", "top": row} for row in BY_CLASS),
     "Hugging Face": json.dumps(HUGGING_FACE, indent=1),
+    "Hugging Face, called on each text": json.dumps([[row] for row in HUGGING_FACE]),
+    "pandas' split": pd.DataFrame(P, columns=NAMES).to_json(orient="split"),
     "Hugging Face in lines": lines(HUGGING_FACE),
     "Hugging Face in capitals": lines(HUGGING_FACE).replace("ash", "ASH"),
     "Hugging Face in two spellings": lines(HUGGING_FACE).replace("ash", "Ash ", 20),
@@ -144,6 +146,7 @@ def test_every_form_gives_the_same_table_at_fitting_and_later(write, labels, for
         HUGGING_FACE[0],
         [HUGGING_FACE[0]],
         ZERO_SHOT[0],
+        {"columns": NAMES, "index": [0], "data": P[:1].tolist()},
         {"probs": P[0].tolist(), "logits": np.log(P[0]).tolist()},
     ],
 )
@@ -163,6 +166,19 @@ def test_a_first_row_that_may_be_a_header_or_probabilities_is_refused(write):
     with pytest.raises(InputError, match="may be the header or probabilities"):
         read_posteriors(write("0.0,1.0\n0.2,0.8\n1.0,0.0\n"), **options)
     assert len(read_posteriors(write("p_0,p_1\n0,1\n0.2,0.8\n"), **options).values) == 2
+
+
+def test_pandas_split_may_have_as_many_rows_as_columns(write):
+    path = write(pd.DataFrame(P[:3], columns=NAMES).to_json(orient="split"))
+    np.testing.assert_allclose(read_posteriors(path, rule_classes=NAMES).values, P[:3])
+
+
+def test_a_cell_may_hold_a_one_hot_label(write):
+    content = {"probs": P.tolist(), "labels": np.eye(3, dtype=int)[Y].tolist()}
+    assert cut_and_size(write(json.dumps(content))) == (0.22965, 1.31)
+    content["labels"][4] = [1, 1, 0]
+    with pytest.raises(InputError, match="a single 1 among zeros"):
+        read_posteriors(write(json.dumps(content)))
 
 
 def test_labels_may_be_a_column_of_an_array(write):
@@ -189,14 +205,6 @@ def test_the_likeliest_of_two_classes_tells_both(write):
     path = write(json.dumps([{"label": "POS", "score": 0.75}, {"label": "NEG", "score": 0.625}]))
     read = read_posteriors(path, labels=write("NEG\nNEG\n", "y"))
     assert read.probabilities.tolist() == [[0.25, 0.75], [0.625, 0.375]]
-    one = write(json.dumps([{"label": "NEG", "score": 0.625}]))
-    assert read_posteriors(one, rule_classes=["NEG", "POS"]).values.tolist() == [[0.625, 0.375]]
-
-
-def test_a_confidence_beside_its_label_is_not_taken_for_one_class_s_probability(write):
-    path = write("label,score\n" + "POS,0.75\nNEG,0.625\n" * 10)
-    with pytest.raises(InputError, match="may be the confidence of the class in column 'label'"):
-        read_posteriors(path, classes=["NEG", "POS"], rule_classes=["NEG", "POS"])
 
 
 TOP_TWO = {

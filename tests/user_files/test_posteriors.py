@@ -133,7 +133,7 @@ def test_probabilities_are_chosen_over_logits_and_one_hot_labels(write):
         ("A.,A..1,B,y\n.5,.3,.2,A+\n.5,.3,.2,A-\n.5,.3,.2,B", r"the label 'A\+' has no column"),
         ("a,b,label,actual\n.6,.4,a,b\n.5,.5,b,b", "'label' holds the likeliest.*'actual'"),
         ("a,b,label,target\n.6,.4,a,1\n.4,.6,b,1", "'label' holds the likeliest.*'target'"),
-        ("label,score\npos,.9\nneg,.8", "column 'score'.*confidence.*--classes"),
+        ("label,score\npos,.9\nneg,.8", "column 'score'.*confidence.*--labels"),
         ("y,confidence\n0,.9\n1,.4", "column 'confidence'.*--classes"),
         ("y,y_pred\n0,1\n1,0", "each class needs its own column"),
         ("y,svm,knn\n0,.9,.3\n1,.4,.2", "has no column"),

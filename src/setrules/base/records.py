@@ -28,8 +28,16 @@ _LIKENESS_OF_A_MISSPELLING = 0.6
 _NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "?", "-")
 
 
+def unwrapped(row: Any) -> Any:
+    """A pipeline that is called on one text returns a list of one row."""
+    while isinstance(row, list) and len(row) == 1 and isinstance(row[0], list | Mapping):
+        row = row[0]
+    return row
+
+
 def scores_by_class(record: Any) -> Scores | None:
     """The value of each class that a record lists, or None if this is no record."""
+    record = unwrapped(record)
     if isinstance(record, Mapping) and isinstance(record.get("label"), str):
         record = [record]
     try:
@@ -48,7 +56,7 @@ def scores_by_class(record: Any) -> Scores | None:
 def is_one_record(entries: Sequence[Any]) -> bool:
     """Whether a list of labels with scores is one row's classes, not each row's likeliest class."""
     scores = scores_by_class(entries)
-    return scores is not None and sum(scores.values()) < 1.001
+    return len(entries) > 1 and scores is not None and sum(scores.values()) < 1.001
 
 
 def classes_in(rows: Sequence[Scores]) -> list[Hashable]:

@@ -119,6 +119,7 @@ class Source:
         table: "Table",
         rule_classes: Sequence[str] | None = None,
         empty_classes: int = 0,
+        top_class: bool | None = None,
         seeks_labels: bool = False,
     ) -> "PosteriorFile":
         """Find the posteriors and print the notes. With a rule's classes, no label is needed."""
@@ -131,6 +132,7 @@ class Source:
             classes=self.classes,
             rule_classes=rule_classes,
             empty_classes=empty_classes,
+            top_class=top_class,
             softmax=self.softmax,
             rescale=self.rescale,
             encoding=self.encoding,
@@ -171,5 +173,5 @@ class Source:
     def label_names(self, found: "PosteriorFile", classes: Sequence[Any]) -> list[Any] | None:
         if found.labels is None:
             return None
-        names = [*classes, self.unknown_label]
+        names = [*classes, self.unknown_label, *found.rare_labels]
         return [names[column] for column in found.labels.tolist()]

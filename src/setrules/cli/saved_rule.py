@@ -41,6 +41,8 @@ def remembering(rule: "FittedRule", source: Source, found: "PosteriorFile") -> "
         options["label_in_labels"] = source.label
     if source.classes:
         options["classes"] = list(source.classes)
+    if found.top_class is not None:
+        options["top_class"] = found.top_class
     if source.group == INDEPENDENT:
         options["group"] = INDEPENDENT
     return rule.with_file_options(**options)
@@ -56,6 +58,10 @@ def read_new_rows(source: Source, rule: "FittedRule") -> LaterFile:
     table = source.table()
     # Any labels only pass through, so it matters neither whether they fit nor whether ids repeat.
     source = replace(_as_at_fitting(source, rule, table), force=True, group=INDEPENDENT)
+    fitted_on = _remembered(rule, "label") or ""
+    has_spare_column = table.matrix_width == len(rule.classes) - rule.empty_classes + 1
+    if fitted_on.isdigit() and has_spare_column and source.labels is None:
+        source = replace(source, label=fitted_on)  # an array that holds its labels, as at fitting
     return _read(source, rule, table, seeks_labels=False)
 
 
@@ -75,7 +81,11 @@ def read_labelled_rows(source: Source, rule: "FittedRule") -> LaterFile:
 def _read(source: Source, rule: "FittedRule", table: "Table", seeks_labels: bool) -> LaterFile:
     classes = [str(name) for name in rule.classes]
     found = source.posteriors(
-        table, rule_classes=classes, empty_classes=rule.empty_classes, seeks_labels=seeks_labels
+        table,
+        rule_classes=classes,
+        empty_classes=rule.empty_classes,
+        top_class=rule.file_options.get("top_class"),
+        seeks_labels=seeks_labels,
     )
     converts_rows = rule.softmax or rule.rescale
     values = found.values if converts_rows else found.probabilities

@@ -16,9 +16,8 @@ from setrules.fitting.selector import ACTIONS, Record, Selector
 from setrules.inputs.arguments import (
     check_flags,
     checked_seed,
-    label_columns,
+    later_label_columns,
     refuse_other_row_order,
-    with_unknown,
 )
 from setrules.inputs.keys import Keys, named_keys
 from setrules.inputs.new_rows import ranked_names
@@ -241,8 +240,9 @@ class FittedRule:
             )
         if unknown_label is None:
             unknown_label = self.goal.get("unknown_label")
-        known = with_unknown(self.classes, unknown_label)
-        columns = None if labels is None else label_columns(labels, known, len(rows))
+        columns = None
+        if labels is not None:
+            columns = later_label_columns(labels, self.classes, unknown_label, len(rows))
         check = Check(
             selector=self._selector,
             record=self._record,

@@ -11,7 +11,7 @@ from setrules.fitting.selector import Record, Selector
 from setrules.inputs.keys import with_useful_ids
 from setrules.inputs.reader import RowReader, with_class_weights, with_map
 from setrules.rules.precision import needs_single_precision
-from setrules.rules.rows import LabelledRows
+from setrules.rules.rows import Classes, LabelledRows
 
 
 def refit(
@@ -22,6 +22,8 @@ def refit(
     key_names: Mapping[str, Any],
 ) -> tuple[RowReader, Selector, Record]:
     """The parts of the new rule, from those of the old."""
+    if rows.classes != reader.classes:
+        reader = _with_rare_classes(reader, record, rows.classes)
     goal = goal_for_refit(selector, record)
     goal.check_rows(rows)
     single_precision = reader.single_precision or needs_single_precision(rows.probabilities)
@@ -44,3 +46,15 @@ def refit(
     names = dict(record.goal) | {key: name for key, name in key_names.items() if name is not True}
     new_record = replace(solution.record(rows, goal.seed, names), taught=record.taught)
     return solution.reader(reader, rows), solution.selector, new_record
+
+
+def _with_rare_classes(reader: RowReader, record: Record, classes: Classes) -> RowReader:
+    """Rare labels become last classes with no column, unless the rule rests on its old classes."""
+    has_learned = reader.map is not None or reader.class_weights or record.taught
+    if has_learned or "coverage" not in record.goal:
+        raise InputError(
+            f"The label {classes[-1]!r} is none of the classes for which this rule was made, and "
+            "a refit sets only its cut. Fit a new rule on these rows, which counts them as misses."
+        )
+    added = len(classes) - len(reader.classes)
+    return replace(reader, classes=classes, empty_classes=reader.empty_classes + added)

@@ -163,6 +163,25 @@ def checked_labelled_rows(
     return with_keys(LabelledRows(**vars(rows), labels=found, classes=names), groups, by)
 
 
+def later_label_columns(
+    labels: ArrayLike, classes: Classes, unknown_label: Hashable, n: int
+) -> Ints:
+    """As `label_columns`, with c for the unknown label, and c + 1 for a rare one of no column."""
+    known = with_unknown(classes, unknown_label)
+    try:
+        return label_columns(labels, known, n)
+    except InputError:
+        rare = _rare_classes(labels, known, are_positions=classes == tuple(range(len(classes))))
+        if not rare:
+            raise
+    warn(
+        f"The rule has no class {some_of(map(repr, rare))}, so those rows are misses. If they are "
+        "of no class at all, give their label as --unknown-label (in Python, unknown_label=)."
+    )
+    columns = label_columns(labels, (*known, *rare), n)
+    return np.where(columns < len(known), columns, len(classes) + 1)
+
+
 def _rare_classes(labels: ArrayLike, known: Classes, are_positions: bool) -> list[Hashable]:
     """The labels that have no column, if they are few and look like further classes."""
     values = as_array(labels, object)

@@ -16,6 +16,7 @@ from setrules.base.records import (
     is_one_record,
     scores_by_class,
     table_of_scores,
+    unwrapped,
     with_empty_classes,
     with_unlisted_filled,
 )
@@ -24,7 +25,7 @@ from setrules.base.records import (
 def records_in(table: Any) -> list[Scores] | None:
     """Each row's values by class, if the table is a list or a Series of records."""
     is_list = isinstance(table, list | tuple) or getattr(table, "ndim", None) == 1
-    first = next(iter(table), None) if is_list else None
+    first = unwrapped(next(iter(table), None)) if is_list else None
     if isinstance(first, list | tuple):
         first = next(iter(first), None)
     if not isinstance(first, Mapping):
@@ -37,7 +38,22 @@ def records_in(table: Any) -> list[Scores] | None:
                 f"Row {index} does not give each class one number: {reprlib.repr(record)}."
             )
         rows.append(scores)
+    _refuse_true_labels(table, rows)
     return rows
+
+
+def _refuse_true_labels(table: Any, rows: Sequence[Scores]) -> None:
+    """In `{"label": ..., "score": ...}` the label must be the likelier of two classes."""
+    for index, (record, scores) in enumerate(zip(map(unwrapped, table), rows, strict=True)):
+        is_low = isinstance(record, Mapping) and "label" in record and max(scores.values()) < 0.5
+        if is_low and len(classes_in(rows)) <= 2:
+            raise InputError(
+                f"Row {index} is {reprlib.repr(record)}, so its label is not the likelier of two "
+                "classes. Give each class's probability. A Hugging Face pipeline does with "
+                "top_k=None."
+            )
+        if is_low:
+            return
 
 
 def table_of_records(
@@ -110,7 +126,7 @@ def count_empty_classes(probabilities: Floats) -> int:
 
 
 def _one_record(table: Any, classes: Sequence[Hashable]) -> Scores | None:
-    if isinstance(table, list) and len(table) > 1 and isinstance(table[0], Mapping):
+    if isinstance(table, list) and table and isinstance(table[0], Mapping):
         return scores_by_class(table) if is_one_record(table) else None
     is_series = getattr(table, "ndim", None) == 1 and hasattr(table, "keys")
     if not (isinstance(table, Mapping) or is_series):

@@ -124,11 +124,6 @@ class RowReader:
         rows = checked_labelled_rows(
             table, labels, self.classes, softmax=self.softmax, rescale=self.rescale, **keys
         )
-        if len(rows.classes) > len(self.classes):
-            raise InputError(
-                f"The label {rows.classes[-1]!r} is none of the rule's classes, which a refit "
-                "keeps. Fit a new rule."
-            )
         warn_of_absent_classes(rows)
         return self._with_features(rows, features, needs)
 

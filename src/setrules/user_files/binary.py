@@ -7,15 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from setrules.user_files.class_columns import CLASSES_OPTION, ClassColumns, column_families
-from setrules.user_files.labels import count_named
-from setrules.user_files.naming import NameIndex, distinct, is_id_name
+from setrules.user_files.naming import NameIndex, is_id_name
 from setrules.user_files.numbers import NumberColumns
 from setrules.user_files.packed import Block
 from setrules.user_files.probabilities import Scale
 from setrules.user_files.table import looks_numeric, quoted
 
 _CONFIDENCE = re.compile(r"(^|[\W_])(conf|max|top|(un)?certain|entropy|margin|loss)", re.I)
-_ROWS_TO_JUDGE = 20
 
 
 @dataclass(frozen=True)
@@ -63,27 +61,13 @@ def one_column(
     return Pair(classes, own, column, is_named=column in named)
 
 
-def check_is_probability(
-    numbers: NumberColumns, pair: Pair, free: Sequence[int], *, listed: bool, is_new: bool
-) -> None:
+def check_is_probability(numbers: NumberColumns, pair: Pair, *, is_new: bool) -> None:
     """Refuse a column that may describe the predicted class. A few new rows give no evidence."""
     table = numbers.table
     parsed = numbers[pair.column]
     is_high = not (parsed.values < 0.5).any()
-    has_many_rows = len(table.rows) >= _ROWS_TO_JUDGE
-    if is_high and has_many_rows and not pair.is_named:
-        for column in free:
-            is_label = table.names[column].lower() == "label"
-            if is_label and count_named(distinct(table.text(column))[0], pair.classes) == 2:
-                raise table.error(
-                    "this is never below 0.5, so it may be the confidence of the class in column "
-                    f"{table.title(column)}. Save each class's probability or, from a Hugging "
-                    "Face pipeline, its output as JSON. If it is the probability of "
-                    f"{quoted(pair.own)}, put that name in the header.",
-                    column=pair.column,
-                )
     is_suspect = not is_new and (parsed.is_whole or is_high)
-    if not listed and (is_suspect or _CONFIDENCE.search(table.names[pair.column])):
+    if is_suspect or _CONFIDENCE.search(table.names[pair.column]):
         raise table.error(
             "this may be the predicted class or its confidence. If it is one class's probability, "
             f"list both classes with {CLASSES_OPTION}, that one last.",

@@ -53,8 +53,8 @@ def choose_classes(
 
     pair = one_column(numbers, free, block, known, scale)
     if pair is not None:
-        is_new = rule_classes is not None
-        check_is_probability(numbers, pair, free, listed=bool(listed), is_new=is_new)
+        if not listed:
+            check_is_probability(numbers, pair, is_new=rule_classes is not None)
         return Choice(pair.columns, by_position=not pair.is_named)
     if block is not None and not block.is_named:
         return Choice(_in_order(table, block.columns, given, known), by_position=True)
@@ -84,7 +84,7 @@ def choose_classes(
             "each class needs its own column of probabilities, named after it. Only two classes "
             "can share one column, which must then be the only one with probabilities. "
             f"The columns are {table.titles(range(len(table.names)))}, and the labels "
-            f"{_names(known)}.{_top_class_hint(table)}"
+            f"{_names(known)}. A Hugging Face pipeline gives every class with top_k=None."
         )
     return Choice({name: column for column, name in found.items()})
 
@@ -156,12 +156,6 @@ def _named_as_labels(
     if len(set(names)) == len(found) and count_named(labels, names) > to_beat:
         return {column: bare[column] for column in found}
     return found
-
-
-def _top_class_hint(table: Table) -> str:
-    if "label" in table.names and "score" in table.names:
-        return " A Hugging Face pipeline gives every class with top_k=None."
-    return ""
 
 
 def _sorted_classes(labels: Sequence[str]) -> list[str]:

@@ -27,6 +27,7 @@ class Classes:
     values: Floats
     probabilities: Floats
     labels: Ints | None
+    rare_labels: tuple[str, ...]
     columns: set[int | None]
 
 
@@ -65,12 +66,22 @@ def read_classes(
     places = [listed_columns[position] for position in order]
 
     labels = None
+    rare: list[str] = []
     if truth is not None:
+        known = [*as_listed.columns, *empty]
+        if rule_classes is not None:
+            rare = rare_classes(truth, known, is_listed=bool(listed), unknown_label=unknown_label)
         labels = match_labels(
-            truth, [*as_listed.columns, *empty], is_listed=bool(listed), unknown_label=unknown_label
+            truth, known + rare, is_listed=bool(listed), unknown_label=unknown_label
         )
-        # Empty classes and rows of no class keep their numbers.
-        labels = np.append(np.argsort(order), np.arange(len(order), len(names) + 1))[labels]
+        no_class = len(names)
+        number_of_match = [
+            *np.argsort(order),
+            *range(len(order), no_class),  # the empty classes
+            *range(no_class + 1, no_class + 1 + len(rare)),
+            no_class,
+        ]
+        labels = np.array(number_of_match)[labels]
     are_records = block is not None and block.is_named
     values, probabilities = read_probabilities(numbers, places, scale, are_records=are_records)
     if truth is not None and labels is not None and not force:
@@ -81,6 +92,7 @@ def read_classes(
         values=with_empty_classes(values, len(empty), softmax=scale is Scale.LOGITS),
         probabilities=with_empty_classes(probabilities, len(empty)),
         labels=labels,
+        rare_labels=tuple(rare),
         columns={*places, None if block is None else block.source},
     )
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from setrules.base.arrays import Ints
 from setrules.base.errors import InputError
-from setrules.base.records import is_one_record, scores_by_class
+from setrules.base.records import is_one_record, scores_by_class, unwrapped
 from setrules.user_files import sizes
 from setrules.user_files.numpy_files import CLASS_NAMES
 from setrules.user_files.table import PADDING, Table, looks_numeric
@@ -95,6 +95,8 @@ def _rows_of_object(source: str, document: dict[str, Any]) -> list[Any]:
             'Save a list of rows, in pandas with to_json(orient="records").'
         )
     lists = {name: value for name, value in document.items() if isinstance(value, list)}
+    if "columns" in lists and "data" in lists:  # pandas' orient="split"
+        return [dict(zip(map(_text, lists["columns"]), row, strict=True)) for row in lists["data"]]
     lengths = set(map(len, lists.values()))
     if len(lists) == 1:
         (rows,) = lists.values()
@@ -104,8 +106,6 @@ def _rows_of_object(source: str, document: dict[str, Any]) -> list[Any]:
     is_one_row = is_zero_shot or any(map(_are_probabilities, lists.values()))
     if len(lengths) == 1 and not is_one_row:
         return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
-    if "columns" in lists and "data" in lists:  # pandas' orient="split"
-        return [dict(zip(map(_text, lists["columns"]), row, strict=True)) for row in lists["data"]]
     return [document]
 
 
@@ -116,12 +116,9 @@ def _are_probabilities(values: list[Any]) -> bool:
 def _table(source: str, rows: list[Any], numbers: Ints) -> Table:
     if not rows:
         raise InputError(f"{source}: there are no rows.")
+    rows = list(map(unwrapped, rows))
     is_array = not isinstance(rows[0], dict) and not _is_list_of_objects(rows[0])
     records = [_cells(row) for row in rows]
-    has_top_classes = _has_only_top_classes(records)
-    if has_top_classes:
-        for record in records:
-            record[_RECORDS] = {record.pop("label"): record.pop("score")}
     names = list(dict.fromkeys(name for record in records for name in record))
     sizes.check_shape(source, len(records), len(names))
     columns = [
@@ -131,8 +128,6 @@ def _table(source: str, rows: list[Any], numbers: Ints) -> Table:
     table = Table(source, [_text(name).strip(PADDING) for name in names], columns, numbers)
     if is_array and all(map(looks_numeric, names)):
         table.matrix_width = len(names)
-    if has_top_classes:
-        table.note("'label' and 'score' were read as the likeliest class and its probability.")
     return table
 
 
@@ -147,21 +142,6 @@ def _cells(row: Any) -> dict[str, Any]:
         return {_RECORDS: row}
     values = row if isinstance(row, list) else [row]
     return {str(position): value for position, value in enumerate(values)}
-
-
-def _has_only_top_classes(records: list[dict[str, Any]]) -> bool:
-    """Whether the rows are a Hugging Face pipeline's default output for two classes.
-
-    Its label is no true class, and its score is the probability of that label.
-    """
-    for record in records:
-        fractions = [name for name, value in record.items() if isinstance(value, float)]
-        if fractions != ["score"] or not isinstance(record.get("label"), str):
-            return False
-        names = list(record)
-        if not 0.5 <= record["score"] <= 1 or names.index("label") > names.index("score"):
-            return False
-    return True
 
 
 def _text(value: Any) -> str:

@@ -11,7 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from setrules.base.records import Scores, classes_in, scores_by_class, table_of_scores
+from setrules.base.records import (
+    Scores,
+    classes_in,
+    one_hot_columns,
+    scores_by_class,
+    table_of_scores,
+)
 from setrules.user_files import sizes
 from setrules.user_files.class_columns import column_families
 from setrules.user_files.naming import NameIndex
@@ -50,6 +56,19 @@ def join_labels_and_scores(table: Table) -> None:
         table.keep_columns([column for column in range(len(table.names)) if column != labels])
 
 
+def decode_one_hot(truth: Column) -> None:
+    """Labels such as `[0, 1, 0]` become the positions of their 1s."""
+    table = truth.table
+    if not _is_list(table.cell(0, truth.index)):
+        return
+    copy = table.copy()
+    columns = _unpack_lists(Column(copy, truth.index))
+    positions = one_hot_columns(NumberColumns(copy).matrix(columns))
+    if positions is None:
+        raise truth.error("each row needs one label, or a list with a single 1 among zeros.")
+    table.columns[truth.index] = pa.chunked_array([positions])
+
+
 def find_block(
     numbers: NumberColumns, free: Sequence[int], classes: Sequence[str], scale: Scale
 ) -> Block | None:
@@ -70,7 +89,7 @@ def _packed_column(
 ) -> Column | None:
     """The packed column of the classes. Beside ordinary ones, it is an embedding or the like."""
     table = numbers.table
-    packed = [column for column in free if _is_packed(table.cell(0, column))]
+    packed = [column for column in free if is_packed(table.cell(0, column))]
     if not packed:
         return None
     plain = [column for column in free if column not in packed]
@@ -97,7 +116,7 @@ def _is_named_for(name: str, scale: Scale) -> bool:
     return bool(_PROBABILITIES.search(name)) and scale is not Scale.LOGITS
 
 
-def _is_packed(cell: str) -> bool:
+def is_packed(cell: str) -> bool:
     return _is_list(cell) or _scores(cell) is not None
 
 

@@ -25,10 +25,11 @@ from setrules.user_files.naming import (
     usual_label,
 )
 from setrules.user_files.numbers import NumberColumns
-from setrules.user_files.packed import join_labels_and_scores
+from setrules.user_files.packed import decode_one_hot, join_labels_and_scores
 from setrules.user_files.probabilities import Scale
 from setrules.user_files.reader import read_user_table
 from setrules.user_files.table import Column, Table
+from setrules.user_files.top_class import join_label_and_score, lone_score, refuse_score_as_class
 
 _KEY_ROLES = {"groups": "group", "by": "--by"}
 
@@ -42,7 +43,10 @@ class PosteriorFile:
     classes : the class names, without the prefix or suffix that their columns share.
     probabilities : (n, c); float32 if the file stores probabilities so, else float64.
     values : (n, c) the logits or counts that the probabilities come from, else the probabilities.
-    labels : (n,) column of each row's true class, if labels were read; c for a row of no class.
+    labels : (n,) column of each row's true class, if labels were read; c for a row of no class,
+        and c + 1, c + 2 ... for the `rare_labels`.
+    rare_labels : those that a saved rule has no class for.
+    top_class : whether a lone column of scores was that of each row's likeliest class, if any.
     label_column : the name of the column that the labels were read from, if it has one.
     ids : the column `id`, `row_id`, `sample_id` or the like, if there is one.
     others : every column that is no class, as unchanged text.
@@ -59,6 +63,8 @@ class PosteriorFile:
     ids: list[str] | None
     others: pa.Table
     notes: tuple[str, ...]
+    rare_labels: tuple[str, ...] = ()
+    top_class: bool | None = None
     features: Floats | None = None
     key_columns: Mapping[str, Column] = field(default_factory=dict)
 
@@ -89,6 +95,7 @@ def posteriors_in(
     features: Sequence[str] = (),
     keys: Mapping[str, str] | None = None,
     empty_classes: int = 0,
+    top_class: bool | None = None,
     unknown_label: str | None = None,
     seeks_labels: bool = False,
 ) -> PosteriorFile:
@@ -102,6 +109,7 @@ def posteriors_in(
     rule_classes : a saved rule's classes. They are returned in this order, and labels are read
         only if `label` or `labels` is given or, with `seeks_labels`, a column has a usual name.
     empty_classes : how many of the rule's last classes need no column, as they had none.
+    top_class : that of the file on which the rule was fitted.
     softmax, rescale : the columns are logits; they are to be divided by their sum.
     force : accept probabilities that seem not to belong to the labels.
     features : the columns for a rule that takes features.
@@ -112,8 +120,16 @@ def posteriors_in(
     scale = Scale.of(softmax=softmax, rescale=rescale)
     table = table.copy()
     join_labels_and_scores(table)
-    file_width = len(table.names)
     keys = keys or {}
+    score = None
+    if scale is Scale.PROBABILITIES:
+        score = lone_score(table, taken=[*features, *keys.values()])
+    has_top_class = None
+    if score is not None:
+        has_top_class = join_label_and_score(
+            table, score, label=label, has_label_file=labels is not None, at_fitting=top_class
+        )
+    file_width = len(table.names)
     label_is_guessed = label is None and labels is None
     if label_is_guessed and seeks_labels:
         label = usual_label(table, taken=[*(rule_classes or ()), *features, *keys.values()])
@@ -122,6 +138,8 @@ def posteriors_in(
         truth = read_labels(labels, label=label, encoding=encoding, posteriors=table)
     elif rule_classes is None or label is not None:
         truth = Column(table, find_label(table, label, LABEL_OR_FILE_OPTION))
+    if truth is not None:
+        decode_one_hot(truth)
 
     feature_columns = [Column(table, index) for index in find_columns(table, features, "feature")]
     key_columns = _key_columns(table, keys, truth)
@@ -141,6 +159,8 @@ def posteriors_in(
         unknown_label=unknown_label,
         force=force,
     )
+    if top_class and not has_top_class:
+        refuse_score_as_class(table, read.columns)
     unused = [Column(table, index) for index in free if index not in read.columns]
     if truth is not None and read.labels is not None and label_is_guessed:
         check_not_predicted(truth, unused, read.names, read.probabilities, read.labels)
@@ -156,6 +176,8 @@ def posteriors_in(
         probabilities=read.probabilities,
         values=read.values,
         labels=read.labels,
+        rare_labels=read.rare_labels,
+        top_class=has_top_class,
         label_column=_label_name(truth),
         ids=row_ids(unused),
         others=_as_text(table, others, truth, label),

@@ -28,11 +28,7 @@ def check_bytes(source: str, size: int) -> None:
 def check_shape(source: str, rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{source}: {columns:,} columns exceed the limit of {MAX_COLUMNS:,}.")
-    if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{source}: {rows:,} rows of {columns:,} columns exceed the limit of "
-            f"{MAX_CELLS:,} cells. Split the file, or keep fewer rows or columns."
-        )
+    check_cells(source, rows * columns)
 
 
 def check_cells(source: str, cells: int) -> None:

@@ -53,6 +53,8 @@ def limit_promises(evidence: Evidence, problem: LimitProblem) -> Iterator[Promis
         if math.isfinite(limit):
             yield promise(measure=measure, level=limit, values=values, share_of_alpha=share)
     for column, members in rows_by_value(evidence.rows.labels[rows]).items():
+        if column == len(evidence.rows.classes):  # a class that the rule lacks has no limit
+            continue
         limit = float(limits.class_error[column])
         if math.isfinite(limit):
             yield ShareWithin(

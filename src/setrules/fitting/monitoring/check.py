@@ -30,6 +30,7 @@ Result = dict[str, Any]
 class Batch:
     """The rows of one check. Among the `labels`, a row of no class has the number c.
 
+    One of a rare class that the rule lacks has c + 1, and is a miss.
     `by` names the subgroups to count. The rows have them only if each has a promise.
     """
 
@@ -163,13 +164,14 @@ class Check:
         if labels is None:
             return result | _outcomes(sizes, actions, covered=None), None
 
+        n_classes = len(self.classes)
+        columns = np.minimum(labels, n_classes)
         labelled = LabelledRows(
-            **vars(rows), labels=labels, classes=self.classes, groups=batch.groups
+            **vars(rows), labels=columns, classes=self.classes, groups=batch.groups
         )
         by = batch.by
-        n_classes = len(self.classes)
-        covered = mask[np.arange(len(rows)), labels % n_classes]
-        unknown = labels == n_classes
+        covered = mask[np.arange(len(rows)), labels % n_classes] & (labels < n_classes)
+        unknown = labels == n_classes if actions is None else labels >= n_classes
         if unknown.any() and actions is not None:
             # Such a row is an error unless it is handed off.
             handed_off = actions == HAND_OFF
@@ -219,7 +221,10 @@ class Check:
             names, subgroup_of_row = numbered(by)
             result["subgroups"] = tallies(subgroup_of_row, covered, dict(enumerate(names)))
         if self.with_curves:
-            result["curves"] = self.selector.curves(evidence.rows, self.record)
+            rows = evidence.rows
+            if evidence.actions is None:  # only triage's curves take rows without a column
+                rows = rows.take(rows.labels < len(self.classes))
+            result["curves"] = self.selector.curves(rows, self.record)
         return result
 
 

@@ -174,13 +174,14 @@ def _promises(guarantee: Guarantee, evidence: Evidence, record: Record) -> Itera
             p_factor=guarantee.p_factor,
         )
         for stratum in strata.parts
+        if stratum.column < len(rows.classes)  # a class that the rule lacks has no cut of its own
     ]
     yield from parts
     if joint_share and rows.groups is None:
         yield JointCoverage(
             measure="coverage",
             level=guarantee.level,
-            values=evidence.sets.covered,
+            values=np.concatenate([part.values for part in parts]),
             share_of_alpha=joint_share,
             parts=parts,
         )
