@@ -35,7 +35,9 @@ def rounded(probabilities: Floats) -> Floats:
     bits, in which processors differ.
     """
     mantissas, exponents = np.frexp(probabilities)
-    return np.ldexp(np.rint(mantissas * 2.0**_BITS), exponents - _BITS)
+    mantissas *= 2.0**_BITS  # in place, since a user's table may be large
+    exponents -= _BITS
+    return np.ldexp(np.rint(mantissas, out=mantissas), exponents, out=mantissas)
 
 
 def run_trials(
