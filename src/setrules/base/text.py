@@ -25,6 +25,7 @@ _LATEX = str.maketrans(
         "μ": r"$\mu$",
         "χ": r"$\chi$",
         "²": r"$^2$",
+        "±": r"$\pm$",
         "∞": r"$\infty$",
         "\N{GREEK SMALL LETTER SIGMA}": r"$\sigma$",
         "\N{MINUS SIGN}": "$-$",
