@@ -78,11 +78,11 @@ def naive_bayes(name: str) -> dict:
 
 
 def perceptron(name: str, sample: TrainingRows, queries: np.ndarray) -> dict:
-    """Both train in float32, in which rounding sends two long trainings slightly apart."""
+    """Both train in float64, from the same start."""
     peer = MLPClassifier((20,), max_iter=EPOCHS[name], random_state=0)
     ours, ours_seconds = timed(lambda: fit_perceptron(sample, 20, EPOCHS[name]), 2)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        _, peer_seconds = timed(lambda: peer.fit(sample.features.astype("f4"), sample.labels), 2)
+        _, peer_seconds = timed(lambda: peer.fit(sample.features, sample.labels), 2)
     same = np.mean(ours.predict(queries).argmax(axis=1) == peer.predict(queries))
     if same < 0.97:
         raise AssertionError(f"The perceptrons agree on only {same:.1%} of {name}'s rows.")

@@ -13,7 +13,7 @@ from setrules.study.classifiers.outputs import Task, TrainingRows
 from setrules.study.datasets.dataset import load_dataset
 
 COST = 10.0
-# Each solver stops within 1e-3 of the optimality conditions, at a point of its own.
+# The peers stop within 1e-3 of the optimality conditions, and ours within 1e-9.
 LARGEST_GAP = 1e-2
 
 
