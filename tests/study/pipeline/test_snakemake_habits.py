@@ -43,7 +43,7 @@ def test_an_archive_runs_to_the_same_result_in_another_directory_and_with_pathva
     fresh.run("--archive", "../study.tar")
     shutil.rmtree(fresh.folder)
     with tarfile.open(fresh.root / "study.tar") as archive:
-        archive.extractall(fresh.folder, filter="data")
+        archive.extractall(fresh.folder)
 
     apart = ["--directory", "runs/1", "--configfile", "config.yaml"]
     moved = ["--config", "pathvars={results: out, logs: all/logs}"]
