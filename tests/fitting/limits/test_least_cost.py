@@ -67,6 +67,26 @@ def test_class_weights_stop_inside_a_tie(simulate, seed):
     assert cost == pytest.approx(least_cost(probabilities, problem), rel=0.01)
 
 
+@pytest.mark.parametrize("limits", [{}, {"rejection": 0.3, "rejection_size": 2}], ids=str)
+@pytest.mark.parametrize("labelled", [False, True])
+def test_the_last_bits_of_the_posteriors_do_not_move_the_class_weights(simulate, limits, labelled):
+    problem = pose(range(12), class_error=0.25, **limits)
+    n_solved = 0
+    for seed in range(40):
+        probabilities, labels = simulate(100, 12, seed=seed)
+        probabilities = untie(probabilities, Draws(), range(100))
+        rounding = 1 + 1e-14 * np.random.default_rng(seed).normal(size=probabilities.shape)
+        here, there = (
+            solve(CalibrationSample(rows, labels if labelled else None), problem)
+            for rows in (probabilities, probabilities * rounding)
+        )
+        assert (here is None) == (there is None)
+        if here is not None:
+            n_solved += 1
+            np.testing.assert_allclose(there.weights, here.weights, rtol=1e-9)
+    assert n_solved >= 10  # some samples cannot meet both limits
+
+
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 def test_the_empirical_rule_meets_every_limit_on_its_own_labels(simulate, limits):
     probabilities, labels = simulate(1500, 4)

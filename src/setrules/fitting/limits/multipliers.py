@@ -7,6 +7,7 @@ not its gradient, there may be 1,000 limits, and weights may differ by 250 order
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -46,6 +47,18 @@ class _Trial(NamedTuple):
 def free_weight(problem: LimitProblem) -> float:
     """The weight of every class when no limit binds."""
     return 1 / max(problem.class_cost, 1 / EVERY_CLASS)
+
+
+@cache
+def _leads(n_classes: int) -> Floats:
+    """For each class, the factor by which its weight goes past the one that it needs.
+
+    Classes that rise to the same gain would tie, and the processor's rounding would pick the
+    winner. So the factors differ, by more than rounding and far less than the jitter. Their steps
+    are uneven, as even ones would tie again when a class rises twice.
+    """
+    steps = np.random.default_rng(0).uniform(0.5, 1, size=n_classes)
+    return 1 + NARROWEST / 10 * steps.cumsum() / n_classes
 
 
 def solve(sample: CalibrationSample, problem: LimitProblem) -> Prices | None:
@@ -134,6 +147,7 @@ class _Search:
         """From a common weight, raise the weight of each class until its error meets its limit."""
         limits = self.problem.limits.class_error
         weights = np.full(len(limits), common, dtype=np.float64)
+        leads = _leads(len(limits))
         failing = weights
         for previous_least_rise, least_rise in pairwise([0.0, *_LEAST_RISES]):
             trial = self._with_rejection_price(weights)
@@ -147,7 +161,7 @@ class _Search:
             for column in broken:
                 allowed = limits[column] * self.sample.class_totals[column]
                 needed = self.sample.class_entries(column, entry_gains).least_weight(allowed)
-                weights[column] = max(needed, weights[column] * (1 + least_rise))
+                weights[column] = max(needed * leads[column], weights[column] * (1 + least_rise))
             if weights.max() > LARGEST_WEIGHT:
                 break
         return None
