@@ -38,6 +38,7 @@ def write_own_study(folder):
 
 def test_an_archive_runs_to_the_same_result_in_another_directory_and_with_pathvars(fresh):
     write_own_study(fresh.folder)
+    assert "has not run" in fresh.run("--archive", "../study.tar", fails=True).output
     fresh.run(f"data/{RESULT}")
     expected = fresh.read(f"data/{RESULT}")
     fresh.run("--archive", "../study.tar")

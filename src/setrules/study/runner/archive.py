@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from setrules.base.errors import InputError
+from setrules.base.storage import read_json
 from setrules.study.runner.engine import Engine
 from setrules.study.runner.faults import stopping_on_faults
 from setrules.study.runner.fingerprint import fingerprint, source_file
@@ -17,8 +18,11 @@ def complete_archive(engine: Engine, own_data: Iterable[str]) -> None:
     """Add the user's data, their modules, the files that those have read, and the downloads."""
     if asks_for_archive():
         with stopping_on_faults():
-            own = [*engine.config_files, *map(Path, own_data), *_own_modules(), *_opened_files()]
+            modules = _own_modules()
+            own = [*engine.config_files, *map(Path, own_data), *modules, *_opened_files()]
             _refuse_outside(own)
+            if modules:
+                _refuse_before_own_code_has_run()
             engine.add_to_archive([*own, *_downloads()])
 
 
@@ -28,7 +32,16 @@ def _refuse_outside(own: list[Path]) -> None:
     if outside:
         raise InputError(
             f"The archive would lack {outside[0]}, which is not within {Path.cwd()}. "
-            "Move it there, or archive from its folder and without --directory."
+            "Move it there, or run and archive in its folder, without --directory."
+        )
+
+
+def _refuse_before_own_code_has_run() -> None:
+    recipes = (Path(record["recipe"]) for record in all_records().values())
+    if not any(read_json(path).get("runs_own_code") for path in recipes if path.is_file()):
+        raise InputError(
+            f"Your code has not run in {Path.cwd()}, so the archive would lack the files that it "
+            "reads. Run the pipeline there first."
         )
 
 
