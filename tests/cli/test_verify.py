@@ -2,9 +2,10 @@ import copy
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from setrules.base.storage import write_json
+from setrules.base.storage import read_json, write_json
 from setrules.base.tables import read_table, where, write_table
 from setrules.study.published.results import published_results
 from setrules.study.report.provenance import sha256
@@ -107,6 +108,25 @@ def test_a_smaller_run_is_compared_by_its_cells_and_draws(write_run, as_json, pu
     result = as_json()
     assert result["tables"] == ["nauc", "simulation", "simulation_draws"]
     assert "the rows of 7 datasets" in " ".join(result["not_compared"])
+
+
+def test_a_missing_row_is_a_difference_in_a_run_with_fewer_rules(write_run, as_json):
+    write_run(rows={"rule": "ha"}, rules=["ha"])
+    alter("nauc", lambda table: table[1:])
+    assert as_json(status=1)["largest"][0]["ours"] is None
+
+
+@pytest.mark.parametrize(("digest", "status"), [("same", 1), ("other", 0)])
+def test_an_own_rule_is_known_by_its_files_hashes_and_not_their_paths(
+    write_run, as_json, digest, status
+):
+    for folder, files in ((".", {"w.txt": "same"}), ("other", {"../w.txt": digest})):
+        write_run(folder, rows={"rule": "ha"}, rules=["ha", "mine.odds"])
+        path = Path(folder, "reports/provenance.json")
+        write_json(path, read_json(path) | {"own_code": {"modules": {}, "files": files}})
+    # Only this run has a row of the own rule, which is a difference if the rule is compared.
+    alter("nauc", lambda table: pd.concat([table, table[:1].assign(rule="mine.odds")]))
+    assert as_json("other", status=status)["compared"] > 0
 
 
 def test_a_classifier_with_other_settings_is_left_out(write_run, as_json, published):

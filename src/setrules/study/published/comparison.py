@@ -67,11 +67,10 @@ class Comparison:
         """A sentence for each reason to leave something out."""
         return [f"Not compared, as {why}: {listed(what)}." for why, what in self.left_out.items()]
 
-    def add(self, name: str, ours: pd.DataFrame, theirs: pd.DataFrame, all_rows: bool) -> None:
-        """Compare a table. With `all_rows`, a row that only one run has is a difference."""
+    def add(self, name: str, ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
+        """Compare a table. A row or column that only one run has is a difference."""
         keys = [key for key in _KEYS if key in ours and key in theirs]
-        ours, theirs = _keyed(ours, keys).align(_keyed(theirs, keys), axis=1)
-        ours, theirs = ours.align(theirs, join="outer" if all_rows else "inner", axis=0)
+        ours, theirs = _keyed(ours, keys).align(_keyed(theirs, keys))
         values = int((ours.notna() | theirs.notna()).to_numpy().sum())
         if not values:
             return
@@ -107,7 +106,7 @@ def compare_results(ours: Results, theirs: Results) -> Comparison:
         elif any(has_run):
             comparison.left_out["only one run has them"].append(f"the tables of {name}")
     if not comparison.left_out and not any(overlap.obstacle() for overlap in overlaps.values()):
-        comparison.add("claims", ours.tables["claims"], theirs.tables["claims"], all_rows=True)
+        comparison.add("claims", ours.tables["claims"], theirs.tables["claims"])
     else:
         comparison.left_out["they rest on all tables"].append("the verdicts on the papers' claims")
     return comparison
@@ -129,7 +128,6 @@ def _compare_study(
                 name,
                 overlap.shared_rows(ours.tables[name]),
                 overlap.shared_rows(theirs.tables[name]),
-                all_rows="rule" not in overlap.unshared,  # a rule's methods depend on its rivals
             )
     for rows in _unshared_rows(overlap):
         reason = "one run lacks them or defines them otherwise"

@@ -129,7 +129,7 @@ def _classifiers(provenance: Provenance) -> Members:
     settings = provenance["settings"]
     members = {name: settings["classifier_settings"].get(name) for name in settings["classifiers"]}
     for name, entry in settings["custom_classifiers"].items():
-        members[name] = (entry, provenance["own_code"])
+        members[name] = (entry, _own_code(provenance))
     return members
 
 
@@ -137,7 +137,13 @@ def _rules(study: Study, provenance: Provenance) -> Members:
     settings = provenance["settings"]
     names = [*settings["rules"], *settings.get(study.name, {}).get("more_rules", [])]
     members = {name: settings["rule_settings"].get(name) for name in names}
-    members |= {name: provenance["own_code"] for name in names if "." in name}
+    members |= {name: _own_code(provenance) for name in names if "." in name}
     for name, entry in settings["custom_rules"].items():
-        members[name] = (entry, settings["rule_settings"], provenance["own_code"])
+        members[name] = (entry, settings["rule_settings"], _own_code(provenance))
     return members
+
+
+def _own_code(provenance: Provenance) -> tuple[dict[str, str], list[str]]:
+    """The hashes of the user's modules and files. A file's path varies with the working folder."""
+    own = provenance["own_code"]
+    return own["modules"], sorted(own["files"].values())
