@@ -5,6 +5,7 @@ from scipy.special import softmax
 from scipy.stats import gaussian_kde
 
 from setrules.parzen.densities import class_weights, drawn_masses, scott_sigma
+from setrules.parzen.learning import selected_sigma
 from setrules.parzen.problem import selective_costs, subsets
 from setrules.parzen.resampling import bootstrap, learning_sets, winners
 
@@ -77,3 +78,8 @@ def test_a_replicate_keeps_every_class_and_never_takes_a_validation_row():
 def test_a_tied_vote_goes_to_the_larger_set():
     votes = np.array([[2, 0, 0, 2, 0, 0, 1], [2, 0, 0, 1, 0, 0, 1], [1, 1, 0, 1, 0, 0, 1]])
     assert winners(votes, subsets(3)).tolist() == [3, 0, 6]
+
+
+def test_of_kappas_that_differ_by_rounding_the_smallest_sigma_is_selected():
+    assert selected_sigma(np.array([0.4, 0.1 + 0.2, 0.3, 0.5])) == 1
+    assert selected_sigma(np.array([0.4, 0.3 + 1e-9, 0.3, 0.5])) == 2

@@ -24,7 +24,7 @@ from setrules.base.wording import in_symbols
 from setrules.inputs.arguments import refuse_other_row_order
 from setrules.inputs.new_rows import ranked_names
 from setrules.parzen.densities import drawn_masses
-from setrules.parzen.learning import ParzenRules
+from setrules.parzen.learning import ParzenRules, selected_sigma
 from setrules.parzen.mending import ValidationRows, mended
 from setrules.parzen.resampling import bag
 
@@ -200,7 +200,7 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
         # Select sigma on the validation rows.
         validation = rules.validate(bags[:-1], held_out, sigmas, mu_of_splits)
         kappas = validation.kappas(problem)
-        selected = kappas.argmin()
+        selected = selected_sigma(kappas)
         rates = validation.mean_rates[selected]
         final_mu = mu_of_all_rows[:, selected]
         if self.calibration == "validated":
