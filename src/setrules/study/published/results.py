@@ -17,6 +17,7 @@ from setrules.study.report.provenance import FORMAT_VERSION, sha256
 
 PACK = Path(__file__).with_name("results.zip")
 _DECIMALS = 6
+_RANKED = ["nauc", "nauc_grid", "mean_size"]  # rounding these would make ties in the rank tests
 
 Advice = Sequence[tuple[str, str]]  # headings, each with its text
 
@@ -78,7 +79,7 @@ def publish(results: Results, advice: Advice) -> None:
     }
     texts = {"provenance.json": json.dumps(provenance), "advice.json": json.dumps(advice)}
     for name, table in results.tables.items():
-        rounded = table.round(_DECIMALS)
+        rounded = table.round(dict.fromkeys(table.columns.difference(_RANKED), _DECIMALS))
         texts[f"{name}.csv"] = rounded.to_csv(index=False, float_format="%.12g")
     with replacing(PACK) as partial, zipfile.ZipFile(partial, "w") as pack:
         for name, text in texts.items():
