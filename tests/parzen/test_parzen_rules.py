@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from scipy.stats import gaussian_kde
 
+from setrules.base.arrays import first_least
 from setrules.parzen.densities import class_weights, drawn_masses, scott_sigma
-from setrules.parzen.learning import selected_sigma
 from setrules.parzen.problem import selective_costs, subsets
 from setrules.parzen.resampling import bootstrap, learning_sets, winners
 
@@ -81,5 +81,5 @@ def test_a_tied_vote_goes_to_the_larger_set():
 
 
 def test_of_kappas_that_differ_by_rounding_the_smallest_sigma_is_selected():
-    assert selected_sigma(np.array([0.4, 0.1 + 0.2, 0.3, 0.5])) == 1
-    assert selected_sigma(np.array([0.4, 0.3 + 1e-9, 0.3, 0.5])) == 2
+    assert first_least(np.array([0.4, 0.1 + 0.2, 0.3, 0.5])) == 1
+    assert first_least(np.array([0.4, 0.3 + 1e-9, 0.3, 0.5])) == 2

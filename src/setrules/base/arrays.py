@@ -10,6 +10,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.object_]  # NumPy's own text type pads every value to the longest
 
+_TIED = 1e-12  # rates and areas that are this close differ by rounding alone
+
 
 def as_array(values: Any, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """`numpy.asarray`, also for a PyTorch tensor on a GPU, with a gradient or in bfloat16."""
@@ -23,6 +25,14 @@ def count_per_row(mask: Bools) -> Ints:
     """`numpy.count_nonzero` along the rows, which is several times slower."""
     narrow = np.min_scalar_type(mask.shape[1])
     return np.einsum("ij->i", mask.view(np.uint8), dtype=narrow).astype(np.intp)
+
+
+def first_least(values: Floats) -> int:
+    """The index of the first value that ties with the least.
+
+    `numpy.argmin` would let rounding choose among them, and so differ between processors.
+    """
+    return int(np.argmax(values <= values.min() + _TIED))
 
 
 def column_names(table: Any) -> list[Any] | None:

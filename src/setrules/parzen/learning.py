@@ -19,15 +19,6 @@ from setrules.parzen.solver import solve_near
 Integral = Callable[[Floats], Iterable[Floats]]
 
 _COLUMNS_AT_ONCE = 256  # learning sets times classes; an integral may hold them all in memory
-_TIED = 1e-12  # kappas that are this close differ by rounding alone
-
-
-def selected_sigma(kappas: Floats) -> int:
-    """The index of the least kappa, or of the first that ties with it.
-
-    Ties are common where mu is 0, since kappa is then a count of validation rows.
-    """
-    return int(np.argmax(kappas <= kappas.min() + _TIED))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from setrules.api.estimators import parzen_arguments as arguments
 from setrules.api.estimators.callers import refuse_withheld_groups
 from setrules.api.estimators.parzen_splits import checked_splits
 from setrules.api.estimators.scoring import mean_u65
-from setrules.base.arrays import Bools, Floats
+from setrules.base.arrays import Bools, Floats, first_least
 from setrules.base.errors import InputError
 from setrules.base.names import unknown_name
 from setrules.base.seeds import derive_seed
@@ -24,7 +24,7 @@ from setrules.base.wording import in_symbols
 from setrules.inputs.arguments import refuse_other_row_order
 from setrules.inputs.new_rows import ranked_names
 from setrules.parzen.densities import drawn_masses
-from setrules.parzen.learning import ParzenRules, selected_sigma
+from setrules.parzen.learning import ParzenRules
 from setrules.parzen.mending import ValidationRows, mended
 from setrules.parzen.resampling import bag
 
@@ -200,7 +200,7 @@ class ParzenClassifier(ClassifierMixin, BaseEstimator):
         # Select sigma on the validation rows.
         validation = rules.validate(bags[:-1], held_out, sigmas, mu_of_splits)
         kappas = validation.kappas(problem)
-        selected = selected_sigma(kappas)
+        selected = first_least(kappas)
         rates = validation.mean_rates[selected]
         final_mu = mu_of_all_rows[:, selected]
         if self.calibration == "validated":

@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from setrules.base.arrays import first_least
 from setrules.compare.evaluator import Evaluator
 from setrules.curves.exact import Curve
 from setrules.curves.outcomes import NotNested, Outcome
@@ -25,7 +26,6 @@ Tables = dict[str, list[Row]]
 
 # The paper's range. Coarser steps miss its Letter cell by 2 points.
 HINDSIGHT_LAMBDAS = np.arange(-100, 101) / 10
-_TIED = 1e-12
 
 
 def lambda_sweep(rows: LabelledRows) -> list[Row]:
@@ -48,8 +48,7 @@ def pe_in_hindsight(rule: Rule, evaluator: Evaluator) -> tuple[Outcome, Tables]:
     """PE at the lambda that gives the scored rows the largest area."""
     sweep = lambda_sweep(evaluator.rows)
     areas = np.array([row["nauc_grid"] for row in sweep])
-    # The first of those that tie, since rounding would decide otherwise on each processor.
-    best = HINDSIGHT_LAMBDAS[np.argmax(areas >= areas.max() - _TIED)]
+    best = HINDSIGHT_LAMBDAS[first_least(-areas)]
     outcome = evaluator.outcome(rule.with_parameters(lam=best))
     return outcome, {"lambda_sweep": sweep, "lambdas": lambda_rows([best])}
 

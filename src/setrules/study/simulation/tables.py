@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from setrules.base.arrays import Floats
+from setrules.base.arrays import Floats, first_least
 from setrules.base.intervals import clopper_pearson, mean_interval
 from setrules.parzen.densities import scott_sigma
-from setrules.parzen.learning import Validation, selected_sigma
+from setrules.parzen.learning import Validation
 from setrules.parzen.problem import ConstrainedProblem
 from setrules.study.simulation.experiment import BAGGED_IN_EVERY_DRAW, METHODS
 from setrules.study.simulation.gaussians import DEFAULT, Scenario, TheoreticalRule
@@ -54,8 +54,8 @@ class ScoredDraw:
         for bagging in (False, True):
             for method in METHODS:
                 curve = self._curve(validations[method, bagging], method=method, bagging=bagging)
-                rows.append(curve.iloc[selected_sigma(curve["kappa_median"].to_numpy())].to_dict())
-        best = selected_sigma(self.true_kappas)
+                rows.append(curve.iloc[first_least(curve["kappa_median"].to_numpy())].to_dict())
+        best = first_least(self.true_kappas)
         for method, sigma, rates in (
             ("all_data", self.record.sigmas[best], self.record.true_rates[best]),
             ("theory", np.nan, theory_rates),
@@ -92,7 +92,7 @@ class ScoredDraw:
         scott = np.abs(self.record.sigmas - scott_sigma(self.record.points, self.record.labels))
         return {key: self._selection(own) for key, own in self.record.validations.items()} | {
             ("scott", False): self._delivered(int(scott.argmin())),
-            ("hindsight", False): self._delivered(selected_sigma(self.true_kappas)),
+            ("hindsight", False): self._delivered(first_least(self.true_kappas)),
         }
 
     def _curve(self, validation: Validation, **keys: object) -> pd.DataFrame:
@@ -109,7 +109,7 @@ class ScoredDraw:
         truth, values = self.true_kappas, self.record.true_rates[selected, 1:]
         return {
             "sigma": self.record.sigmas[selected],
-            "steps_off": abs(selected - selected_sigma(truth)),
+            "steps_off": abs(selected - first_least(truth)),
             "kappa_true": truth[selected],
             "regret": truth[selected] - truth.min(),
             **_named(RATES[1:], values),
@@ -121,13 +121,13 @@ class ScoredDraw:
         extreme_mu = every_mu[np.linalg.norm(every_mu - median_mu, axis=1).argmax()]
         median, rates = validation.kappas(self.problem), validation.mean_rates
         star, extreme = (self.problem.kappa(rates, mu) for mu in (self.mu_star, extreme_mu))
-        selected, truth = selected_sigma(median), self.true_kappas
+        selected, truth = first_least(median), self.true_kappas
         return self._delivered(selected) | {
             "kappa_median": median[selected],
             "kappa_star": star[selected],
             "bias": median[selected] - truth[selected],
-            "sigma_star": self.record.sigmas[selected_sigma(star)],
-            "regret_extreme": truth[selected_sigma(extreme)] - truth.min(),
+            "sigma_star": self.record.sigmas[first_least(star)],
+            "regret_extreme": truth[first_least(extreme)] - truth.min(),
             "curve_bias": (star - truth).mean(),
             "curve_error": np.abs(median - truth).mean(),
         }
